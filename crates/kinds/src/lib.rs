@@ -1,0 +1,17 @@
+//! What is particular to each kind: its defaults, validation, columns and quirks. Pure functions of values.
+
+pub mod custom;
+pub mod platform;
+mod strategy;
+pub mod table;
+pub mod workloads;
+
+pub use strategy::{Names, ScalePaths, Strategy, Traits};
+
+/// The strategy of a built-in kind. One that has no rules of its own gets the common ones.
+pub fn builtin(api_version: &str, kind: &str) -> &'static dyn Strategy {
+    workloads::strategy(api_version, kind)
+        .or_else(|| platform::strategy(api_version, kind))
+        .or_else(|| custom::strategy(api_version, kind))
+        .unwrap_or(&Traits::COMMON)
+}

@@ -1,0 +1,185 @@
+//! JSON, and `serde` in general, for [`Value`].
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Map, Path, Str, Value};
+
+pub use serde_json::Error;
+
+/// Parses one value. Of two equal keys, the later wins.
+pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
+    serde_json::from_slice(bytes)
+}
+
+/// Like [`parse`], and also gives the path of every key that was repeated.
+pub fn parse_noting_duplicates(bytes: &[u8]) -> Result<(Value, Vec<String>), Error> {
+    let duplicates = RefCell::default();
+    let mut deserializer = serde_json::Deserializer::from_slice(bytes);
+    let value = Reader { path: &Path::ROOT, duplicates: &duplicates }.deserialize(&mut deserializer)?;
+    deserializer.end()?;
+    Ok((value, duplicates.into_inner()))
+}
+
+pub fn to_bytes(value: &Value) -> Vec<u8> {
+    serde_json::to_vec(value).expect("every value has a JSON form")
+}
+
+/// The largest magnitude below which a float holds every integer.
+const EXACT_FLOATS: f64 = (1u64 << 53) as f64;
+
+/// Go writes `1.0` as `1`, so once stored it is an integer. Doing that on the way in keeps equality simple.
+pub(crate) fn number(float: f64) -> Value {
+    if float.fract() == 0.0 && float.abs() < EXACT_FLOATS {
+        Value::Int(float as i64)
+    } else {
+        Value::Float(float)
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Value::Null => serializer.serialize_unit(),
+            Value::Bool(flag) => serializer.serialize_bool(*flag),
+            Value::Int(number) => serializer.serialize_i64(*number),
+            Value::Float(number) => serializer.serialize_f64(*number),
+            Value::String(text) => serializer.serialize_str(text),
+            Value::List(items) => serializer.collect_seq(items.iter()),
+            Value::Map(map) => serializer.collect_map(map.iter()),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Reader { path: &Path::ROOT, duplicates: &RefCell::default() }.deserialize(deserializer)
+    }
+}
+
+/// Compact JSON.
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+struct Reader<'a> {
+    path: &'a Path<'a>,
+    duplicates: &'a RefCell<Vec<String>>,
+}
+
+impl<'de> DeserializeSeed<'de> for Reader<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Reader<'_> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, integer: i64) -> Result<Value, E> {
+        Ok(integer.into())
+    }
+
+    fn visit_u64<E>(self, integer: u64) -> Result<Value, E> {
+        Ok(i64::try_from(integer).map_or(Value::Float(integer as f64), Value::Int))
+    }
+
+    fn visit_f64<E>(self, float: f64) -> Result<Value, E> {
+        Ok(number(float))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) =
+            access.next_element_seed(Reader { path: &self.path.index(items.len()), ..self })?
+        {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let mut entries = Vec::new();
+        let mut keys = SeenKeys::default();
+        while let Some(key) = access.next_key::<Str>()? {
+            let path = self.path.child(&key);
+            if keys.repeats(&key, &entries) {
+                self.duplicates.borrow_mut().push(path.to_string());
+            }
+            let value = access.next_value_seed(Reader { path: &path, ..self })?;
+            entries.push((key, value));
+        }
+        Ok(Map::from(entries).into())
+    }
+}
+
+/// Finds repeated keys by a scan in the usual small map, and by hashing in a large one.
+#[derive(Default)]
+struct SeenKeys(Option<HashSet<Str>>);
+
+impl SeenKeys {
+    const SCAN_LIMIT: usize = 32;
+
+    fn repeats(&mut self, key: &Str, earlier: &[(Str, Value)]) -> bool {
+        let mut keys = earlier.iter().map(|(key, _)| key);
+        if earlier.len() < Self::SCAN_LIMIT {
+            return keys.any(|seen| seen == key);
+        }
+        !self.0.get_or_insert_with(|| keys.cloned().collect()).insert(key.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_duplicate_wins_and_is_reported() {
+        let (value, duplicates) = parse_noting_duplicates(br#"{"a":[{"k":1,"j":0,"k":2}]}"#).unwrap();
+        assert_eq!(value.to_string(), r#"{"a":[{"j":0,"k":2}]}"#);
+        assert_eq!(duplicates, ["a[0].k"]);
+    }
+
+    #[test]
+    fn duplicates_are_found_in_large_maps() {
+        let entries: String = (0..100).map(|n| format!(r#""k{n}":0,"#)).collect();
+        let (_, duplicates) =
+            parse_noting_duplicates(format!(r#"{{{entries}"k3":1,"k77":1}}"#).as_bytes()).unwrap();
+        assert_eq!(duplicates, ["k3", "k77"]);
+    }
+
+    #[test]
+    fn whole_floats_are_integers() {
+        assert_eq!(parse(b"[1.0, 1.5, 1e3]").unwrap().to_string(), "[1,1.5,1000]");
+    }
+}

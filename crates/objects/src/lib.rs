@@ -1,0 +1,25 @@
+//! Kubernetes objects as data. Nothing here does I/O or is async.
+
+#[macro_use]
+mod value;
+
+mod map;
+
+mod meta;
+
+mod path;
+
+mod problems;
+
+pub mod json;
+
+pub mod schema;
+
+pub mod yaml;
+
+pub use map::Map;
+pub use meta::{format_time, split_api_version};
+pub use path::Path;
+pub use problems::{Problem, Problems, Reason, quoted, shown};
+pub use schema::Schema;
+pub use value::{Str, Value};

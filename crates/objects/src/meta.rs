@@ -1,0 +1,61 @@
+//! Shorthands for the metadata that every object has.
+
+use crate::Value;
+
+impl Value {
+    pub fn kind(&self) -> &str {
+        self["kind"].text()
+    }
+
+    pub fn api_version(&self) -> &str {
+        self["apiVersion"].text()
+    }
+
+    pub fn name(&self) -> &str {
+        self["metadata"]["name"].text()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self["metadata"]["namespace"].text()
+    }
+
+    pub fn uid(&self) -> &str {
+        self["metadata"]["uid"].text()
+    }
+
+    pub fn resource_version(&self) -> &str {
+        self["metadata"]["resourceVersion"].text()
+    }
+
+    pub fn labels(&self) -> &Value {
+        &self["metadata"]["labels"]
+    }
+
+    pub fn annotations(&self) -> &Value {
+        &self["metadata"]["annotations"]
+    }
+
+    pub fn finalizers(&self) -> impl Iterator<Item = &str> + Clone {
+        self["metadata"]["finalizers"].texts()
+    }
+
+    pub fn is_being_deleted(&self) -> bool {
+        self["metadata"]["deletionTimestamp"].is_set()
+    }
+
+    /// The entry of `status.conditions` with that type, or null.
+    pub fn condition(&self, condition_type: &str) -> &Value {
+        let conditions = self["status"]["conditions"].items();
+        conditions.iter().find(|condition| condition["type"] == condition_type).unwrap_or(&Value::Null)
+    }
+}
+
+/// Splits `apps/v1` into `("apps", "v1")`, and `v1` into `("", "v1")`.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+/// A time as objects hold it: RFC 3339, in UTC, to the second.
+pub fn format_time(time: jiff::Timestamp) -> String {
+    format!("{time:.0}")
+}
