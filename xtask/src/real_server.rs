@@ -1,0 +1,111 @@
+//! A real kube-apiserver on loopback, without controllers: the specification that ours is held to.
+
+use std::ffi::OsString;
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use shakedown_objects::{list, object, yaml};
+use tempfile::TempDir;
+
+use crate::tools::{self, Daemon};
+
+/// Names the kubeconfig of a real server that is already running, to be used instead of a new one.
+const RUNNING_SERVER: &str = "SHAKEDOWN_REAL_KUBECONFIG";
+
+/// A server that this process started is stopped, and its data removed, on drop.
+pub struct RealServer {
+    kubeconfig: PathBuf,
+    _started: Option<([Daemon; 2], TempDir)>,
+}
+
+impl RealServer {
+    /// Returns once the server is ready. Installs the programs first if they are missing.
+    pub fn start() -> Result<Self> {
+        if let Some(kubeconfig) = env::var_os(RUNNING_SERVER) {
+            return Ok(Self { kubeconfig: kubeconfig.into(), _started: None });
+        }
+        let folder = TempDir::with_prefix("real-server-")?;
+        let kubeconfig = folder.path().join("kubeconfig");
+        let [client_port, peer_port, port] = free_ports()?;
+        let etcd = start_etcd(folder.path(), client_port, peer_port)?;
+        let apiserver = start_apiserver(folder.path(), client_port, port, &kubeconfig)?;
+        Ok(Self { kubeconfig, _started: Some(([apiserver, etcd], folder)) })
+    }
+
+    /// An administrator's kubeconfig, with a token and the certificate authority inline.
+    pub fn kubeconfig(&self) -> &Path {
+        &self.kubeconfig
+    }
+}
+
+/// Runs a command with `KUBECONFIG` naming a real server.
+pub fn exec(program: &OsString, arguments: &[OsString]) -> Result<()> {
+    let server = RealServer::start()?;
+    tools::run(Command::new(program).args(arguments).env("KUBECONFIG", server.kubeconfig()))
+}
+
+fn free_ports() -> Result<[u16; 3]> {
+    // All are held at once, so that they differ.
+    let bind = || TcpListener::bind("127.0.0.1:0");
+    let [first, second, third] = [bind()?, bind()?, bind()?];
+    Ok([first.local_addr()?.port(), second.local_addr()?.port(), third.local_addr()?.port()])
+}
+
+fn start_etcd(folder: &Path, client_port: u16, peer_port: u16) -> Result<Daemon> {
+    let [client, peer] = [client_port, peer_port].map(|port| format!("http://127.0.0.1:{port}"));
+    let mut command = Command::new(tools::go_program("xtask/etcd")?);
+    command
+        .current_dir(folder)
+        .args(["--data-dir", "etcd", "--unsafe-no-fsync"])
+        .args(["--listen-client-urls", &client, "--advertise-client-urls", &client])
+        .args(["--listen-peer-urls", &peer, "--initial-advertise-peer-urls", &peer])
+        .arg(format!("--initial-cluster=default={peer}"));
+    let mut etcd = Daemon::start(&mut command, folder.join("etcd.log"))?;
+    etcd.wait_until(|| Ok(TcpStream::connect(("127.0.0.1", client_port)).is_ok()))?;
+    Ok(etcd)
+}
+
+fn start_apiserver(folder: &Path, etcd_port: u16, port: u16, kubeconfig: &Path) -> Result<Daemon> {
+    let token = format!("{:032x}", rand::random::<u128>());
+    fs::write(folder.join("tokens.csv"), format!("{token},admin,admin,system:masters\n"))?;
+    let mut command = Command::new(tools::kubernetes("kube-apiserver")?);
+    command
+        .current_dir(folder)
+        .arg(format!("--etcd-servers=http://127.0.0.1:{etcd_port}"))
+        .args(["--bind-address=127.0.0.1", &format!("--secure-port={port}"), "--cert-dir=."])
+        // A documentation address for the `kubernetes` Endpoints, which refuse loopback. Nothing dials it.
+        .arg("--advertise-address=192.0.2.1")
+        .args(["--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--allow-privileged"])
+        .args(["--service-cluster-ip-range=10.0.0.0/24", "--disable-admission-plugins=ServiceAccount"])
+        .arg("--service-account-issuer=https://kubernetes.default.svc")
+        // The server makes its serving key before it reads these, so that key can sign tokens too.
+        .arg("--service-account-key-file=apiserver.key")
+        .arg("--service-account-signing-key-file=apiserver.key");
+    let mut apiserver = Daemon::start(&mut command, folder.join("apiserver.log"))?;
+    apiserver.wait_until(|| Ok(folder.join("apiserver.key").exists()))?;
+
+    let authority = BASE64_STANDARD.encode(fs::read(folder.join("apiserver.crt"))?);
+    let cluster = object! {
+        "server" => format!("https://127.0.0.1:{port}"),
+        "certificate-authority-data" => authority,
+    };
+    let context = object! { "cluster" => "real", "user" => "admin" };
+    let config = object! {
+        "apiVersion" => "v1",
+        "kind" => "Config",
+        "current-context" => "real",
+        "clusters" => list![object! { "name" => "real", "cluster" => cluster }],
+        "contexts" => list![object! { "name" => "real", "context" => context }],
+        "users" => list![object! { "name" => "admin", "user" => object! { "token" => token } }],
+    };
+    fs::write(kubeconfig, yaml::to_string(&config))?;
+
+    let mut probe = Command::new(tools::kubernetes("kubectl")?);
+    probe.args(["get", "--raw=/readyz", "--request-timeout=5s", "--kubeconfig"]).arg(kubeconfig);
+    apiserver.wait_until(|| Ok(probe.output()?.status.success()))?;
+    Ok(apiserver)
+}

@@ -1,0 +1,90 @@
+//! The outside programs that the chores use, installed on first use.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+const KUBERNETES: &str = "1.34.3";
+const STARTUP: Duration = Duration::from_secs(120);
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+/// Where tools are installed: `$SHAKEDOWN_TOOLS`, or else `~/.cache/shakedown`.
+pub fn cache() -> Result<PathBuf> {
+    match env::var_os("SHAKEDOWN_TOOLS") {
+        Some(folder) => Ok(folder.into()),
+        None => Ok(env::home_dir().context("set HOME or SHAKEDOWN_TOOLS")?.join(".cache/shakedown")),
+    }
+}
+
+/// The path of `kube-apiserver`, `kubectl` or `helm`, from conda-forge.
+pub fn kubernetes(program: &str) -> Result<PathBuf> {
+    let prefix = cache()?.join(format!("kubernetes-{KUBERNETES}"));
+    let path = prefix.join("bin").join(program);
+    if !path.exists() {
+        run(Command::new("micromamba")
+            .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"])
+            .arg(&prefix)
+            .args(["server", "client"].map(|part| format!("kubernetes-{part}={KUBERNETES}")))
+            .arg("kubernetes-helm"))?;
+    }
+    Ok(path)
+}
+
+/// Builds the Go program in a folder of the repository, and returns its path.
+pub fn go_program(folder: &str) -> Result<PathBuf> {
+    let path = cache()?.join(folder.replace('/', "-"));
+    run(Command::new("go")
+        .args(["build", "-buildvcs=false", "-o"])
+        .arg(&path)
+        .current_dir(repository().join(folder)))?;
+    Ok(path)
+}
+
+/// Runs a command to its end, which must be a success.
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    ensure!(status.success(), "{command:?} failed: {status}");
+    Ok(())
+}
+
+/// A server process, which is killed on drop.
+pub struct Daemon {
+    child: Child,
+    log: PathBuf,
+}
+
+impl Daemon {
+    pub fn start(command: &mut Command, log: PathBuf) -> Result<Self> {
+        let file = std::fs::File::create(&log)?;
+        let child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn();
+        Ok(Self { child: child.with_context(|| format!("cannot start {:?}", command.get_program()))?, log })
+    }
+
+    /// Polls until `ready`. Fails, with the end of the log, if the process exits or takes too long.
+    pub fn wait_until(&mut self, mut ready: impl FnMut() -> Result<bool>) -> Result<()> {
+        let deadline = Instant::now() + STARTUP;
+        while !ready()? {
+            if self.child.try_wait()?.is_some() || Instant::now() > deadline {
+                let log = std::fs::read_to_string(&self.log)?;
+                let lines: Vec<&str> = log.lines().collect();
+                bail!("the server did not start:\n{}", lines[lines.len().saturating_sub(20)..].join("\n"));
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        // Either fails only if the process is already gone.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
