@@ -13,6 +13,8 @@ mod problems;
 
 pub mod json;
 
+pub mod quantity;
+
 pub mod schema;
 
 pub mod yaml;
@@ -21,5 +23,6 @@ pub use map::Map;
 pub use meta::{format_time, split_api_version};
 pub use path::Path;
 pub use problems::{Problem, Problems, Reason, quoted, shown};
+pub use quantity::Quantity;
 pub use schema::Schema;
 pub use value::{Str, Value};
