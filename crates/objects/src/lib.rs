@@ -15,6 +15,8 @@ pub mod json;
 
 pub mod quantity;
 
+pub mod patch;
+
 pub mod schema;
 
 pub mod yaml;

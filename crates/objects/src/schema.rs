@@ -27,6 +27,8 @@ pub struct Schema {
     /// Whether a strategic patch merges this list, by `patch_merge_key` if its items are objects.
     pub patch_merge: bool,
     pub patch_merge_key: Option<Str>,
+    /// Whether a strategic patch replaces this object whole.
+    pub patch_replace: bool,
     /// The OpenAPI node that this was read from, for its other keywords (`maxLength`, `enum` and so on).
     pub source: Value,
 }
@@ -99,6 +101,7 @@ impl Schema {
                 .split(',')
                 .any(|strategy| strategy == "merge"),
             patch_merge_key: node["x-kubernetes-patch-merge-key"].as_str().map(Str::from),
+            patch_replace: node["x-kubernetes-patch-strategy"] == "replace",
             source: node.clone(),
         }
     }
