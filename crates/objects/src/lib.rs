@@ -15,9 +15,14 @@ pub mod json;
 
 pub mod quantity;
 
+pub mod metadata;
 pub mod patch;
 
+pub mod names;
+
 pub mod schema;
+
+pub mod selector;
 
 pub mod yaml;
 

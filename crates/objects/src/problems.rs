@@ -116,6 +116,13 @@ impl Problems {
         );
     }
 
+    /// Adds one problem for each complaint of a check from [`crate::names`].
+    pub fn check(&mut self, path: &Path, text: &str, check: impl FnOnce(&str) -> Vec<String>) {
+        for complaint in check(text) {
+            self.invalid(path, text, complaint);
+        }
+    }
+
     /// Refuses a text that is not among `supported`.
     pub fn one_of(&mut self, path: &Path, value: &Value, supported: &[&str]) {
         if !supported.contains(&value.text()) {
