@@ -71,7 +71,7 @@ impl Quantity {
     }
 
     /// What Go writes after reading `text`, or `None` if that is `text` itself.
-    pub fn respell(text: &str) -> Result<Option<String>, Error> {
+    pub(crate) fn respell(text: &str) -> Result<Option<String>, Error> {
         let trimmed = text.trim();
         let spelling = Spelling::split(trimmed)?;
         if spelling.passes_for_canonical() {

@@ -1,0 +1,261 @@
+//! The table of types, and how it is read.
+//!
+//! ```text
+//! package apps/v1 io.k8s.api.apps.v1      its apiVersion or Go name, and its name in OpenAPI
+//! type DeploymentStrategyType string      another name for a form
+//! type Deployment kind                    also `struct`, and `either` for a value that is one of its fields
+//!   ... - meta.k8s.io/v1.TypeMeta         fields that JSON inlines; `-` is for no protobuf number
+//!   replicas? 1 *int32 default=1          `?` for left out when empty; then what OpenAPI adds
+//! ```
+//!
+//! A process indexes the names once, and reads a type's fields when it first needs them.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use super::words;
+use crate::{Map, Schema, Str, Value};
+
+const META: &str = "meta.k8s.io/v1";
+
+/// Sorted by package and name.
+static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| index(include_str!("types.txt")));
+
+/// A named Go type of the Kubernetes API.
+pub struct Type {
+    /// The `apiVersion`, if the package has kinds.
+    pub(crate) package: &'static str,
+    pub(crate) name: &'static str,
+    form: &'static str,
+    pub(crate) facts: &'static str,
+    field_lines: &'static str,
+    fields: OnceLock<Vec<Field>>,
+    members: OnceLock<Members>,
+    pub(crate) schema: OnceLock<Arc<Schema>>,
+}
+
+pub(crate) struct Field {
+    pub name: Str,
+    pub form: Form,
+    pub is_pointer: bool,
+    pub omits_empty: bool,
+    pub facts: &'static str,
+}
+
+/// A struct's fields as JSON sees them, the inlined ones included.
+pub(crate) struct Members {
+    /// Sorted by name.
+    fields: Vec<&'static Field>,
+    /// The struct's zero value, which holds just the fields that are never left out.
+    pub zero: Map,
+}
+
+/// The type of a field or an item.
+pub(crate) struct Form {
+    pub class: Class,
+    pub named: Option<&'static Type>,
+}
+
+pub(crate) enum Class {
+    Bool,
+    Int32,
+    Int64,
+    Float,
+    String,
+    Bytes,
+    Time,
+    MicroTime,
+    Quantity,
+    IntOrString,
+    /// Any JSON, which protobuf carries as text.
+    Raw,
+    List(Box<Form>),
+    /// Keys are strings, under some name.
+    Map {
+        key: Box<Form>,
+        value: Box<Form>,
+    },
+    Struct(&'static Type),
+    /// A struct that JSON shows as the one field that is set.
+    Either(&'static Type),
+}
+
+impl Type {
+    /// A built-in kind. `Status`, `DeleteOptions` and the kinds of discovery belong to every `apiVersion`.
+    pub fn of(api_version: &str, kind: &str) -> Option<&'static Type> {
+        let is_shared = matches!(
+            kind,
+            "Status" | "DeleteOptions" | "APIGroup" | "APIGroupList" | "APIResourceList" | "APIVersions"
+        );
+        find(if is_shared { META } else { api_version }, kind).filter(|found| found.is_kind())
+    }
+
+    pub fn object_meta() -> &'static Type {
+        Type::meta("ObjectMeta")
+    }
+
+    pub(crate) fn meta(name: &str) -> &'static Type {
+        find(META, name).expect("the table has the types of metadata")
+    }
+
+    pub(crate) fn is_kind(&self) -> bool {
+        self.form == "kind"
+    }
+
+    /// In the order of declaration.
+    pub(crate) fn fields(&self) -> &[Field] {
+        self.fields.get_or_init(|| self.field_lines.lines().map(|line| self.read_field(line)).collect())
+    }
+
+    pub(crate) fn members(&'static self) -> &'static Members {
+        self.members.get_or_init(|| {
+            let mut fields = Vec::new();
+            for field in self.fields() {
+                match field.inlined() {
+                    Some(inner) => fields.extend(&inner.members().fields),
+                    None => fields.push(field),
+                }
+            }
+            fields.sort_by_key(|field| &field.name);
+            let kept = fields.iter().filter(|field| !field.omits_empty);
+            Members { zero: kept.map(|field| (field.name.clone(), field.zero())).collect(), fields }
+        })
+    }
+
+    /// The field of an [`Class::Either`] that a value stands for.
+    pub(crate) fn choice(&self, value: &Value) -> Option<&Field> {
+        self.fields().iter().find(|field| {
+            matches!(
+                (&field.form.class, value),
+                (Class::Bool, Value::Bool(_))
+                    | (Class::List(_), Value::List(_))
+                    | (Class::Struct(_), Value::Map(_))
+            )
+        })
+    }
+
+    pub(crate) fn form(&'static self) -> Form {
+        let class = match self.form {
+            "kind" | "struct" => Class::Struct(self),
+            "either" => Class::Either(self),
+            other => self.read_form(other).class,
+        };
+        Form { class, named: Some(self) }
+    }
+
+    fn read_field(&self, line: &'static str) -> Field {
+        let [name, _, form, facts] = words(line);
+        Field {
+            name: name.trim_end_matches('?').into(),
+            form: self.read_form(form.trim_start_matches('*')),
+            is_pointer: form.starts_with('*'),
+            omits_empty: name.ends_with('?'),
+            facts,
+        }
+    }
+
+    fn read_form(&self, text: &str) -> Form {
+        let inner = |text| Box::new(self.read_form(text));
+        let class = match text {
+            "bool" => Class::Bool,
+            "int32" => Class::Int32,
+            "int64" => Class::Int64,
+            "float64" => Class::Float,
+            "string" => Class::String,
+            "bytes" => Class::Bytes,
+            "time" => Class::Time,
+            "microtime" => Class::MicroTime,
+            "quantity" => Class::Quantity,
+            "int-or-string" => Class::IntOrString,
+            "raw" | "any" => Class::Raw,
+            _ => match text.split_once(']') {
+                Some(("[", item)) => Class::List(inner(item)),
+                Some((key, value)) => Class::Map { key: inner(&key["map[".len()..]), value: inner(value) },
+                None => {
+                    let (package, name) = text.rsplit_once('.').unwrap_or((self.package, text));
+                    return find(package, name).expect("the table has every type that it names").form();
+                }
+            },
+        };
+        Form { class, named: None }
+    }
+}
+
+impl Field {
+    pub fn inlined(&self) -> Option<&'static Type> {
+        self.form.named.filter(|_| self.name == "...")
+    }
+
+    fn zero(&self) -> Value {
+        if self.is_pointer { Value::Null } else { self.form.zero() }
+    }
+}
+
+impl Members {
+    pub fn get(&self, name: &str) -> Option<&'static Field> {
+        let position = self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok()?;
+        Some(self.fields[position])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'static Field> {
+        self.fields.iter().copied()
+    }
+}
+
+impl Form {
+    /// Go's zero value, in JSON.
+    pub fn zero(&self) -> Value {
+        match self.class {
+            Class::Bool => false.into(),
+            Class::Int32 | Class::Int64 | Class::Float | Class::IntOrString => 0.into(),
+            Class::String => "".into(),
+            Class::Quantity => "0".into(),
+            Class::Struct(fields) => fields.members().zero.clone().into(),
+            _ => Value::Null,
+        }
+    }
+}
+
+/// As Go prints it: `v1.Pod`.
+impl fmt::Debug for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}", crate::split_api_version(self.package).1, self.name)
+    }
+}
+
+/// As Go prints it: `[]v1.Container`.
+impl fmt::Display for Form {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.named, &self.class) {
+            (Some(named), _) => write!(formatter, "{named:?}"),
+            (_, Class::List(item)) => write!(formatter, "[]{item}"),
+            (_, Class::Map { key, value }) => write!(formatter, "map[{key}]{value}"),
+            (_, Class::Bool) => formatter.write_str("bool"),
+            (_, Class::Int32) => formatter.write_str("int32"),
+            (_, Class::Int64) => formatter.write_str("int64"),
+            (_, Class::Float) => formatter.write_str("float64"),
+            (_, Class::Bytes) => formatter.write_str("[]uint8"),
+            _ => formatter.write_str("string"),
+        }
+    }
+}
+
+fn find(package: &str, name: &str) -> Option<&'static Type> {
+    let position = TYPES.binary_search_by(|known| (known.package, known.name).cmp(&(package, name))).ok()?;
+    Some(&TYPES[position])
+}
+
+fn index(table: &'static str) -> Vec<Type> {
+    let mut types = Vec::new();
+    for section in table.split("\npackage ").skip(1) {
+        let mut entries = section.split("\ntype ");
+        let [package, _] = words(entries.next().unwrap_or(""));
+        types.extend(entries.map(|entry| {
+            let (heading, field_lines) = entry.split_once('\n').unwrap_or((entry, ""));
+            let [name, form, facts] = words(heading);
+            let (fields, members, schema) = Default::default();
+            Type { package, name, form, facts, field_lines, fields, members, schema }
+        }));
+    }
+    types
+}
