@@ -15,6 +15,8 @@ pub mod builtin;
 
 pub mod json;
 
+pub mod jsonpath;
+
 pub mod quantity;
 
 pub mod metadata;

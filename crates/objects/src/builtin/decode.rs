@@ -35,7 +35,8 @@ enum Misfit {
 }
 
 impl DecodeError {
-    fn syntax(message: impl Display) -> Self {
+    /// An error that needs no place in a type.
+    pub fn syntax(message: impl Display) -> Self {
         DecodeError(Box::new(Misfit::Syntax(message.to_string())))
     }
 
