@@ -11,6 +11,8 @@ mod path;
 
 mod problems;
 
+pub mod apply;
+
 pub mod builtin;
 
 pub mod json;

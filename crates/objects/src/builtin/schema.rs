@@ -37,7 +37,8 @@ impl Type {
             (Some(named), _) => {
                 let shared = named.schema();
                 let atomic_map = keywords.get(MAP_TYPE).map_or(shared.atomic_map, |_| schema.atomic_map);
-                schema = Schema { default: schema.default, atomic_map, ..Schema::clone(&shared) };
+                let Schema { default, patch_replace, .. } = schema;
+                schema = Schema { default, patch_replace, atomic_map, ..Schema::clone(&shared) };
             }
             (None, Class::List(item)) => schema.items = Some(self.schema_of(item, item.keywords())),
             (None, Class::Map { value, .. }) => {

@@ -1,4 +1,4 @@
-//! The three patch types that know nothing of field ownership.
+//! The three patch types that know nothing of field ownership. See [`crate::apply`] for the fourth.
 //!
 //! Each returns a new value that shares with its target whatever the patch did not touch.
 
@@ -7,7 +7,7 @@ mod merge;
 mod order;
 mod strategic;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use json::json;
 pub use merge::merge;
