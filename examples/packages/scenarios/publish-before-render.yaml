@@ -1,0 +1,50 @@
+# In a calm run each step starts once the cluster has settled, so the operator has always caught up.
+# In a disturbed run a step may start as soon as the one before it has finished.
+version: 1
+name: publishing waits for the render
+build: [cargo, build, --quiet, --package, packages, --target-dir, ../../../target]
+setup:
+  - ../crds/
+controllers:
+  - name: packages
+    command: [../../../target/debug/packages]
+steps:
+  - apply:
+      apiVersion: packages.example.com/v1alpha2
+      kind: PackageRevision
+      metadata: {name: shop.bucket.first}
+      spec: {repository: shop, packageName: bucket, workspaceName: first, source: {init: {}}}
+  - wait: condition(get('PackageRevision', 'shop.bucket.first'), 'Ready') == 'True'
+  - patch: PackageRevisionResources/shop.bucket.first   # push
+    merge:
+      spec:
+        resources:
+          Kptfile: |
+            apiVersion: kpt.dev/v1
+            kind: Kptfile
+            metadata: {name: bucket}
+            pipeline:
+              mutators: [{image: apply-setters, configMap: {region: europe}}]
+          bucket.yaml: |
+            apiVersion: v1
+            kind: ConfigMap
+            metadata: {name: bucket}
+            data:
+              region: placeholder # kpt-set: ${region}
+  - patch: PackageRevision/shop.bucket.first            # propose
+    merge: {spec: {lifecycle: Proposed}}
+  - patch: PackageRevision/shop.bucket.first            # approve
+    merge: {spec: {lifecycle: Published}}
+always:
+  - name: only rendered files leave Draft
+    each: PackageRevision
+    rule: >-
+      !has(self.status) || self.status.lifecycle == 'Draft' ||
+      condition(self, 'Rendered') == 'True' &&
+      get('PackageRevisionResources', self.metadata.name).spec.resources['bucket.yaml'].contains('europe')
+  - name: ready means rendered
+    each: PackageRevision
+    rule: condition(self, 'Ready') != 'True' || condition(self, 'Rendered') == 'True'
+eventually:
+  - name: the package is published as revision 1
+    rule: get('PackageRevision', 'shop.bucket.first').status.revision == 1
