@@ -1,5 +1,7 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod protobuf;
+
 mod real_server;
 
 mod tools;
@@ -13,6 +15,15 @@ use clap::Parser;
 /// The project's chores. Each installs the programs it needs into `$SHAKEDOWN_TOOLS` (`~/.cache/shakedown`).
 #[derive(Parser)]
 enum Chore {
+    /// Check the JSON and protobuf forms of every built-in kind against Go's, on generated objects
+    Protobuf {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// How many objects of each kind
+        #[arg(long, default_value_t = 20)]
+        objects: u32,
+    },
+
     /// Generate the tables of built-in types and resources, from Kubernetes' Go types and a real server
     Types {
         /// Write nothing, and fail if the tables are stale
@@ -30,6 +41,7 @@ enum Chore {
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),
         Chore::RealServer { program, arguments } => real_server::exec(&program, &arguments),
     }

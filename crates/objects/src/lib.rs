@@ -19,6 +19,8 @@ pub mod json;
 
 pub mod jsonpath;
 
+pub mod protobuf;
+
 pub mod quantity;
 
 pub mod metadata;

@@ -113,7 +113,11 @@ func (t table) add(named reflect.Type) {
 	default:
 		form = t.structure(named, named)
 	}
-	entry := line(append([]string{"type", named.Name(), form}, published.facts()...))
+	heading := append([]string{"type", named.Name(), form}, published.facts()...)
+	if _, isMessage := named.MethodByName("Marshal"); isMessage && named.Kind() == reflect.Slice {
+		heading = append(heading, "wrapped")
+	}
+	entry := line(heading)
 	if form == "kind" || form == "struct" || form == "either" {
 		entry += t.fields(named, published)
 	}

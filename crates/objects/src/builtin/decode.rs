@@ -5,7 +5,7 @@ use std::fmt::Display;
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
 
-use super::table::{Class, Field, Form, Type};
+use super::table::{Class, Form, Type};
 use super::time::{self, Precision};
 use crate::{Map, Path, Quantity, Str, Value};
 
@@ -121,6 +121,9 @@ impl Decoder {
             (Class::Quantity, _) => respell_quantity(value),
             (Class::Bytes, Value::String(text)) => respell_base64(text),
             (Class::Bytes, Value::List(numbers)) => bytes_from_numbers(numbers),
+            (Class::List(_), Value::List(_)) | (Class::Map { .. }, Value::Map(_)) if value.is_empty() => {
+                Ok((!form.is_wrapped()).then_some(Value::Null))
+            }
             (Class::List(item), Value::List(items)) => self.list(item, items, path),
             (Class::Map { value: form, .. }, Value::Map(map)) => self.map(form, map, path),
             (Class::Struct(owner), Value::Map(map)) => self.fields(owner, map, path),
@@ -130,9 +133,6 @@ impl Decoder {
     }
 
     fn list(&mut self, form: &Form, items: &[Value], path: &Path) -> Replacement {
-        if items.is_empty() {
-            return Ok(Some(Value::Null));
-        }
         let mut copy = None;
         for (position, item) in items.iter().enumerate() {
             if let Some(replacement) = self.value(form, item, &path.index(position))? {
@@ -143,21 +143,14 @@ impl Decoder {
     }
 
     fn map(&mut self, form: &Form, map: &Map, path: &Path) -> Replacement {
-        if map.is_empty() {
-            return Ok(Some(Value::Null));
-        }
         let mut copy: Option<Map> = None;
         for (key, value) in map.iter() {
-            let mut replacement = self.value(form, value, &path.child(key))?;
-            // Protobuf has no null for a map's value.
-            if replacement.as_ref().unwrap_or(value).is_null() {
-                replacement = match form.class {
-                    Class::Bytes => Some("".into()),
-                    Class::List(_) => Some(list![]),
-                    _ => replacement,
-                }
-                .filter(|replacement| replacement != value);
-            }
+            let replacement = match (&form.class, value) {
+                // Protobuf has no null for a map's value.
+                (Class::Bytes, Value::Null) => Some("".into()),
+                (Class::List(_), Value::Null) => Some(list![]),
+                _ => self.value(form, value, &path.child(key))?,
+            };
             if let Some(replacement) = replacement {
                 copy.get_or_insert_with(|| map.clone()).insert(key, replacement);
             }
@@ -185,7 +178,7 @@ impl Decoder {
             } else {
                 self.value(&field.form, value, &path).map_err(|error| error.within(owner, key))?
             };
-            let is_omitted = is_omitted(field, replacement.as_ref().unwrap_or(value));
+            let is_omitted = field.omits(replacement.as_ref().unwrap_or(value));
             if is_omitted || replacement.is_some() || copy.is_some() {
                 let entries = copy.get_or_insert_with(|| first(position).collect());
                 if !is_omitted {
@@ -200,11 +193,6 @@ impl Decoder {
         }
         Ok(copy.map(|entries| Map::from(entries).into()))
     }
-}
-
-fn is_omitted(field: &Field, value: &Value) -> bool {
-    let is_zero = || matches!(value, Value::Bool(false) | Value::Int(0)) || value.as_str() == Some("");
-    field.omits_empty && (value.is_null() || !field.is_pointer && is_zero())
 }
 
 fn either(choices: &'static Type, value: &Value) -> Replacement {
@@ -239,16 +227,13 @@ fn respell_quantity(value: &Value) -> Replacement {
 fn respell_base64(text: &str) -> Replacement {
     const LENIENT: GeneralPurpose =
         GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
-    if text.is_empty() {
-        return Ok(Some(Value::Null));
-    }
     // All but the last four letters can be checked without decoding them.
-    let (body, end) = text.as_bytes().split_at((text.len() - 1) / 4 * 4);
+    let (body, end) = text.as_bytes().split_at(text.len().saturating_sub(1) / 4 * 4);
     if body.iter().all(is_base64_letter) && STANDARD.decode_slice(end, &mut [0; 3]).is_ok() {
         return Ok(None);
     }
     match LENIENT.decode(text.replace(['\r', '\n'], "")) {
-        Ok(bytes) => Ok(Some(encode_bytes(&bytes))),
+        Ok(bytes) => Ok(Some(STANDARD.encode(bytes).into())),
         Err(_) => {
             Err(DecodeError::syntax(format!("illegal base64 data at input byte {}", fault_in_base64(text))))
         }
@@ -281,11 +266,7 @@ fn bytes_from_numbers(numbers: &[Value]) -> Replacement {
         Value::Float(_) => Err(DecodeError::bad_number(value, "uint8")),
         _ => Err(DecodeError::mismatch(value, "uint8")),
     };
-    Ok(Some(encode_bytes(&numbers.iter().map(byte).collect::<Result<Vec<u8>, _>>()?)))
-}
-
-fn encode_bytes(bytes: &[u8]) -> Value {
-    if bytes.is_empty() { Value::Null } else { STANDARD.encode(bytes).into() }
+    Ok(Some(STANDARD.encode(numbers.iter().map(byte).collect::<Result<Vec<u8>, _>>()?).into()))
 }
 
 #[cfg(test)]

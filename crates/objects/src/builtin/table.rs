@@ -36,18 +36,21 @@ pub struct Type {
 
 pub(crate) struct Field {
     pub name: Str,
+    number: Option<u32>,
     pub form: Form,
     pub is_pointer: bool,
     pub omits_empty: bool,
     pub facts: &'static str,
 }
 
-/// A struct's fields as JSON sees them, the inlined ones included.
+/// A struct's fields, arranged for reading and writing.
 pub(crate) struct Members {
-    /// Sorted by name.
+    /// The fields as JSON sees them, the inlined ones included, sorted by name.
     fields: Vec<&'static Field>,
     /// The struct's zero value, which holds just the fields that are never left out.
     pub zero: Map,
+    /// The fields as protobuf sees them, sorted by number.
+    pub numbered: Vec<(u32, &'static Field)>,
 }
 
 /// The type of a field or an item.
@@ -118,7 +121,11 @@ impl Type {
             }
             fields.sort_by_key(|field| &field.name);
             let kept = fields.iter().filter(|field| !field.omits_empty);
-            Members { zero: kept.map(|field| (field.name.clone(), field.zero())).collect(), fields }
+            let zero = kept.map(|field| (field.name.clone(), field.zero())).collect();
+            let mut numbered: Vec<_> =
+                self.fields().iter().filter_map(|field| Some((field.number?, field))).collect();
+            numbered.sort_by_key(|(number, _)| *number);
+            Members { fields, zero, numbered }
         })
     }
 
@@ -144,9 +151,10 @@ impl Type {
     }
 
     fn read_field(&self, line: &'static str) -> Field {
-        let [name, _, form, facts] = words(line);
+        let [name, number, form, facts] = words(line);
         Field {
             name: name.trim_end_matches('?').into(),
+            number: number.parse().ok(),
             form: self.read_form(form.trim_start_matches('*')),
             is_pointer: form.starts_with('*'),
             omits_empty: name.ends_with('?'),
@@ -186,6 +194,12 @@ impl Field {
         self.form.named.filter(|_| self.name == "...")
     }
 
+    /// Whether JSON leaves this field out when it holds that value.
+    pub fn omits(&self, value: &Value) -> bool {
+        let is_zero = || matches!(value, Value::Bool(false) | Value::Int(0)) || value.as_str() == Some("");
+        self.omits_empty && (value.is_null() || !self.is_pointer && is_zero())
+    }
+
     fn zero(&self) -> Value {
         if self.is_pointer { Value::Null } else { self.form.zero() }
     }
@@ -203,6 +217,11 @@ impl Members {
 }
 
 impl Form {
+    /// Whether this is a list that protobuf wraps in a message of its own.
+    pub fn is_wrapped(&self) -> bool {
+        matches!(self.class, Class::List(_)) && self.named.is_some_and(|named| named.facts == "wrapped")
+    }
+
     /// Go's zero value, in JSON.
     pub fn zero(&self) -> Value {
         match self.class {
@@ -210,6 +229,7 @@ impl Form {
             Class::Int32 | Class::Int64 | Class::Float | Class::IntOrString => 0.into(),
             Class::String => "".into(),
             Class::Quantity => "0".into(),
+
             Class::Struct(fields) => fields.members().zero.clone().into(),
             _ => Value::Null,
         }
