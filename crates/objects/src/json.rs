@@ -1,6 +1,5 @@
 //! JSON, and `serde` in general, for [`Value`].
 
-use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -16,13 +15,20 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
     serde_json::from_slice(bytes)
 }
 
+/// Like [`parse`], and shows `on_key` the path of each key in the order written, and whether it is a repeat.
+pub fn parse_observed(bytes: &[u8], mut on_key: impl FnMut(&Path, bool)) -> Result<Value, Error> {
+    let mut deserializer = serde_json::Deserializer::from_slice(bytes);
+    let value = Reader { path: &Path::ROOT, on_key: &mut on_key }.deserialize(&mut deserializer)?;
+    deserializer.end()?;
+    Ok(value)
+}
+
 /// Like [`parse`], and also gives the path of every key that was repeated.
 pub fn parse_noting_duplicates(bytes: &[u8]) -> Result<(Value, Vec<String>), Error> {
-    let duplicates = RefCell::default();
-    let mut deserializer = serde_json::Deserializer::from_slice(bytes);
-    let value = Reader { path: &Path::ROOT, duplicates: &duplicates }.deserialize(&mut deserializer)?;
-    deserializer.end()?;
-    Ok((value, duplicates.into_inner()))
+    let mut duplicates = Vec::new();
+    let value =
+        parse_observed(bytes, |path, repeated| duplicates.extend(repeated.then(|| path.to_string())))?;
+    Ok((value, duplicates))
 }
 
 pub fn to_bytes(value: &Value) -> Vec<u8> {
@@ -57,7 +63,7 @@ impl Serialize for Value {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Reader { path: &Path::ROOT, duplicates: &RefCell::default() }.deserialize(deserializer)
+        Reader { path: &Path::ROOT, on_key: &mut |_, _| () }.deserialize(deserializer)
     }
 }
 
@@ -76,7 +82,7 @@ impl fmt::Debug for Value {
 
 struct Reader<'a> {
     path: &'a Path<'a>,
-    duplicates: &'a RefCell<Vec<String>>,
+    on_key: &'a mut dyn FnMut(&Path, bool),
 }
 
 impl<'de> DeserializeSeed<'de> for Reader<'_> {
@@ -121,7 +127,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
         while let Some(item) =
-            access.next_element_seed(Reader { path: &self.path.index(items.len()), ..self })?
+            access.next_element_seed(Reader { path: &self.path.index(items.len()), on_key: self.on_key })?
         {
             items.push(item);
         }
@@ -133,10 +139,8 @@ impl<'de> Visitor<'de> for Reader<'_> {
         let mut keys = SeenKeys::default();
         while let Some(key) = access.next_key::<Str>()? {
             let path = self.path.child(&key);
-            if keys.repeats(&key, &entries) {
-                self.duplicates.borrow_mut().push(path.to_string());
-            }
-            let value = access.next_value_seed(Reader { path: &path, ..self })?;
+            (self.on_key)(&path, keys.repeats(&key, &entries));
+            let value = access.next_value_seed(Reader { path: &path, on_key: self.on_key })?;
             entries.push((key, value));
         }
         Ok(Map::from(entries).into())

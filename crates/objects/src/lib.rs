@@ -28,6 +28,8 @@ pub mod patch;
 
 pub mod names;
 
+pub mod route;
+
 pub mod schema;
 
 pub mod selector;

@@ -53,6 +53,11 @@ pub fn message(kind: &'static Type, value: &Value) -> Vec<u8> {
     bytes
 }
 
+/// A body, from the [`message`] of its object.
+pub fn wrap(api_version: &str, kind: &str, message: &[u8]) -> Vec<u8> {
+    envelope(api_version, kind, |writer| writer.0.extend_from_slice(message))
+}
+
 /// A list's body, from the [`message`] of each item.
 pub fn list<'a>(
     api_version: &str,

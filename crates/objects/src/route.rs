@@ -1,0 +1,151 @@
+//! What a request's method and path ask for.
+
+use std::fmt;
+
+use percent_encoding::percent_decode_str;
+
+use crate::Str;
+
+/// Names one request, so that the changes it causes can be traced to it. It travels as a request extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RequestId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verb {
+    Get,
+    List,
+    Watch,
+    Create,
+    Update,
+    Patch,
+    Delete,
+    DeleteCollection,
+}
+
+impl Verb {
+    pub const ALL: [Verb; 8] = {
+        use Verb::*;
+        [Get, List, Watch, Create, Update, Patch, Delete, DeleteCollection]
+    };
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Verb::Get => "get",
+            Verb::List => "list",
+            Verb::Watch => "watch",
+            Verb::Create => "create",
+            Verb::Update => "update",
+            Verb::Patch => "patch",
+            Verb::Delete => "delete",
+            Verb::DeleteCollection => "deletecollection",
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        !matches!(self, Verb::Get | Verb::List | Verb::Watch)
+    }
+}
+
+impl fmt::Display for Verb {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+/// A request for a resource. Parts that it does not name are empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Route {
+    pub verb: Verb,
+    pub group: Str,
+    pub version: Str,
+    pub resource: Str,
+    pub namespace: Str,
+    pub name: Str,
+    /// Everything after the name.
+    pub subresource: Str,
+}
+
+impl Route {
+    /// `None` for what is not a resource (discovery, health) and for methods that no resource has.
+    pub fn parse(method: &str, path: &str, query: &str) -> Option<Route> {
+        let path = percent_decode_str(path).decode_utf8_lossy();
+        let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
+        let (group, version, rest) = match segments.as_slice() {
+            ["api", version, rest @ ..] => ("", *version, rest),
+            ["apis", group, version, rest @ ..] => (*group, *version, rest),
+            _ => return None,
+        };
+        let (watch_path, rest) = rest.strip_prefix(&["watch"]).map_or((false, rest), |rest| (true, rest));
+        let (namespace, rest) = match rest {
+            ["namespaces", _] | ["namespaces", _, "status" | "finalize"] => ("", rest),
+            ["namespaces", namespace, rest @ ..] => (*namespace, rest),
+            _ => ("", rest),
+        };
+        let name = rest.get(1).copied().unwrap_or("");
+        let verb = match (method, name.is_empty()) {
+            ("GET", _) if watch_path => Verb::Watch,
+            ("GET" | "HEAD", true) if asks_to_watch(query) => Verb::Watch,
+            ("GET" | "HEAD", true) => Verb::List,
+            ("GET" | "HEAD", false) => Verb::Get,
+            ("POST", _) => Verb::Create,
+            ("PUT", _) => Verb::Update,
+            ("PATCH", _) => Verb::Patch,
+            ("DELETE", true) => Verb::DeleteCollection,
+            ("DELETE", false) => Verb::Delete,
+            _ => return None,
+        };
+        Some(Route {
+            verb,
+            group: group.into(),
+            version: version.into(),
+            resource: (*rest.first()?).into(),
+            namespace: namespace.into(),
+            name: name.into(),
+            subresource: rest.get(2..).unwrap_or_default().join("/").into(),
+        })
+    }
+}
+
+/// How Kubernetes reads a boolean in a query: anything but `0` and `false` is true, even nothing.
+pub fn query_flag(value: &str) -> bool {
+    value != "0" && !value.eq_ignore_ascii_case("false")
+}
+
+fn asks_to_watch(query: &str) -> bool {
+    form_urlencoded::parse(query.as_bytes())
+        .find(|(key, _)| key == "watch")
+        .is_some_and(|(_, value)| query_flag(&value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(method: &str, path: &str, query: &str) -> Option<String> {
+        let Route { verb, group, version, resource, namespace, name, subresource } =
+            Route::parse(method, path, query)?;
+        Some(format!("{verb} {group}|{version}|{namespace}|{resource}|{name}|{subresource}"))
+    }
+
+    #[test]
+    fn paths_are_taken_apart() {
+        let cases = [
+            (
+                "PUT",
+                "/apis/apps/v1/namespaces/a/deployments/b/scale",
+                "",
+                "update apps|v1|a|deployments|b|scale",
+            ),
+            ("PUT", "/api/v1/namespaces/a/finalize", "", "update |v1||namespaces|a|finalize"),
+            ("GET", "/api/v1/namespaces/", "watch=1", "watch |v1||namespaces||"),
+            ("GET", "/api/v1/pods", "watch=false", "list |v1||pods||"),
+            ("GET", "/api/v1/watch/namespaces/a/pods/b", "", "watch |v1|a|pods|b|"),
+            ("DELETE", "/api/v1/nodes/a%3Ab", "", "delete |v1||nodes|a:b|"),
+        ];
+        for (method, path, query, expected) in cases {
+            assert_eq!(read(method, path, query).as_deref(), Some(expected));
+        }
+        assert_eq!(read("GET", "/apis/apps/v1", ""), None);
+    }
+}
