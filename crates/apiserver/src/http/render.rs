@@ -1,0 +1,189 @@
+//! Objects, lists and events in the view and encoding that a client asked for.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use shakedown_objects::{Value, json, object, protobuf};
+
+use super::{Encoding, Media, Response, View, reply};
+use crate::resource::Resource;
+use crate::store::{Form, Stored};
+
+#[derive(Clone)]
+pub(crate) struct Renderer {
+    pub resource: Arc<Resource>,
+    pub media: Media,
+    pub rows_hold: RowObject,
+}
+
+/// What a table's rows carry beside their cells: the `includeObject` parameter.
+#[derive(Clone, Copy)]
+pub(crate) enum RowObject {
+    Nothing,
+    Metadata,
+    Whole,
+}
+
+impl Renderer {
+    pub fn stored(&self, code: u16, stored: &Stored) -> Response {
+        reply::bytes(code, self.media.encoding.name(), self.encode_stored(stored, true))
+    }
+
+    /// An object that is in the served version already, and is not in the store.
+    pub fn object(&self, code: u16, object: &Value) -> Response {
+        reply::object(code, self.media.encoding, &self.view(object, true))
+    }
+
+    pub fn list(&self, metadata: Value, items: &[Arc<Stored>]) -> Response {
+        let resource = &self.resource;
+        let body = match (self.media.view, self.media.encoding) {
+            (View::Whole, Encoding::Protobuf) => {
+                let messages: Vec<_> = items.iter().map(|stored| self.message(stored)).collect();
+                let messages = messages.iter().map(|message| &message[..]);
+                protobuf::list(&resource.api_version, &resource.list_kind, &metadata, messages)
+            }
+            (View::Whole, Encoding::Json) => {
+                let items: Vec<_> = items.iter().map(|stored| self.json_item(stored)).collect();
+                let mut body = self.json_opening(&resource.list_kind);
+                body.reserve(items.iter().map(|item| item.len() + 1).sum());
+                body.extend(format!(r#""metadata":{metadata},"items":["#).bytes());
+                for (position, item) in items.iter().enumerate() {
+                    body.extend((position > 0).then_some(b','));
+                    body.extend_from_slice(item);
+                }
+                body.extend(b"]}\n");
+                body
+            }
+            _ => {
+                return self
+                    .list_of(metadata, items.iter().map(|stored| resource.served(&stored.value)).collect());
+            }
+        };
+        reply::bytes(200, self.media.encoding.name(), body)
+    }
+
+    /// A list of objects that are in the served version already.
+    pub fn list_of(&self, metadata: Value, items: Vec<Value>) -> Response {
+        let list = |api_version: &str, kind: &str, items: Value| {
+            object! { "apiVersion" => api_version, "kind" => kind, "metadata" => &metadata, "items" => items }
+        };
+        let body = match self.media.view {
+            View::Table(version) => self.table(version, metadata.clone(), &items, true),
+            View::Metadata(version) => list(
+                version,
+                "PartialObjectMetadataList",
+                items.iter().map(|item| partial(version, item)).collect(),
+            ),
+            View::Whole => {
+                let items = items.into_iter().map(|item| self.as_item(item)).collect();
+                list(&self.resource.api_version, &self.resource.list_kind, items)
+            }
+        };
+        reply::object(200, self.media.encoding, &body)
+    }
+
+    /// Only the first event of a table carries the column definitions.
+    pub fn event(&self, event_type: &str, stored: &Stored, first: bool) -> Bytes {
+        self.frame(event_type, &self.encode_stored(stored, first))
+    }
+
+    pub fn bookmark(&self, metadata: Value) -> Bytes {
+        let Resource { api_version, facts, .. } = &*self.resource;
+        let empty = object! { "apiVersion" => api_version, "kind" => &facts.kind, "metadata" => metadata };
+        let empty = self.resource.normalized(empty.clone()).unwrap_or(empty);
+        self.frame("BOOKMARK", &self.media.encoding.encode(&self.view(&empty, false)).1)
+    }
+
+    pub fn failure(&self, status: &Value) -> Bytes {
+        self.frame("ERROR", &self.media.encoding.encode(status).1)
+    }
+
+    fn frame(&self, event_type: &str, object: &[u8]) -> Bytes {
+        match self.media.encoding {
+            Encoding::Protobuf => protobuf::watch_event(event_type, object).into(),
+            Encoding::Json | Encoding::Yaml => {
+                let object = object.trim_ascii_end();
+                [br#"{"type":""#, event_type.as_bytes(), br#"","object":"#, object, b"}\n"].concat().into()
+            }
+        }
+    }
+
+    fn encode_stored(&self, stored: &Stored, with_columns: bool) -> Vec<u8> {
+        let resource = &self.resource;
+        match (self.media.view, self.media.encoding) {
+            (View::Whole, Encoding::Protobuf) => {
+                protobuf::wrap(&resource.api_version, &resource.facts.kind, &self.message(stored))
+            }
+            (View::Whole, Encoding::Json) if resource.go_type().is_some() => {
+                [&self.json_opening(&resource.facts.kind), &self.json_item(stored)[1..], b"\n"].concat()
+            }
+            (View::Whole, Encoding::Json) => [&self.json_item(stored)[..], b"\n"].concat(),
+            (_, encoding) => encoding.encode(&self.view(&resource.served(&stored.value), with_columns)).1,
+        }
+    }
+
+    fn json_opening(&self, kind: &str) -> Vec<u8> {
+        format!(r#"{{"kind":"{kind}","apiVersion":"{}","#, self.resource.api_version).into_bytes()
+    }
+
+    fn json_item(&self, stored: &Stored) -> Bytes {
+        let form = Form { resource: self.resource.id, protobuf: false };
+        stored.encoded(form, || json::to_bytes(&self.as_item(self.resource.served(&stored.value))))
+    }
+
+    fn message(&self, stored: &Stored) -> Bytes {
+        let go_type = self.resource.go_type().expect("protobuf is offered only for built-in types");
+        let form = Form { resource: self.resource.id, protobuf: true };
+        stored.encoded(form, || protobuf::message(go_type, &self.resource.served(&stored.value)))
+    }
+
+    /// In a list, built-in objects do not name their type, and custom ones do.
+    fn as_item(&self, mut object: Value) -> Value {
+        if self.resource.go_type().is_some() {
+            object.remove("apiVersion");
+            object.remove("kind");
+        }
+        object
+    }
+
+    fn view(&self, object: &Value, with_columns: bool) -> Value {
+        match self.media.view {
+            View::Whole => object.clone(),
+            View::Metadata(version) => partial(version, object),
+            View::Table(version) => {
+                let metadata = object! { "resourceVersion" => object.resource_version() };
+                self.table(version, metadata, std::slice::from_ref(object), with_columns)
+            }
+        }
+    }
+
+    fn table(&self, version: &str, metadata: Value, objects: &[Value], with_columns: bool) -> Value {
+        let strategy = self.resource.strategy();
+        let rows = objects.iter().map(|object| {
+            let carried = match self.rows_hold {
+                RowObject::Nothing => Value::Null,
+                RowObject::Metadata => partial(version, object),
+                RowObject::Whole => object.clone(),
+            };
+            let mut row = object! { "cells" => strategy.cells(object) };
+            row["object"] = carried;
+            row
+        });
+        let columns = strategy.columns().into_iter().map(|column| {
+            object! {
+                "name" => &*column.name,
+                "type" => &*column.cell_type,
+                "format" => &*column.format,
+                "description" => &*column.description,
+                "priority" => column.priority,
+            }
+        });
+        let mut table = object! { "apiVersion" => version, "kind" => "Table", "metadata" => metadata, "rows" => rows.collect::<Value>() };
+        table["columnDefinitions"] = with_columns.then(|| columns.collect::<Value>()).into();
+        table
+    }
+}
+
+fn partial(version: &str, object: &Value) -> Value {
+    object! { "apiVersion" => version, "kind" => "PartialObjectMetadata", "metadata" => &object["metadata"] }
+}

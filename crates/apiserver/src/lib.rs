@@ -1,0 +1,25 @@
+//! An in-memory Kubernetes API server, as one `tower` service. It knows nothing of sockets, TLS or faults.
+//!
+//! A request goes down through `dispatch` (who is asking, and for what), `verbs` (options, bodies and
+//! answers), `writes` (the steps that every kind takes) and `store`.
+
+mod admission;
+mod auth;
+mod bootstrap;
+mod definitions;
+mod discovery;
+mod dispatch;
+mod error;
+mod http;
+mod namespaces;
+mod registry;
+mod resource;
+mod server;
+mod store;
+mod verbs;
+mod writes;
+
+pub use self::http::Body;
+pub use auth::User;
+pub use server::{ApiServer, Config};
+pub use store::Change;

@@ -1,0 +1,73 @@
+//! Which resources are served: the built-in ones, shared by the process, and this cluster's custom ones.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::RwLock;
+use shakedown_kinds::custom::version_priority;
+use shakedown_objects::{Str, builtin};
+
+use crate::resource::Resource;
+
+static BUILTIN: LazyLock<Vec<Arc<Resource>>> =
+    LazyLock::new(|| builtin::resources().iter().map(|facts| Arc::new(Resource::builtin(facts))).collect());
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    /// The served versions of each CRD, by its name.
+    custom: RwLock<BTreeMap<Str, Vec<Arc<Resource>>>>,
+}
+
+fn pick<'a>(
+    among: &'a [Arc<Resource>],
+    group: &str,
+    version: &str,
+    plural: &str,
+) -> Option<&'a Arc<Resource>> {
+    among.iter().find(|found| {
+        found.facts.plural == plural && found.facts.group == group && found.facts.version == version
+    })
+}
+
+/// A built-in resource that the server itself works with.
+pub(crate) fn builtin(group: &str, version: &str, plural: &str) -> &'static Arc<Resource> {
+    pick(&BUILTIN, group, version, plural).expect("the server names only resources that are in the table")
+}
+
+/// Whether a path under this group is the built-in server's to refuse.
+pub(crate) fn is_builtin_group(group: &str) -> bool {
+    BUILTIN.iter().any(|resource| resource.facts.group == group)
+}
+
+impl Registry {
+    pub fn find(&self, group: &str, version: &str, plural: &str) -> Option<Arc<Resource>> {
+        pick(&BUILTIN, group, version, plural).cloned().or_else(|| {
+            pick(self.custom.read().get(format!("{plural}.{group}").as_str())?, group, version, plural)
+                .cloned()
+        })
+    }
+
+    /// In the order of discovery: by group, and within one by preference of version.
+    pub fn all(&self) -> Vec<Arc<Resource>> {
+        let mut custom: Vec<_> = self.custom.read().values().flatten().cloned().collect();
+        custom.sort_by_cached_key(|resource| {
+            (resource.facts.group.clone(), version_priority(&resource.facts.version))
+        });
+        BUILTIN.iter().cloned().chain(custom).collect()
+    }
+
+    pub fn defined_by(&self, definition: &str) -> Vec<Arc<Resource>> {
+        self.custom.read().get(definition).cloned().unwrap_or_default()
+    }
+
+    /// Replaces what a CRD serves.
+    pub fn define(&self, definition: &str, versions: Vec<Arc<Resource>>) {
+        let mut custom = self.custom.write();
+        let replaced = if versions.is_empty() {
+            custom.remove(definition)
+        } else {
+            custom.insert(definition.into(), versions)
+        };
+        replaced.iter().flatten().for_each(|resource| resource.retire());
+    }
+}

@@ -1,0 +1,96 @@
+//! The server's state, and the handle that others hold.
+
+use std::convert::Infallible;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use http::{Request, Response};
+use shakedown_objects::Value;
+use shakedown_objects::builtin::ResourceFacts;
+
+use crate::auth::{Tokens, User};
+use crate::registry::Registry;
+use crate::store::{Change, Store};
+use crate::{Body, bootstrap, dispatch};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// Where clients reach the server, for the answers that say so.
+    pub address: SocketAddr,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Config { address: (Ipv4Addr::LOCALHOST, 443).into() }
+    }
+}
+
+pub(crate) struct Server {
+    pub config: Config,
+    pub store: Store,
+    pub registry: Registry,
+    pub tokens: Tokens,
+}
+
+impl Server {
+    /// A stored object of a built-in resource, such as `priorityclasses.scheduling.k8s.io`.
+    pub fn object(&self, collection: &str, namespace: &str, name: &str) -> Option<Value> {
+        self.store.get(collection, namespace, name).map(|stored| stored.value.clone())
+    }
+
+    /// The stored objects of a built-in resource, in one namespace or, for `""`, in all.
+    pub fn objects(&self, collection: &str, namespace: &str) -> Vec<Value> {
+        self.store.list(collection, namespace).objects.iter().map(|stored| stored.value.clone()).collect()
+    }
+}
+
+/// A cheap handle on one cluster's API. The cluster's memory goes with the last handle and open watch.
+#[derive(Clone)]
+pub struct ApiServer(Arc<Server>);
+
+impl ApiServer {
+    /// A server that holds what a new cluster holds.
+    pub async fn start(config: Config) -> Self {
+        let server =
+            Server { config, store: Store::new(), registry: Registry::default(), tokens: Tokens::default() };
+        bootstrap::populate(&server).await;
+        ApiServer(Arc::new(server))
+    }
+
+    /// Makes a bearer token that authenticates as `user`.
+    pub fn issue_token(&self, user: User) -> String {
+        self.0.tokens.issue(user)
+    }
+
+    /// Gives every stored object, and calls `observer` with every later change, in order.
+    ///
+    /// It is called before any client can see the change, with the store locked: it must be quick, and must
+    /// not call the server.
+    pub fn observe(&self, observer: impl Fn(&Change) + Send + 'static) -> Vec<Value> {
+        self.0.store.observe(Box::new(observer))
+    }
+
+    /// What discovery lists at this moment, preferred versions first.
+    pub fn resources(&self) -> Vec<ResourceFacts> {
+        self.0.registry.all().iter().map(|resource| resource.facts.clone()).collect()
+    }
+}
+
+/// In the body of a watch, each frame is exactly one event.
+impl tower_service::Service<Request<Bytes>> for ApiServer {
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<Bytes>) -> Self::Future {
+        let server = self.0.clone();
+        Box::pin(async move { Ok(dispatch::answer(&server, &request).await) })
+    }
+}

@@ -1,0 +1,186 @@
+//! Every object of a cluster under one counter of revisions, with a bounded history.
+
+mod collection;
+mod stored;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use shakedown_objects::route::RequestId;
+use shakedown_objects::{Str, Value};
+use tokio::sync::watch;
+
+use collection::Collection;
+pub(crate) use collection::{Compacted, Event, key};
+pub(crate) use stored::{Form, Stored};
+
+/// One write, in the version that is stored.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub revision: u64,
+    /// `None` if the object was created.
+    pub before: Option<Value>,
+    /// `None` if the object was removed.
+    pub after: Option<Value>,
+    /// The request that caused it, if that carried an id.
+    pub origin: Option<RequestId>,
+}
+
+type Observer = Box<dyn Fn(&Change) + Send>;
+
+/// The object is no longer the one that the write was built on.
+#[derive(Debug)]
+pub(crate) struct Overtaken;
+
+pub(crate) struct Snapshot {
+    pub revision: u64,
+    /// In the order of their keys.
+    pub objects: Vec<Arc<Stored>>,
+}
+
+/// Objects are grouped in collections, named `plural.group`. Nothing but a map operation runs under the lock:
+/// writers prepare outside it and then swap, and watchers read the history at their own pace.
+pub(crate) struct Store(Mutex<State>);
+
+struct State {
+    revision: u64,
+    collections: HashMap<Str, Collection>,
+    observers: Vec<Observer>,
+}
+
+impl State {
+    fn collection(&mut self, name: &str) -> &mut Collection {
+        self.collections.entry(name.into()).or_default()
+    }
+}
+
+impl Store {
+    pub fn new() -> Self {
+        // Revision 0 has a meaning of its own in requests.
+        Store(Mutex::new(State { revision: 1, collections: HashMap::new(), observers: Vec::new() }))
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.0.lock().revision
+    }
+
+    pub fn get(&self, collection: &str, namespace: &str, name: &str) -> Option<Arc<Stored>> {
+        let key = key(namespace, name);
+        self.0.lock().collections.get(collection)?.get(&key).cloned()
+    }
+
+    /// The present objects of one namespace or, for `""`, of all.
+    pub fn list(&self, collection: &str, namespace: &str) -> Snapshot {
+        self.snapshot(collection, &key(namespace, ""), None).expect("the present is never compacted")
+    }
+
+    /// The objects whose keys start with `prefix`, as they were at a revision or as they are.
+    pub fn snapshot(
+        &self,
+        collection: &str,
+        prefix: &str,
+        revision: Option<u64>,
+    ) -> Result<Snapshot, Compacted> {
+        let state = self.0.lock();
+        let revision = revision.unwrap_or(state.revision);
+        let objects =
+            state.collections.get(collection).map_or(Ok(Vec::new()), |found| found.at(prefix, revision))?;
+        Ok(Snapshot { revision, objects })
+    }
+
+    /// Creates, replaces or removes an object, provided that `before` is still what is stored.
+    /// Gives what is stored now: nothing after a removal.
+    pub fn swap(
+        &self,
+        collection: &str,
+        before: Option<&Arc<Stored>>,
+        after: Option<Value>,
+        origin: Option<RequestId>,
+    ) -> Result<Option<Arc<Stored>>, Overtaken> {
+        let subject = after.as_ref().or(before.map(|stored| &stored.value)).expect("a write has an object");
+        let key = key(subject.namespace(), subject.name());
+        let weight = collection::weight(subject);
+
+        let mut state = self.0.lock();
+        let revision = state.revision + 1;
+        let collection = state.collection(collection);
+        if collection.get(&key).map(|stored| stored.revision) != before.map(|stored| stored.revision) {
+            return Err(Overtaken);
+        }
+        let after = after.map(|value| Arc::new(Stored::new(key.clone(), revision, value)));
+        collection.record(Event { revision, key, before: before.cloned(), after: after.clone(), weight });
+        state.revision = revision;
+
+        let value = |stored: &Arc<Stored>| stored.value.clone();
+        let change = Change { revision, before: before.map(value), after: after.as_ref().map(value), origin };
+        state.observers.iter().for_each(|observer| observer(&change));
+        Ok(after)
+    }
+
+    /// The next few events after a revision, and the revision up to which they are complete.
+    pub fn events_after(&self, collection: &str, revision: u64) -> Result<(Vec<Event>, u64), Compacted> {
+        const BATCH: usize = 256;
+        let mut state = self.0.lock();
+        let events: Vec<Event> = state.collection(collection).after(revision)?.take(BATCH).cloned().collect();
+        let reached = events.get(BATCH - 1).map_or(state.revision.max(revision), |last| last.revision);
+        Ok((events, reached))
+    }
+
+    /// Wakes whenever the collection changes.
+    pub fn subscribe(&self, collection: &str) -> watch::Receiver<()> {
+        self.0.lock().collection(collection).subscribe()
+    }
+
+    pub fn observe(&self, observer: Observer) -> Vec<Value> {
+        let mut state = self.0.lock();
+        state.observers.push(observer);
+        state.collections.values().flat_map(Collection::objects).map(|stored| stored.value.clone()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use shakedown_objects::object;
+
+    use super::*;
+
+    fn put(store: &Store, name: &str, data: &str) -> Arc<Stored> {
+        let value = object! { "metadata" => object! { "namespace" => "n", "name" => name }, "data" => data };
+        store.swap("things", store.get("things", "n", name).as_ref(), Some(value), None).unwrap().unwrap()
+    }
+
+    #[test]
+    fn a_write_built_on_an_old_version_is_overtaken() {
+        let store = Store::new();
+        let first = put(&store, "a", "one");
+        put(&store, "a", "two");
+        assert!(store.swap("things", Some(&first), None, None).is_err());
+        assert!(store.swap("things", None, Some(first.value.clone()), None).is_err());
+    }
+
+    #[test]
+    fn the_past_can_be_listed() {
+        let store = Store::new();
+        let removed = put(&store, "a", "old");
+        let then = put(&store, "b", "old").revision;
+        put(&store, "b", "new");
+        put(&store, "c", "new");
+        store.swap("things", Some(&removed), None, None).unwrap();
+        let past = store.snapshot("things", "n/", Some(then)).unwrap().objects;
+        let past: Vec<_> =
+            past.iter().map(|stored| (stored.value.name(), stored.value["data"].text())).collect();
+        assert_eq!(past, [("a", "old"), ("b", "old")]);
+    }
+
+    #[test]
+    fn history_is_bounded_by_count_and_by_size() {
+        for (writes, data) in [(collection::MAX_EVENTS + 1, String::new()), (65, "x".repeat(1 << 20))] {
+            let store = Store::new();
+            let start = store.revision();
+            let last = (0..writes).map(|_| put(&store, "a", &data).revision).max().unwrap();
+            assert!(store.events_after("things", start).is_err());
+            assert_eq!(store.events_after("things", last - 10).unwrap().0.len(), 10);
+        }
+    }
+}

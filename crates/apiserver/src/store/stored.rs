@@ -1,0 +1,40 @@
+//! One revision of one object.
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use shakedown_objects::{Str, Value};
+
+/// Immutable, shared by every reader, and encoded once for each form that is asked for.
+pub(crate) struct Stored {
+    pub key: Str,
+    pub revision: u64,
+    pub value: Value,
+    encodings: Mutex<Vec<(Form, Bytes)>>,
+}
+
+/// One way to encode an object: through which served resource, and in which format.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Form {
+    pub resource: u64,
+    pub protobuf: bool,
+}
+
+impl Stored {
+    pub fn new(key: Str, revision: u64, mut value: Value) -> Self {
+        value["metadata"].set("resourceVersion", revision.to_string());
+        Stored { key, revision, value, encodings: Mutex::default() }
+    }
+
+    pub fn encoded(&self, form: Form, encode: impl FnOnce() -> Vec<u8>) -> Bytes {
+        /// A CRD that keeps changing makes new forms for ever.
+        const MAX_FORMS: usize = 4;
+        let mut encodings = self.encodings.lock();
+        if let Some((_, bytes)) = encodings.iter().find(|(cached, _)| *cached == form) {
+            return bytes.clone();
+        }
+        let bytes = Bytes::from(encode().into_boxed_slice());
+        encodings.truncate(MAX_FORMS - 1);
+        encodings.insert(0, (form, bytes.clone()));
+        bytes
+    }
+}

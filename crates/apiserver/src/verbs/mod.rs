@@ -1,0 +1,133 @@
+//! One file for each thing that can be asked of a resource.
+
+mod delete;
+mod list;
+mod options;
+mod patch;
+mod scale;
+mod selection;
+mod watch;
+mod write;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::Request;
+use shakedown_objects::route::{RequestId, Route, Verb};
+use shakedown_objects::{Value, quoted};
+
+use crate::auth::User;
+use crate::error::{ApiError, Result, Subject};
+use crate::http::render::{Renderer, RowObject};
+use crate::http::{Media, Query, Response, View, Warnings};
+use crate::resource::Resource;
+use crate::server::Server;
+use crate::store::Stored;
+use crate::writes::{Operation, WriteOptions, Written};
+
+/// A request that has been authenticated and routed.
+pub(crate) struct Call<'a> {
+    pub server: &'a Arc<Server>,
+    pub request: &'a Request<Bytes>,
+    pub route: &'a Route,
+    pub query: Query<'a>,
+    pub resource: &'a Arc<Resource>,
+    pub user: &'a User,
+    pub media: Media,
+    pub warnings: &'a Warnings,
+}
+
+pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
+    let Route { verb, resource, subresource, .. } = call.route;
+    let whole_object = matches!(
+        subresource.as_str(),
+        "" | "status" | "finalize" | "approval" | "resize" | "ephemeralcontainers"
+    );
+    // A resource that cannot be watched is computed, not stored.
+    let is_stored = call.resource.facts.verbs.iter().any(|verb| verb == "watch");
+    match (verb, subresource.as_str()) {
+        (_, "scale") => scale::answer(call).await,
+        _ if !whole_object || !is_stored => {
+            Err(ApiError::not_implemented(format!("{resource}/{subresource}").trim_end_matches('/')))
+        }
+        (Verb::Get, _) => Ok(call.renderer()?.stored(200, &*call.stored()?)),
+        (Verb::List, _) => list::answer(call).await,
+        (Verb::Watch, _) => watch::answer(call).await,
+        (Verb::Create, _) => write::create(call).await,
+        (Verb::Update, _) => write::update(call).await,
+        (Verb::Patch, _) => patch::answer(call).await,
+        (Verb::Delete, _) => delete::one(call).await,
+        (Verb::DeleteCollection, _) => delete::collection(call).await,
+    }
+}
+
+impl Call<'_> {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject::resource(&self.resource.facts, &self.route.name)
+    }
+
+    /// The object that the path names.
+    pub fn stored(&self) -> Result<Arc<Stored>> {
+        let found = self.server.store.get(&self.resource.collection, &self.route.namespace, &self.route.name);
+        found.ok_or_else(|| ApiError::not_found(self.subject()))
+    }
+
+    pub fn operation(&self, options: WriteOptions) -> Operation<'_> {
+        Operation {
+            server: self.server,
+            resource: self.resource,
+            namespace: &self.route.namespace,
+            name: &self.route.name,
+            subresource: &self.route.subresource,
+            user: self.user,
+            options,
+            warnings: Some(self.warnings),
+            origin: self.request.extensions().get::<RequestId>().copied(),
+        }
+    }
+
+    pub fn renderer(&self) -> Result<Renderer> {
+        let rows_hold = match (self.media.view, self.query.text("includeObject")) {
+            (View::Whole | View::Metadata(_), _) | (_, "" | "Metadata") => RowObject::Metadata,
+            (_, "None") => RowObject::Nothing,
+            (_, "Object") => RowObject::Whole,
+            (_, other) => {
+                return Err(ApiError::bad_request(format_args!(
+                    "Unable to convert to Table as requested: includeObject: Invalid value: {}: must be 'Metadata', 'Object', 'None', or empty",
+                    quoted(other)
+                )));
+            }
+        };
+        Ok(Renderer { resource: self.resource.clone(), media: self.media, rows_hold })
+    }
+
+    pub fn reply(&self, written: &Written) -> Result<Response> {
+        let code = if written.created { 201 } else { 200 };
+        Ok(match &written.stored {
+            Some(stored) => self.renderer()?.stored(code, stored),
+            None => self.renderer()?.object(code, &written.object),
+        })
+    }
+
+    /// Gives a body the path's namespace, and checks that it is the object that the path names.
+    pub fn check_identity(&self, object: &mut Value) -> Result<()> {
+        let Route { namespace, name, .. } = self.route;
+        if !namespace.is_empty() && !object.namespace().is_empty() && object.namespace() != namespace {
+            let message =
+                "the namespace of the provided object does not match the namespace sent on the request";
+            return Err(ApiError::bad_request(message));
+        }
+        if object.namespace() != namespace {
+            object["metadata"].set("namespace", (!namespace.is_empty()).then_some(namespace));
+        }
+        match object.name() {
+            given if name.is_empty() || given == name => Ok(()),
+            "" => Err(ApiError::bad_request(format_args!(
+                "the name of the object ({name} based on URL) was undeterminable: name must be provided"
+            ))),
+            given => Err(ApiError::bad_request(format_args!(
+                "the name of the object ({given}) does not match the name on the URL ({name})"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The `scale` subresource: one shape for the replicas of any kind that has them.
+
+use shakedown_kinds::ScalePaths;
+use shakedown_objects::route::Verb;
+use shakedown_objects::selector::LabelSelector;
+use shakedown_objects::{Path, Problems, Value, object};
+
+use super::Call;
+use super::patch::Patch;
+use crate::error::{ApiError, Result, Subject};
+use crate::http::{Response, reply};
+use crate::resource::Codec;
+use crate::writes::WriteOptions;
+
+pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
+    let paths = call.resource.strategy().scale_paths().ok_or_else(ApiError::no_such_path)?;
+    let codec = Codec::builtin("autoscaling/v1", "Scale");
+    let object = match call.route.verb {
+        Verb::Update => {
+            let options = call.write_options("UpdateOptions", Problems::default())?;
+            let scale = call.body(&codec)?;
+            rescale(call, paths, options, |_| Ok(scale.clone())).await?
+        }
+        Verb::Patch => {
+            let patch = Patch::read(call)?;
+            rescale(call, paths, patch.options.clone(), |old| patch.applied_to(old, &codec)).await?
+        }
+        _ => call.resource.served(&call.stored()?.value),
+    };
+    Ok(reply::object(200, call.media.encoding, &scale_of(&object, paths)))
+}
+
+async fn rescale(
+    call: &Call<'_>,
+    paths: ScalePaths<'_>,
+    options: WriteOptions,
+    change: impl Fn(&Value) -> Result<Value> + Sync,
+) -> Result<Value> {
+    let operation = call.operation(options);
+    let scaled = |old: Option<&Value>| {
+        let mut object = old.ok_or_else(|| ApiError::not_found(call.subject()))?.clone();
+        let scale = change(&scale_of(&object, paths))?;
+        operation.check_uid(scale.uid(), old)?;
+        let mut problems = Problems::default();
+        problems.non_negative(&Path::new("spec.replicas"), scale.at("spec.replicas"));
+        ApiError::unless_valid(
+            Subject { group: "autoscaling", noun: "Scale", name: scale.name() },
+            &problems,
+        )?;
+
+        *paths.spec_replicas.split('.').fold(&mut object, |value, key| &mut value[key]) =
+            scale.at("spec.replicas").int().into();
+        if !scale.resource_version().is_empty() {
+            object["metadata"].set("resourceVersion", scale.resource_version());
+        }
+        Ok(object)
+    };
+    Ok(operation.update(scaled).await?.object)
+}
+
+fn scale_of(object: &Value, paths: ScalePaths) -> Value {
+    let metadata = &object["metadata"];
+    let kept = ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"];
+    let selector = match paths.selector.map_or(&Value::Null, |path| object.at(path)) {
+        Value::String(text) => text.to_string(),
+        labels if labels.entries().all(|(_, value)| value.as_str().is_some()) => {
+            LabelSelector::from_labels(labels).to_string()
+        }
+        selector => {
+            LabelSelector::from_value(selector).map(|selector| selector.to_string()).unwrap_or_default()
+        }
+    };
+    let replicas = object.at(paths.spec_replicas).int();
+    object! {
+        "apiVersion" => "autoscaling/v1",
+        "kind" => "Scale",
+        "metadata" => Value::Map(metadata.entries().filter(|(key, _)| kept.contains(&key.as_str())).map(|(key, value)| (key.clone(), value)).collect()),
+        "spec" => object! { "replicas" => (replicas != 0).then_some(replicas) },
+        "status" => object! {
+            "replicas" => object.at(paths.status_replicas).int(),
+            "selector" => (!selector.is_empty()).then_some(selector),
+        },
+    }
+}

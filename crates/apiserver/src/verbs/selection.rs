@@ -1,0 +1,155 @@
+//! What lists and watches share: which objects are meant, and at which version.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use shakedown_objects::route::Verb;
+use shakedown_objects::selector::{FieldSelector, LabelSelector};
+use shakedown_objects::{Path, Problems, Str, object, quoted};
+
+use super::Call;
+use crate::error::{ApiError, Result, Subject};
+use crate::resource::Resource;
+use crate::store::{self, Stored};
+
+/// How long a read waits for a version that the store has yet to reach.
+const FUTURE_VERSION_WAIT: Duration = Duration::from_secs(3);
+
+pub(super) struct Selection {
+    resource: Arc<Resource>,
+    /// What the key of every selected object starts with.
+    pub prefix: Str,
+    /// The name in the path of an old-style watch.
+    name: Str,
+    labels: LabelSelector,
+    fields: FieldSelector,
+}
+
+impl Selection {
+    pub fn read(call: &Call) -> Result<Self> {
+        let labels = LabelSelector::parse(call.query.text("labelSelector")).map_err(ApiError::bad_request)?;
+        let fields = FieldSelector::parse(call.query.text("fieldSelector")).map_err(ApiError::bad_request)?;
+        check_options(call)?;
+        fields.fields().try_for_each(|field| check_field(call.resource, field))?;
+        let namespace = call.route.namespace.as_str();
+        let whole_key = !namespace.is_empty() || !call.resource.facts.namespaced;
+        let prefix = store::key(namespace, fields.exact("metadata.name").filter(|_| whole_key).unwrap_or(""));
+        Ok(Selection {
+            resource: call.resource.clone(),
+            prefix,
+            name: call.route.name.clone(),
+            labels,
+            fields,
+        })
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        !self.labels.is_empty() || !self.fields.is_empty()
+    }
+
+    pub fn matches(&self, stored: &Stored) -> bool {
+        let object = &stored.value;
+        let field = |field: &str| match field {
+            "metadata.name" => object.name().to_owned(),
+            "metadata.namespace" => object.namespace().to_owned(),
+            _ => {
+                self.resource.strategy().selectable(&self.resource.served(object), field).unwrap_or_default()
+            }
+        };
+        stored.key.starts_with(self.prefix.as_str())
+            && (self.name.is_empty() || self.name == object.name())
+            && self.labels.matches(object.labels())
+            && self.fields.matches(field)
+    }
+}
+
+fn check_field(resource: &Resource, field: &str) -> Result<()> {
+    let strategy = resource.strategy();
+    if matches!(field, "metadata.name" | "metadata.namespace")
+        || strategy.selectable(&object! {}, field).is_some()
+    {
+        return Ok(());
+    }
+    let has_own_fields = resource.custom_kind().is_some()
+        || matches!(
+            resource.facts.plural.as_str(),
+            "pods" | "nodes" | "events" | "namespaces" | "secrets" | "services" | "replicationcontrollers"
+        );
+    Err(ApiError::bad_request(if has_own_fields {
+        format!("field label not supported: {field}")
+    } else {
+        format!(
+            r#"{} is not a known field selector: only "metadata.name", "metadata.namespace""#,
+            quoted(field)
+        )
+    }))
+}
+
+fn check_options(call: &Call) -> Result<()> {
+    let (version, matching) = (call.query.text("resourceVersion"), call.query.text("resourceVersionMatch"));
+    let initial_events = call.query.flag("sendInitialEvents").is_some();
+    let watching = call.route.verb == Verb::Watch;
+    let path = Path::new("resourceVersionMatch");
+    let mut problems = Problems::default();
+
+    if watching && initial_events && matching != "NotOlderThan" {
+        problems.forbidden(&path, "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan");
+    }
+    if !matching.is_empty() {
+        if watching && !initial_events {
+            problems.forbidden(
+                &path,
+                "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided",
+            );
+        }
+        if watching {
+            problems.one_of(&path, &matching.into(), &["NotOlderThan"]);
+        } else if version.is_empty() {
+            problems.forbidden(&path, "resourceVersionMatch is forbidden unless resourceVersion is provided");
+        }
+        if !call.query.text("continue").is_empty() {
+            problems.forbidden(&path, "resourceVersionMatch is forbidden when continue is provided");
+        }
+        if !watching {
+            problems.one_of(&path, &matching.into(), &["Exact", "NotOlderThan", ""]);
+        }
+        if !watching && matching == "Exact" && version == "0" {
+            problems.forbidden(&path, r#"resourceVersionMatch "exact" is forbidden for resourceVersion "0""#);
+        }
+    }
+    if !watching && initial_events {
+        problems.forbidden(&Path::new("sendInitialEvents"), "sendInitialEvents is forbidden for list");
+    }
+    ApiError::unless_valid(Subject::options("ListOptions"), &problems)
+}
+
+/// The `resourceVersion` parameter, where `0` means the same as none.
+pub(super) fn requested_version(call: &Call) -> Result<Option<u64>> {
+    let text = call.query.text("resourceVersion");
+    let malformed = |_| {
+        let cause = format!(
+            "resourceVersion: Invalid value: {0}: strconv.ParseUint: parsing {0}: invalid syntax",
+            quoted(text)
+        );
+        match call.route.verb {
+            Verb::Watch => ApiError::unexplained(cause),
+            _ => ApiError::bad_request(format_args!("invalid resource version: {cause}")),
+        }
+    };
+    let version = (!text.is_empty()).then(|| text.parse().map_err(malformed)).transpose()?;
+    Ok(version.filter(|version| *version != 0))
+}
+
+/// Gives the store a moment to reach a version, as the real server gives its cache.
+pub(super) async fn reach(call: &Call<'_>, version: u64) -> Result<()> {
+    let store = &call.server.store;
+    if version > store.revision() {
+        let mut changed = store.subscribe(&call.resource.collection);
+        let caught_up = async { while store.revision() < version && changed.changed().await.is_ok() {} };
+        let _ = tokio::time::timeout(FUTURE_VERSION_WAIT, caught_up).await;
+    }
+    match store.revision() {
+        current if current < version => Err(ApiError::version_too_large(version, current)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,179 @@
+//! Watches. Each is a cursor into the store's history, so a slow one holds nobody up.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body::Frame;
+use http_body_util::{BodyExt, StreamBody};
+use shakedown_objects::object;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
+
+use super::Call;
+use super::selection::{self, Selection};
+use crate::error::{ApiError, Result};
+use crate::http::render::Renderer;
+use crate::http::{Encoding, Response, reply};
+use crate::server::Server;
+use crate::store::{Event, Stored};
+
+const DEFAULT_TIMEOUT_SECONDS: std::ops::Range<u64> = 1800..3600;
+const LONGEST_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;
+const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
+/// A last bookmark goes out this long before a watch times out.
+const LAST_BOOKMARK_LEAD: Duration = Duration::from_secs(2);
+
+enum Pending {
+    Object(&'static str, Arc<Stored>),
+    Bookmark { ends_initial_events: bool },
+    Failure(ApiError),
+}
+
+struct Watch {
+    server: Arc<Server>,
+    selection: Selection,
+    renderer: Renderer,
+    /// Every event up to this revision has been sent or is pending.
+    cursor: u64,
+    pending: VecDeque<Pending>,
+    changed: watch::Receiver<()>,
+    deadline: Instant,
+    next_bookmark: Option<Instant>,
+    sent_an_object: bool,
+    /// Nothing follows what is pending.
+    ending: bool,
+}
+
+pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
+    let selection = Selection::read(call)?;
+    let version = selection::requested_version(call)?;
+    let bookmarks = call.query.flag("allowWatchBookmarks") == Some(true);
+    let seconds = call.query.integer("timeoutSeconds")?.filter(|seconds| *seconds > 0);
+    let seconds = seconds.map_or_else(|| rand::random_range(DEFAULT_TIMEOUT_SECONDS), i64::unsigned_abs);
+    let (store, collection) = (&call.server.store, &call.resource.collection);
+    let mut watch = Watch {
+        server: call.server.clone(),
+        renderer: call.renderer()?,
+        selection,
+        changed: store.subscribe(collection),
+        cursor: version.unwrap_or_else(|| store.revision()),
+        pending: VecDeque::new(),
+        deadline: Instant::now() + Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS)),
+        next_bookmark: None,
+        sent_an_object: false,
+        ending: false,
+    };
+    if bookmarks {
+        watch.schedule_bookmark();
+    }
+    if call.query.flag("sendInitialEvents").unwrap_or(version.is_none()) {
+        match selection::reach(call, version.unwrap_or(0)).await {
+            Ok(()) => watch.send_present(&call.route.namespace, bookmarks),
+            Err(error) => watch.fail(error),
+        }
+    }
+
+    let content_type = match call.media.encoding {
+        Encoding::Protobuf => "application/vnd.kubernetes.protobuf;stream=watch",
+        encoding => encoding.name(),
+    };
+    let frames = futures::stream::unfold(watch, |mut watch| async {
+        Some((Ok(Frame::data(watch.next().await?)), watch))
+    });
+    Ok(reply::stream(200, content_type, StreamBody::new(frames).boxed_unsync()))
+}
+
+impl Watch {
+    fn send_present(&mut self, namespace: &str, then_bookmark: bool) {
+        let present = self.server.store.list(&self.renderer.resource.collection, namespace);
+        self.cursor = present.revision;
+        let selected = present.objects.into_iter().filter(|stored| self.selection.matches(stored));
+        self.pending.extend(selected.map(|stored| Pending::Object("ADDED", stored)));
+        self.pending.extend(then_bookmark.then_some(Pending::Bookmark { ends_initial_events: true }));
+    }
+
+    fn fail(&mut self, error: ApiError) {
+        self.pending.push_back(Pending::Failure(error));
+        self.ending = true;
+    }
+
+    fn schedule_bookmark(&mut self) {
+        let (now, last) = (Instant::now(), self.deadline.checked_sub(LAST_BOOKMARK_LEAD));
+        self.next_bookmark = last.filter(|last| *last > now).map(|last| last.min(now + BOOKMARK_INTERVAL));
+    }
+
+    async fn next(&mut self) -> Option<Bytes> {
+        let mut retired = false;
+        loop {
+            if let Some(pending) = self.pending.pop_front() {
+                return Some(self.render(pending));
+            }
+            if self.ending || Instant::now() >= self.deadline {
+                return None;
+            }
+            if self.advance() {
+                continue;
+            }
+            if retired {
+                return None;
+            }
+            if self.next_bookmark.is_some_and(|due| due <= Instant::now()) {
+                self.schedule_bookmark();
+                return Some(self.render(Pending::Bookmark { ends_initial_events: false }));
+            }
+            tokio::select! {
+                _ = self.changed.changed() => {}
+                () = sleep_until(self.next_bookmark.unwrap_or(self.deadline)) => {}
+                () = self.renderer.resource.retired() => retired = true,
+            }
+        }
+    }
+
+    /// Reads on in the history, and says whether there was anything to read.
+    fn advance(&mut self) -> bool {
+        self.changed.mark_unchanged();
+        match self.server.store.events_after(&self.renderer.resource.collection, self.cursor) {
+            Ok((events, reached)) => {
+                self.cursor = reached;
+                let seen = events.iter().filter_map(|event| seen_through(&self.selection, event));
+                self.pending.extend(seen);
+                !events.is_empty()
+            }
+            Err(compacted) => {
+                let message = format!("too old resource version: {} ({})", self.cursor, compacted.oldest);
+                self.fail(ApiError::expired(message));
+                true
+            }
+        }
+    }
+
+    fn render(&mut self, pending: Pending) -> Bytes {
+        match pending {
+            Pending::Object(event_type, stored) => {
+                let first = !std::mem::replace(&mut self.sent_an_object, true);
+                self.renderer.event(event_type, &stored, first)
+            }
+            Pending::Bookmark { ends_initial_events } => self.renderer.bookmark(object! {
+                "resourceVersion" => self.cursor.to_string(),
+                "annotations" => ends_initial_events.then(|| object! { "k8s.io/initial-events-end" => "true" }),
+            }),
+            Pending::Failure(error) => self.renderer.failure(&error.status()),
+        }
+    }
+}
+
+/// An object that enters or leaves the selection is added or deleted, as far as this watch can tell.
+fn seen_through(selection: &Selection, event: &Event) -> Option<Pending> {
+    let selected = |stored: &Option<Arc<Stored>>| stored.clone().filter(|stored| selection.matches(stored));
+    Some(match (selected(&event.before), selected(&event.after)) {
+        (None, Some(after)) => Pending::Object("ADDED", after),
+        (Some(_), Some(after)) => Pending::Object("MODIFIED", after),
+        (Some(before), None) => Pending::Object(
+            "DELETED",
+            Arc::new(Stored::new(event.key.clone(), event.revision, before.value.clone())),
+        ),
+        (None, None) => return None,
+    })
+}

@@ -1,0 +1,27 @@
+//! `POST` and `PUT`.
+
+use shakedown_objects::Problems;
+
+use super::Call;
+use crate::error::{ApiError, Result};
+use crate::http::Response;
+
+pub(super) async fn create(call: &Call<'_>) -> Result<Response> {
+    let operation = call.operation(call.write_options("CreateOptions", Problems::default())?);
+    let object = call.body(&call.resource.codec())?;
+    call.reply(&operation.create(object).await?)
+}
+
+pub(super) async fn update(call: &Call<'_>) -> Result<Response> {
+    let operation = call.operation(call.write_options("UpdateOptions", Problems::default())?);
+    let object = call.body(&call.resource.codec())?;
+    let may_create = call.resource.strategy().traits().created_by_update && call.route.subresource.is_empty();
+    let replace = |old: Option<&_>| {
+        if old.is_none() && !may_create {
+            return Err(ApiError::not_found(call.subject()));
+        }
+        operation.check_uid(object.uid(), old)?;
+        Ok(object.clone())
+    };
+    call.reply(&operation.update(replace).await?)
+}

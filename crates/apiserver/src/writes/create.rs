@@ -1,0 +1,114 @@
+//! Creating an object.
+
+use rand::seq::IndexedRandom;
+use shakedown_kinds::Names;
+use shakedown_objects::{Problems, Value, metadata, names};
+
+use super::{Operation, Written, now};
+use crate::admission::{self, Action};
+use crate::error::{ApiError, Result, Subject};
+
+/// How many generated names are tried before a clash is reported.
+const NAME_ATTEMPTS: usize = 8;
+
+impl Operation<'_> {
+    /// Takes a decoded object that has its defaults and its namespace.
+    pub async fn create(&self, mut object: Value) -> Result<Written> {
+        for field in
+            ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"]
+        {
+            object["metadata"].remove(field);
+        }
+        admission::mutate(self, Action::Create, &mut object, None).await?;
+
+        let prefix = object["metadata"]["generateName"].text();
+        let generates = object.name().is_empty() && !prefix.is_empty();
+        for _ in 1..if generates { NAME_ATTEMPTS } else { 0 } {
+            match self.create_named(named(&object, &generated_name(prefix))).await {
+                Err(error) if error.reason == "AlreadyExists" => {}
+                outcome => return outcome,
+            }
+        }
+        self.create_named(if generates { named(&object, &generated_name(prefix)) } else { object }).await
+    }
+
+    async fn create_named(&self, object: Value) -> Result<Written> {
+        let object = self.prepared_for_create(object)?;
+        let operation = Operation { name: object.name(), ..self.clone() };
+        let strategy = self.resource.strategy();
+
+        let mut problems = Problems::default();
+        let name_check = match strategy.traits().names {
+            Names::Subdomain => names::dns_subdomain,
+            Names::Label => names::dns_label,
+            Names::LetterLabel => names::letter_label,
+            Names::PathSegment => names::path_segment,
+        };
+        metadata::validate_create(
+            &object["metadata"],
+            self.resource.facts.namespaced,
+            name_check,
+            &mut problems,
+        );
+        strategy.validate_create(&object, &mut problems);
+        ApiError::unless_valid(Subject::kind(&self.resource.facts, object.name()), &problems)?;
+        self.warn(strategy.warnings(&object, None));
+        admission::validate(&operation, Action::Create, Some(&object), None).await?;
+
+        if !object.resource_version().is_empty() && !self.options.dry_run {
+            return Err(ApiError::unexplained("resourceVersion should not be set on objects to be created"));
+        }
+        if operation.current().is_none()
+            && let Ok(written) = operation.put(None, object.clone()).await
+        {
+            return Ok(written);
+        }
+        let mut error = ApiError::already_exists(operation.subject());
+        if operation.current().is_some_and(|existing| existing.value.is_being_deleted()) {
+            error.message.insert_str(0, "object is being deleted: ");
+        }
+        Err(error)
+    }
+
+    fn prepared_for_create(&self, mut object: Value) -> Result<Value> {
+        let strategy = self.resource.strategy();
+        let traits = strategy.traits();
+        object["metadata"].set("uid", new_uid());
+        object["metadata"].set("creationTimestamp", now());
+        if traits.has_generation {
+            object["metadata"].set("generation", 1);
+        }
+        if self.resource.subresource("status").is_some() && !traits.created_with_status {
+            object.remove("status");
+        }
+        strategy.prepare_create(&mut object);
+        self.resource.normalized(object)
+    }
+}
+
+fn named(object: &Value, name: &str) -> Value {
+    let mut object = object.clone();
+    object["metadata"].set("name", name);
+    object
+}
+
+/// The prefix and five characters that cannot spell a word, in at most 63.
+fn generated_name(prefix: &str) -> String {
+    let suffix = b"bcdfghjklmnpqrstvwxz2456789"
+        .choose_iter(&mut rand::rng())
+        .into_iter()
+        .flatten()
+        .take(5)
+        .map(|byte| char::from(*byte))
+        .collect::<String>();
+    prefix.chars().take(58).collect::<String>() + &suffix
+}
+
+/// A random UUID.
+fn new_uid() -> String {
+    let digits = format!(
+        "{:032x}",
+        (rand::random::<u128>() & !(0xf << 76) & !(0x3 << 62)) | (0x4 << 76) | (0x2 << 62)
+    );
+    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
+}

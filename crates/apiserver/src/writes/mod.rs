@@ -1,0 +1,120 @@
+//! The steps that a write of any kind takes, in the real server's order.
+//!
+//! A write reads the stored object, works outside any lock, and swaps the result in. If another write got there
+//! first it starts again, so only a version that the client named can cause a conflict.
+
+mod create;
+mod delete;
+mod update;
+
+use std::sync::{Arc, LazyLock};
+
+use shakedown_objects::route::RequestId;
+use shakedown_objects::{Str, Value};
+
+pub(crate) use delete::{DeleteOptions, Deleted, Propagation};
+
+use crate::auth::User;
+use crate::definitions;
+use crate::error::Subject;
+use crate::http::Warnings;
+use crate::resource::Resource;
+use crate::server::Server;
+use crate::store::{Overtaken, Stored};
+
+#[derive(Clone, Default)]
+pub(crate) struct WriteOptions {
+    pub dry_run: bool,
+    /// Who owns the fields that the write sets.
+    pub manager: Str,
+}
+
+/// A write to one object.
+#[derive(Clone)]
+pub(crate) struct Operation<'a> {
+    pub server: &'a Server,
+    pub resource: &'a Resource,
+    pub namespace: &'a str,
+    /// Empty in a create, where the object names itself.
+    pub name: &'a str,
+    pub subresource: &'a str,
+    pub user: &'a User,
+    pub options: WriteOptions,
+    pub warnings: Option<&'a Warnings>,
+    pub origin: Option<RequestId>,
+}
+
+pub(crate) struct Written {
+    /// In the version that was written.
+    pub object: Value,
+    /// `None` after a dry run, and after an update that let the object go.
+    pub stored: Option<Arc<Stored>>,
+    pub created: bool,
+}
+
+impl<'a> Operation<'a> {
+    /// A write that the server makes by itself.
+    pub fn internal(server: &'a Server, resource: &'a Resource, namespace: &'a str, name: &'a str) -> Self {
+        static ITSELF: LazyLock<User> = LazyLock::new(|| User::administrator("system:apiserver"));
+        let options = WriteOptions { dry_run: false, manager: "kube-apiserver".into() };
+        Operation {
+            server,
+            resource,
+            namespace,
+            name,
+            subresource: "",
+            user: &ITSELF,
+            options,
+            warnings: None,
+            origin: None,
+        }
+    }
+
+    pub fn subject(&self) -> Subject<'a> {
+        Subject::resource(&self.resource.facts, self.name)
+    }
+
+    pub fn warn(&self, warnings: impl IntoIterator<Item = impl Into<String>>) {
+        if let Some(collected) = self.warnings {
+            collected.extend(warnings);
+        }
+    }
+
+    fn current(&self) -> Option<Arc<Stored>> {
+        self.server.store.get(&self.resource.collection, self.namespace, self.name)
+    }
+
+    /// Stores an object in place of `before`. One that equals it is no change, and keeps its version.
+    async fn put(&self, before: Option<&Arc<Stored>>, object: Value) -> Result<Written, Overtaken> {
+        let mut storable = object;
+        self.resource.strategy().to_storage(&mut storable);
+        let stored = match before {
+            Some(before) if before.value == storable => Some(before.clone()),
+            _ => self.swap(before, Some(storable.clone())).await?,
+        };
+        let object = self.resource.served(stored.as_ref().map_or(&storable, |stored| &stored.value));
+        Ok(Written { object, stored, created: before.is_none() })
+    }
+
+    async fn swap(
+        &self,
+        before: Option<&Arc<Stored>>,
+        after: Option<Value>,
+    ) -> Result<Option<Arc<Stored>>, Overtaken> {
+        if self.options.dry_run {
+            return Ok(None);
+        }
+        let stored = self.server.store.swap(&self.resource.collection, before, after, self.origin)?;
+        definitions::follow(
+            self,
+            before.map(|stored| &stored.value),
+            stored.as_ref().map(|stored| &stored.value),
+        )
+        .await;
+        Ok(stored)
+    }
+}
+
+pub(crate) fn now() -> String {
+    shakedown_objects::format_time(jiff::Timestamp::now())
+}

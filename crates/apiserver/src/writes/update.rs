@@ -1,0 +1,133 @@
+//! Replacing an object, which is also what every patch comes down to.
+
+use shakedown_objects::{Path, Problems, Value, metadata, names};
+
+use super::{Operation, Written};
+use crate::admission::{self, Action};
+use crate::error::{ApiError, Result, Subject};
+
+impl Operation<'_> {
+    /// Stores what `change` makes of the current object, which may be asked more than once.
+    /// If there is no object and `change` gives one all the same, it is created.
+    pub async fn update(&self, change: impl Fn(Option<&Value>) -> Result<Value> + Sync) -> Result<Written> {
+        loop {
+            let Some(before) = self.current() else {
+                let mut object = change(None)?;
+                object["metadata"].remove("resourceVersion");
+                match self.create(object).await {
+                    Err(error) if error.reason == "AlreadyExists" => continue,
+                    outcome => return outcome,
+                }
+            };
+            let old = self.resource.served(&before.value);
+            let mut object = change(Some(&old))?;
+            admission::mutate(self, Action::Update, &mut object, Some(&old)).await?;
+            self.check_version(&mut object, &old)?;
+            let object = self.prepared_for_update(object, &old)?;
+            self.validate_update(&object, &old)?;
+            admission::validate(self, Action::Update, Some(&object), Some(&old)).await?;
+
+            // The update that takes the last finalizer away is never stored: the object just goes.
+            let outcome = if self.is_released(&object) {
+                self.swap(Some(&before), None).await.map(|_| Written { object, stored: None, created: false })
+            } else {
+                self.put(Some(&before), object).await
+            };
+            if let Ok(written) = outcome {
+                return Ok(written);
+            }
+        }
+    }
+
+    /// A UID in the body of an update is a precondition.
+    pub fn check_uid(&self, uid: &str, old: Option<&Value>) -> Result<()> {
+        let found = old.map_or("", Value::uid);
+        if uid.is_empty() || uid == found {
+            return Ok(());
+        }
+        let key = crate::store::key(self.namespace, self.name);
+        Err(ApiError::conflict(
+            self.subject(),
+            format_args!(
+                "StorageError: invalid object, Code: 4, Key: /registry/{}/{key}, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: UID in precondition: {uid}, UID in object meta: {found}",
+                self.resource.facts.plural
+            ),
+        ))
+    }
+
+    fn check_version(&self, object: &mut Value, old: &Value) -> Result<()> {
+        match object.resource_version() {
+            "" | "0" if self.resource.strategy().traits().unconditional_update => {
+                object["metadata"].set("resourceVersion", old.resource_version());
+                Ok(())
+            }
+            "" | "0" => {
+                let mut problems = Problems::default();
+                problems.invalid(
+                    &Path::new("metadata.resourceVersion"),
+                    0,
+                    "must be specified for an update",
+                );
+                Err(ApiError::invalid(self.subject(), &problems))
+            }
+            version if version == old.resource_version() => Ok(()),
+            _ => Err(ApiError::modified(self.subject())),
+        }
+    }
+
+    fn prepared_for_update(&self, mut object: Value, old: &Value) -> Result<Value> {
+        let (strategy, before) = (self.resource.strategy(), &old["metadata"]);
+        let metadata = &mut object["metadata"];
+        metadata.set("generation", &before["generation"]);
+        metadata.set("creationTimestamp", &before["creationTimestamp"]);
+        metadata.set_default("uid", &before["uid"]);
+        metadata.set_default("deletionGracePeriodSeconds", &before["deletionGracePeriodSeconds"]);
+        if old.is_being_deleted() {
+            metadata.set("deletionTimestamp", &before["deletionTimestamp"]);
+        }
+
+        match self.subresource {
+            "" | "scale" => {
+                if self.resource.subresource("status").is_some() {
+                    object.set("status", &old["status"]);
+                }
+                strategy.prepare_update(&mut object, old);
+            }
+            subresource => {
+                if subresource == "status" {
+                    let written = std::mem::replace(&mut object, old.clone());
+                    object.set("metadata", &written["metadata"]);
+                    object.set("status", &written["status"]);
+                }
+                strategy.prepare_subresource(subresource, &mut object, old);
+            }
+        }
+        let mut object = self.resource.normalized(object)?;
+        if strategy.traits().has_generation
+            && self.subresource != "status"
+            && strategy.changes_generation(&object, old)
+        {
+            object["metadata"].set("generation", before["generation"].int() + 1);
+        }
+        Ok(object)
+    }
+
+    fn validate_update(&self, object: &Value, old: &Value) -> Result<()> {
+        let (strategy, facts) = (self.resource.strategy(), &self.resource.facts);
+        let mut problems = Problems::default();
+        metadata::validate_create(&object["metadata"], facts.namespaced, names::path_segment, &mut problems);
+        // The real server checks this twice, once for all kinds and once for each, and reports both.
+        let mut changes = Problems::default();
+        metadata::validate_update(&object["metadata"], &old["metadata"], &mut changes);
+        problems.0.extend(changes.0.iter().chain(&changes.0).cloned());
+        match self.subresource {
+            "" | "scale" => strategy.validate_update(object, old, &mut problems),
+            subresource => strategy.validate_subresource(subresource, object, old, &mut problems),
+        }
+        ApiError::unless_valid(Subject::kind(facts, self.name), &problems)?;
+        if self.subresource.is_empty() {
+            self.warn(strategy.warnings(object, Some(old)));
+        }
+        Ok(())
+    }
+}
