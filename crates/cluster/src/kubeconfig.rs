@@ -1,0 +1,42 @@
+//! Kubeconfig files, with their credentials inline.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use shakedown_gateway::authority_pem;
+use shakedown_objects::{list, object, yaml};
+use tempfile::NamedTempFile;
+
+use crate::Client;
+
+const CONTEXT: &str = "shakedown";
+
+impl Client<'_> {
+    /// A kubeconfig with which a program is this actor.
+    pub fn kubeconfig(&self) -> String {
+        let (user, address) = (&self.actor.name, self.gateway.address());
+        let cluster = object! {
+            "server" => format!("https://{address}"),
+            "certificate-authority-data" => BASE64_STANDARD.encode(authority_pem()),
+        };
+        yaml::to_string(&object! {
+            "apiVersion" => "v1",
+            "kind" => "Config",
+            "current-context" => CONTEXT,
+            "clusters" => list![object! { "name" => CONTEXT, "cluster" => cluster }],
+            "contexts" => list![object! { "name" => CONTEXT, "context" => object! { "cluster" => CONTEXT, "user" => user } }],
+            "users" => list![object! { "name" => user, "user" => object! { "token" => &self.actor.token } }],
+        })
+    }
+
+    /// The file appears whole or not at all, and only its owner can read it.
+    pub fn write_kubeconfig(&self, path: &Path) -> io::Result<()> {
+        let path = std::path::absolute(path)?;
+        let mut file = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        file.write_all(self.kubeconfig().as_bytes())?;
+        file.persist(&path)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! The wire between actors and an API server. Whoever owns it knows who is calling, sees all that is said, and
+//! decides when it arrives.
+//!
+//! A request is traced, shown to the [`Rule`], sent on under the actor's real credential, shown to the rule
+//! again with its answer, and traced again.
+
+mod actor;
+mod call;
+mod listener;
+mod relay;
+mod rule;
+mod tls;
+mod trace;
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{Request, Response};
+use http_body_util::combinators::UnsyncBoxBody;
+use tokio::net::TcpListener;
+use tokio::task::AbortHandle;
+use tower_service::Service;
+
+pub use actor::Actor;
+pub use call::Call;
+pub use relay::{ConnectionCut, Upstream};
+pub use rule::{Hold, Rule, Verdict};
+pub use tls::authority_pem;
+pub use trace::Traffic;
+
+use relay::Relay;
+
+pub type Body = UnsyncBoxBody<Bytes, Infallible>;
+
+/// Serves until it is dropped, which also closes every connection.
+pub struct Gateway {
+    address: SocketAddr,
+    relay: Arc<Relay>,
+    accepting: AbortHandle,
+}
+
+impl Gateway {
+    /// `client_authorities` holds the PEM certificates whose signature makes a client certificate valid.
+    pub fn start<S>(
+        listener: TcpListener,
+        upstream: S,
+        client_authorities: Option<&[u8]>,
+    ) -> io::Result<Gateway>
+    where
+        S: Service<Request<Bytes>, Response = Response<Body>, Error = Infallible>
+            + Clone
+            + Send
+            + Sync
+            + 'static,
+        S::Future: Send,
+    {
+        let address = listener.local_addr()?;
+        let tls = tls::server_config(client_authorities)?;
+        let relay = Arc::new(Relay::new(Upstream::new(upstream)));
+        let accepting = tokio::spawn(listener::accept(listener, tls, relay.clone())).abort_handle();
+        Ok(Gateway { address, relay, accepting })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Makes a credential for one actor. Its requests reach the server with `upstream_token`, which it never sees.
+    pub fn add_actor(&self, name: &str, upstream_token: &str) -> Actor {
+        self.relay.actors.add(name, upstream_token)
+    }
+
+    /// Shows `tracer` all later traffic, in order. It must be quick.
+    pub fn trace(&self, tracer: impl Fn(Traffic) + Send + Sync + 'static) {
+        *self.relay.tracer.write() = Some(Arc::new(tracer));
+    }
+
+    /// Puts a rule in charge of later requests, in place of any other.
+    pub fn set_rule(&self, rule: Arc<dyn Rule>) {
+        *self.relay.rule.write() = Some(rule);
+    }
+
+    /// Sends a request from inside the process. It is treated like one from a socket.
+    pub fn send(
+        &self,
+        request: Request<Bytes>,
+    ) -> impl Future<Output = Result<Response<Body>, ConnectionCut>> + use<> {
+        self.relay.clone().relay(request)
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        self.accepting.abort();
+    }
+}

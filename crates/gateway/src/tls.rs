@@ -1,0 +1,78 @@
+//! One certificate authority and one serving certificate, made on first use and shared by the process.
+
+use std::io;
+use std::sync::{Arc, LazyLock};
+
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose,
+};
+use rustls::crypto::CryptoProvider;
+use rustls::server::WebPkiClientVerifier;
+use rustls::server::danger::ClientCertVerifier;
+use rustls::{RootCertStore, ServerConfig};
+use rustls_pki_types::pem::PemObject;
+use rustls_pki_types::{CertificateDer, PrivatePkcs8KeyDer};
+
+struct Identity {
+    authority_pem: String,
+    certificate: CertificateDer<'static>,
+    key: PrivatePkcs8KeyDer<'static>,
+}
+
+static IDENTITY: LazyLock<Identity> =
+    LazyLock::new(|| identity().expect("certificates with fixed contents can be made"));
+
+fn identity() -> Result<Identity, rcgen::Error> {
+    let mut authority = CertificateParams::default();
+    authority.distinguished_name.push(DnType::CommonName, "shakedown authority");
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    authority.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
+    let authority_key = KeyPair::generate()?;
+    let authority_pem = authority.self_signed(&authority_key)?.pem();
+
+    let mut serving = CertificateParams::new(["localhost", "127.0.0.1", "::1"].map(String::from))?;
+    serving.distinguished_name.push(DnType::CommonName, "shakedown");
+    serving.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+    // Python 3.13 and later refuse a certificate without it.
+    serving.use_authority_key_identifier_extension = true;
+    let key = KeyPair::generate()?;
+    let certificate = serving.signed_by(&key, &Issuer::new(authority, authority_key))?.der().clone();
+    Ok(Identity { authority_pem, certificate, key: key.serialize_der().into() })
+}
+
+/// The certificate that clients must trust.
+pub fn authority_pem() -> &'static str {
+    &IDENTITY.authority_pem
+}
+
+pub(crate) fn server_config(client_authorities: Option<&[u8]>) -> io::Result<Arc<ServerConfig>> {
+    let verifier = client_authorities.map_or(Ok(WebPkiClientVerifier::no_client_auth()), client_verifier);
+    let verifier = verifier
+        .map_err(|cause| io::Error::other(format!("the client authorities are not usable: {cause}")))?;
+    let mut config = ServerConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(io::Error::other)?
+        .with_client_cert_verifier(verifier)
+        .with_single_cert(vec![IDENTITY.certificate.clone()], IDENTITY.key.clone_key().into())
+        .map_err(io::Error::other)?;
+    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+    // A ticket that arrives after the handshake makes an idle connection look readable to simple clients.
+    config.send_tls13_tickets = 0;
+    Ok(Arc::new(config))
+}
+
+fn client_verifier(pem: &[u8]) -> Result<Arc<dyn ClientCertVerifier>, Box<dyn std::error::Error>> {
+    let mut roots = RootCertStore::empty();
+    for certificate in CertificateDer::pem_slice_iter(pem) {
+        roots.add(certificate?)?;
+    }
+    let builder = WebPkiClientVerifier::builder_with_provider(Arc::new(roots), provider());
+    Ok(builder.allow_unauthenticated().build()?)
+}
+
+/// Named outright, because a program that embeds this may have been built with two.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}

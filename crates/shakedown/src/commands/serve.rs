@@ -1,0 +1,57 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use shakedown_cluster::{Cluster, Options};
+
+use crate::signals;
+
+/// Run a cluster on loopback until signalled
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Write an administrator's kubeconfig here once the cluster is ready [default: a temporary file]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// Listen on this port [default: any free one]
+    #[arg(long, default_value_t = 0, hide_default_value = true)]
+    port: u16,
+    /// Accept client certificates that are signed by one of the PEM certificates in this file
+    #[arg(long, value_name = "FILE")]
+    client_ca_file: Option<PathBuf>,
+    /// Run no built-in controllers (there are none yet, so every cluster is bare)
+    #[arg(long)]
+    bare: bool,
+}
+
+impl Serve {
+    pub async fn execute(self) -> Result<ExitCode> {
+        let stop = signals::stop_requested()?;
+        let read = |path: &PathBuf| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+        let client_authorities = self.client_ca_file.as_ref().map(read).transpose()?;
+        let options = Options { port: self.port, client_authorities, ..Options::default() };
+        let cluster = Cluster::start_with(options)
+            .await
+            .with_context(|| format!("cannot serve on port {}", self.port))?;
+
+        let scratch;
+        let path = match self.kubeconfig {
+            Some(path) => path,
+            None => {
+                scratch = tempfile::Builder::new().prefix("shakedown-").tempdir()?;
+                scratch.path().join("kubeconfig")
+            }
+        };
+        cluster
+            .actor("admin")
+            .write_kubeconfig(&path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        anstream::eprintln!(
+            "serving on https://{} with KUBECONFIG={}",
+            cluster.gateway().address(),
+            path.display()
+        );
+        stop.await;
+        Ok(ExitCode::SUCCESS)
+    }
+}
