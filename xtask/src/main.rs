@@ -1,5 +1,7 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod parity;
+
 mod protobuf;
 
 mod real_server;
@@ -9,6 +11,7 @@ mod tools;
 mod types;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::Parser;
 
@@ -31,6 +34,15 @@ enum Chore {
         check: bool,
     },
 
+    /// Check that a real server still gives the parity cases' recorded answers
+    Parity {
+        /// Store its answers instead
+        #[arg(long)]
+        record: bool,
+        /// Case files; by default all of parity/cases
+        files: Vec<PathBuf>,
+    },
+
     /// Run a command with KUBECONFIG naming a fresh, real kube-apiserver
     RealServer {
         program: OsString,
@@ -43,6 +55,7 @@ fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),
+        Chore::Parity { record, files } => parity::run(files, record),
         Chore::RealServer { program, arguments } => real_server::exec(&program, &arguments),
     }
 }

@@ -1,0 +1,44 @@
+//! Holds the parity cases' recorded answers to the real server.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use shakedown_parity::{Client, Suite};
+
+use crate::real_server::RealServer;
+
+/// Cases spend their time waiting for the server.
+const PARALLEL_CASES: usize = 6;
+
+/// With no files, takes all of the project's.
+pub fn run(files: Vec<PathBuf>, record: bool) -> Result<()> {
+    let files = if files.is_empty() { Suite::files()? } else { files };
+    let suites = files.iter().map(|file| Suite::load(file)).collect::<Result<Vec<_>>>()?;
+    rayon::ThreadPoolBuilder::new().num_threads(PARALLEL_CASES).build_global()?;
+    let server = RealServer::start()?;
+    let kubeconfig = fs::read_to_string(server.kubeconfig())?;
+
+    let mut failed = 0;
+    for (file, suite) in files.iter().zip(&suites) {
+        let cases = suite.cases.par_iter().with_max_len(1);
+        if record {
+            let answers =
+                cases.map(|case| case.play(&mut Client::new(&kubeconfig)?).context(case.name.clone()));
+            suite.record(&answers.collect::<Result<Vec<_>>>()?)?;
+            println!("{}: {} cases recorded", file.display(), suite.cases.len());
+        } else {
+            let outcomes = cases.zip(suite.recorded()?).map(|(case, recorded)| {
+                case.check(&mut Client::new(&kubeconfig)?, &recorded).context(case.name.clone())
+            });
+            let failures: Vec<_> = outcomes.filter_map(Result::err).collect();
+            failures.iter().for_each(|failure| println!("{failure:#}"));
+            let total = suite.cases.len();
+            println!("{}: {} of {total} cases as recorded", file.display(), total - failures.len());
+            failed += failures.len();
+        }
+    }
+    ensure!(failed == 0, "the real server answered {failed} cases differently from the recording");
+    Ok(())
+}
