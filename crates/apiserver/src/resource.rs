@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use shakedown_kinds::Strategy;
 use shakedown_kinds::custom::CustomKind;
 use shakedown_objects::builtin::{DecodeError, Decoded, ResourceFacts, SubresourceFacts, Type};
-use shakedown_objects::{Schema, Str, Value, split_api_version};
+use shakedown_objects::{Schema, Str, Value, object, split_api_version};
 use tokio::sync::watch;
 
 use crate::error::{ApiError, Result};
@@ -20,6 +20,7 @@ pub(crate) struct Resource {
     /// Where its objects are stored: `plural.group`, or `plural` in the core group.
     pub collection: Str,
     origin: Origin,
+    blank: OnceLock<Value>,
 }
 
 enum Origin {
@@ -51,6 +52,7 @@ impl Resource {
             collection: format!("{}.{stored_group}", facts.plural).trim_end_matches('.').into(),
             facts,
             origin,
+            blank: OnceLock::new(),
         }
     }
 
@@ -146,6 +148,28 @@ impl<'a> Codec<'a> {
 
     pub fn schema(&self) -> Arc<Schema> {
         self.go_type.map_or_else(|| self.custom().schema(), Type::schema)
+    }
+
+    /// An object that has nothing but its type and Go's zero values.
+    pub fn blank(&self) -> Value {
+        let build = || {
+            let typed = object! { "apiVersion" => self.api_version, "kind" => self.kind };
+            self.go_type
+                .and_then(|go_type| go_type.decode(typed.clone()).ok())
+                .map_or(typed, |decoded| decoded.value)
+        };
+        self.resource.map_or_else(build, |resource| resource.blank.get_or_init(build).clone())
+    }
+
+    /// Like [`Codec::decode`], but the nulls in a custom resource stay, for validation to refuse.
+    pub fn decode_applied(&self, mut value: Value) -> Result<Value, DecodeError> {
+        let mut decoded = self.decode(value.clone())?;
+        if self.go_type.is_some() || !decoded.unknown.is_empty() {
+            return Ok(decoded.value);
+        }
+        value.set("metadata", decoded.value.remove("metadata"));
+        self.custom().default(&mut value);
+        Ok(value)
     }
 
     fn prune(&self, value: Value) -> Result<Decoded, DecodeError> {

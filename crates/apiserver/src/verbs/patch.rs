@@ -1,20 +1,23 @@
 //! `PATCH`.
 
 use shakedown_objects::patch::{self, PatchError};
-use shakedown_objects::{Path, Problems, Value, object};
+use shakedown_objects::{Path, Problems, Value, apply, object, quoted};
 
 use super::Call;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::body::{self, Parsed};
 use crate::http::{Response, content_type};
 use crate::resource::Codec;
-use crate::writes::WriteOptions;
+use crate::writes::{Operation, WriteOptions};
+
+const CONVERTING: &str = "error converting YAML to JSON";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum PatchType {
     Json,
     Merge,
     Strategic,
+    Apply,
 }
 
 pub(super) struct Patch<'a> {
@@ -26,10 +29,8 @@ pub(super) struct Patch<'a> {
 
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let patch = Patch::read(call)?;
-    let codec = call.resource.codec();
-    let patched =
-        |old: Option<&_>| patch.applied_to(old.ok_or_else(|| ApiError::not_found(call.subject()))?, &codec);
-    call.reply(&call.operation(patch.options.clone()).update(patched).await?)
+    let (operation, codec) = (call.operation(patch.options.clone()), call.resource.codec());
+    call.reply(&operation.update_with_owners(|old| patch.applied_to(old, &operation, &codec)).await?)
 }
 
 impl<'a> Patch<'a> {
@@ -39,6 +40,7 @@ impl<'a> Patch<'a> {
             "application/json-patch+json" => PatchType::Json,
             "application/merge-patch+json" => PatchType::Merge,
             "application/strategic-merge-patch+json" if builtin => PatchType::Strategic,
+            "application/apply-patch+yaml" => PatchType::Apply,
             _ if builtin => {
                 let error = ApiError::new(415, "UnsupportedMediaType", "415: Unsupported Media Type");
                 return Err(error.with_details(object! {}));
@@ -50,31 +52,90 @@ impl<'a> Patch<'a> {
             }
         };
         let mut problems = Problems::default();
-        if call.query.flag("force").is_some() {
+        if patch_type != PatchType::Apply && call.query.flag("force").is_some() {
             problems.forbidden(&Path::new("force"), "may not be specified for non-apply patch");
         }
+        if patch_type == PatchType::Apply && call.query.text("fieldManager").is_empty() {
+            problems.required(&Path::new("fieldManager"), "is required for apply patch");
+        }
         let options = call.write_options("PatchOptions", problems)?;
-        let body = Parsed::json(body::bounded(call.request)?)
-            .map_err(|cause| ApiError::bad_request(format_args!("error decoding patch: {cause}")))?;
-        Ok(Patch { call, patch_type, body, options })
+        let bytes = body::bounded(call.request)?;
+        let body = match patch_type {
+            PatchType::Apply => {
+                Parsed::yaml(bytes).map_err(|cause| format!("error decoding YAML: {CONVERTING}: {cause}"))
+            }
+            PatchType::Strategic => Parsed::json(bytes),
+            _ => Parsed::json(bytes).map_err(|cause| format!("error decoding patch: {cause}")),
+        };
+        Ok(Patch { call, patch_type, body: body.map_err(ApiError::bad_request)?, options })
     }
 
-    /// The patched object, decoded and with its defaults.
-    pub fn applied_to(&self, old: &Value, codec: &Codec) -> Result<Value> {
-        let patched = match self.patch_type {
-            PatchType::Json => patch::json(old, &self.body.value),
-            PatchType::Merge => patch::merge(old, &self.body.value),
-            PatchType::Strategic => patch::strategic(old, &self.body.value, &codec.schema()),
+    /// The patched object, decoded, with its defaults and its new owners.
+    pub fn applied_to(&self, old: Option<&Value>, operation: &Operation, codec: &Codec) -> Result<Value> {
+        let patch = &self.body.value;
+        let patched = match (self.patch_type, old) {
+            (PatchType::Json, Some(old)) => patch::json(old, patch),
+            (PatchType::Merge, Some(old)) => patch::merge(old, patch),
+            (PatchType::Strategic, Some(old)) => patch::strategic(old, patch, &codec.schema()),
+            (PatchType::Apply, _) if old.is_some() || operation.subresource.is_empty() => {
+                return self.merged_into(old, operation, codec);
+            }
+            _ => return Err(ApiError::not_found(operation.subject())),
         }?;
         let refuse = |cause: String| {
+            let shown = if self.patch_type == PatchType::Strategic {
+                patch::go_printed(patch)
+            } else {
+                patched.to_string()
+            };
             let mut problems = Problems::default();
-            problems.invalid(&Path::new("patch"), patched.to_string(), cause);
+            problems.invalid(&Path::new("patch"), shown, cause);
             ApiError::invalid(Subject { group: "", noun: "", name: "" }, &problems)
         };
         let mut decoded = codec.decode(patched.clone()).map_err(|error| refuse(error.to_string()))?;
-        self.call.validate_fields(self.body.complaints(&decoded.unknown), refuse)?;
+        self.call.validate_fields(self.complaints(&decoded.unknown), refuse)?;
         self.call.check_identity(&mut decoded.value)?;
+        operation.record_update(codec, old, &mut decoded.value);
         Ok(decoded.value)
+    }
+
+    /// What field validation says of the patch itself, and of the fields that the patched object should not have.
+    fn complaints(&self, unknown: &[String]) -> Vec<String> {
+        let of_object = unknown.iter().map(|path| format!("unknown field {}", quoted(path)));
+        if self.patch_type != PatchType::Json {
+            return self.body.complaints(&[]).into_iter().chain(of_object).collect();
+        }
+        let strays = self.body.value.items().iter().enumerate().flat_map(|(position, operation)| {
+            let keys = operation.entries().map(|(key, _)| key.as_str());
+            keys.filter(|key| !["op", "path", "from", "value"].contains(key))
+                .map(move |key| format!("[{position}].{key}"))
+        });
+        let of_patch = self.body.complaints(&strays.collect::<Vec<_>>());
+        of_patch.iter().map(|complaint| format!("json patch {complaint}")).chain(of_object).collect()
+    }
+
+    /// Server-side apply, which also creates.
+    fn merged_into(&self, old: Option<&Value>, operation: &Operation, codec: &Codec) -> Result<Value> {
+        let force = self.call.query.flag("force").unwrap_or(false);
+        let merged = operation.merge_applied(codec, old, &self.body.value, force)?;
+        let mut object =
+            codec.decode_applied(merged).map_err(|cause| apply::undecodable(&self.body.value, cause))?;
+        if let [repeats] = self.body.complaints(&[]).as_slice()
+            && self.call.query.text("fieldValidation") == "Strict"
+        {
+            return Err(ApiError::bad_request(format_args!(
+                "error strict decoding YAML: {CONVERTING}: {repeats}"
+            )));
+        }
+        if old.is_none() && !object.uid().is_empty() {
+            let cause = format!(
+                "uid mismatch: the provided object specified uid {}, and no existing object was found",
+                object.uid()
+            );
+            return Err(ApiError::conflict(operation.subject(), cause));
+        }
+        self.call.check_identity(&mut object)?;
+        Ok(object)
     }
 }
 

@@ -3,14 +3,14 @@
 use shakedown_kinds::ScalePaths;
 use shakedown_objects::route::Verb;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Path, Problems, Value, object};
+use shakedown_objects::{Path, Problems, Value, apply, object, split_api_version};
 
 use super::Call;
 use super::patch::Patch;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::{Response, reply};
 use crate::resource::Codec;
-use crate::writes::WriteOptions;
+use crate::writes::{Operation, WriteOptions};
 
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let paths = call.resource.strategy().scale_paths().ok_or_else(ApiError::no_such_path)?;
@@ -19,11 +19,17 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
         Verb::Update => {
             let options = call.write_options("UpdateOptions", Problems::default())?;
             let scale = call.body(&codec)?;
-            rescale(call, paths, options, |_| Ok(scale.clone())).await?
+            let replaced = |old: &Value, operation: &Operation| {
+                let mut scale = scale.clone();
+                operation.record_update(&codec, Some(old), &mut scale);
+                Ok(scale)
+            };
+            rescale(call, paths, options, replaced).await?
         }
         Verb::Patch => {
             let patch = Patch::read(call)?;
-            rescale(call, paths, patch.options.clone(), |old| patch.applied_to(old, &codec)).await?
+            let patched = |old: &Value, operation: &Operation| patch.applied_to(Some(old), operation, &codec);
+            rescale(call, paths, patch.options.clone(), patched).await?
         }
         _ => call.resource.served(&call.stored()?.value),
     };
@@ -34,12 +40,15 @@ async fn rescale(
     call: &Call<'_>,
     paths: ScalePaths<'_>,
     options: WriteOptions,
-    change: impl Fn(&Value) -> Result<Value> + Sync,
+    change: impl Fn(&Value, &Operation) -> Result<Value> + Sync,
 ) -> Result<Value> {
     let operation = call.operation(options);
+    let replicas_path = |api_version: &str| replicas_path(call, api_version);
     let scaled = |old: Option<&Value>| {
         let mut object = old.ok_or_else(|| ApiError::not_found(call.subject()))?.clone();
-        let scale = change(&scale_of(&object, paths))?;
+        let mut old_scale = scale_of(&object, paths);
+        apply::lend_to_scale(&object, &mut old_scale, &replicas_path);
+        let scale = change(&old_scale, &operation)?;
         operation.check_uid(scale.uid(), old)?;
         let mut problems = Problems::default();
         problems.non_negative(&Path::new("spec.replicas"), scale.at("spec.replicas"));
@@ -53,9 +62,17 @@ async fn rescale(
         if !scale.resource_version().is_empty() {
             object["metadata"].set("resourceVersion", scale.resource_version());
         }
+        apply::return_from_scale(&mut object, &scale, &replicas_path);
         Ok(object)
     };
-    Ok(operation.update(scaled).await?.object)
+    Ok(operation.update_with_owners(scaled).await?.object)
+}
+
+/// Where another version of the resource keeps its replica count.
+fn replicas_path(call: &Call, api_version: &str) -> Option<String> {
+    let (group, version) = split_api_version(api_version);
+    let resource = call.server.registry.find(group, version, &call.resource.facts.plural)?;
+    Some(resource.strategy().scale_paths()?.spec_replicas.to_owned())
 }
 
 fn scale_of(object: &Value, paths: ScalePaths) -> Value {

@@ -14,6 +14,11 @@ const NAME_ATTEMPTS: usize = 8;
 impl Operation<'_> {
     /// Takes a decoded object that has its defaults and its namespace.
     pub async fn create(&self, mut object: Value) -> Result<Written> {
+        self.record_update(&self.resource.codec(), None, &mut object);
+        self.create_with_owners(object).await
+    }
+
+    pub(super) async fn create_with_owners(&self, mut object: Value) -> Result<Written> {
         for field in
             ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink"]
         {

@@ -5,6 +5,7 @@
 
 mod create;
 mod delete;
+mod ownership;
 mod update;
 
 use std::sync::{Arc, LazyLock};

@@ -1,6 +1,6 @@
 //! Replacing an object, which is also what every patch comes down to.
 
-use shakedown_objects::{Path, Problems, Value, metadata, names};
+use shakedown_objects::{Path, Problems, Value, apply, metadata, names};
 
 use super::{Operation, Written};
 use crate::admission::{self, Action};
@@ -10,11 +10,24 @@ impl Operation<'_> {
     /// Stores what `change` makes of the current object, which may be asked more than once.
     /// If there is no object and `change` gives one all the same, it is created.
     pub async fn update(&self, change: impl Fn(Option<&Value>) -> Result<Value> + Sync) -> Result<Written> {
+        let recorded = |old: Option<&Value>| {
+            let mut object = change(old)?;
+            self.record_update(&self.resource.codec(), old, &mut object);
+            Ok(object)
+        };
+        self.update_with_owners(recorded).await
+    }
+
+    /// Like [`Operation::update`], for a `change` that sees to `metadata.managedFields` itself.
+    pub async fn update_with_owners(
+        &self,
+        change: impl Fn(Option<&Value>) -> Result<Value> + Sync,
+    ) -> Result<Written> {
         loop {
             let Some(before) = self.current() else {
                 let mut object = change(None)?;
                 object["metadata"].remove("resourceVersion");
-                match self.create(object).await {
+                match self.create_with_owners(object).await {
                     Err(error) if error.reason == "AlreadyExists" => continue,
                     outcome => return outcome,
                 }
@@ -23,7 +36,8 @@ impl Operation<'_> {
             let mut object = change(Some(&old))?;
             admission::mutate(self, Action::Update, &mut object, Some(&old)).await?;
             self.check_version(&mut object, &old)?;
-            let object = self.prepared_for_update(object, &old)?;
+            let mut object = self.prepared_for_update(object, &old)?;
+            apply::ignore_mere_times(&mut object, &old);
             self.validate_update(&object, &old)?;
             admission::validate(self, Action::Update, Some(&object), Some(&old)).await?;
 

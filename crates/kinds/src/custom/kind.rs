@@ -82,6 +82,12 @@ impl CustomKind {
         self.served.schema.with_metadata()
     }
 
+    /// The schema of any version that the definition has, served or not.
+    pub fn schema_at(&self, api_version: &str) -> Option<Arc<Schema>> {
+        let version = self.versions.iter().find(|version| version.api_version == api_version)?;
+        Some(version.schema.with_metadata())
+    }
+
     /// Takes in a request's object: metadata is typed, and what the schema does not declare is pruned.
     pub fn decode(&self, mut value: Value) -> Result<Decoded, DecodeError> {
         let mut unknown = Vec::new();

@@ -20,6 +20,7 @@ mod tests;
 mod version;
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::sync::LazyLock;
 
 pub use error::{ApplyError, Conflict, Conflicts};
@@ -266,14 +267,27 @@ pub fn ignore_mere_times(object: &mut Value, old: &Value) {
     }
 }
 
+/// The error for a configuration that fits the schema and whose result still cannot be decoded.
+pub fn undecodable(configuration: &Value, cause: impl Display) -> PatchError {
+    let (identity, object_type) = (identity_of(configuration), type_of(configuration));
+    PatchError::unclassified(format!(
+        "failed to convert new object ({identity}) to proper version: \
+         unable to convert unstructured object to {object_type}: {cause}"
+    ))
+}
+
+fn identity_of(object: &Value) -> String {
+    format!("{}/{}; {}", object.namespace(), object.name(), type_of(object))
+}
+
 fn type_of(object: &Value) -> String {
     let (group, version) = split_api_version(object.api_version());
     format!("{group}/{version}, Kind={}", object.kind())
 }
 
 fn untyped(role: &str, object: &Value, cause: &str) -> PatchError {
-    let (namespace, name, object_type) = (object.namespace(), object.name(), type_of(object));
     PatchError::unclassified(format!(
-        "failed to create typed {role} object ({namespace}/{name}; {object_type}): {cause}"
+        "failed to create typed {role} object ({}): {cause}",
+        identity_of(object)
     ))
 }
