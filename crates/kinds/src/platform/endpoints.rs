@@ -1,0 +1,227 @@
+//! Endpoints and EndpointSlices.
+
+use std::collections::HashSet;
+
+use shakedown_objects::{Problems, Value, list, names};
+
+use super::field::{Field, fill, immutable};
+use super::{addresses, cells};
+use crate::table::{Column, age};
+use crate::{Strategy, Traits};
+
+pub(super) const PROTOCOLS: [&str; 3] = ["SCTP", "TCP", "UDP"];
+const ADDRESS_LISTS: [&str; 2] = ["addresses", "notReadyAddresses"];
+
+pub(super) struct Endpoints;
+
+impl Strategy for Endpoints {
+    fn traits(&self) -> Traits {
+        super::CREATED_BY_UPDATE
+    }
+
+    fn default(&self, endpoints: &mut Value) {
+        for subset in endpoints.each_mut("subsets") {
+            subset.each_mut("ports").iter_mut().for_each(|port| fill(port, "protocol", "TCP"));
+        }
+    }
+
+    fn validate_create(&self, endpoints: &Value, problems: &mut Problems) {
+        for subset in Field::of(endpoints, "subsets").each() {
+            if ADDRESS_LISTS.iter().all(|list| subset[*list].is_empty()) {
+                problems.required(&subset.path, "must specify `addresses` or `notReadyAddresses`");
+            }
+            for address in ADDRESS_LISTS.map(|list| subset.child(list)).iter().flat_map(Field::each) {
+                address.child("ip").check(addresses::lenient, problems);
+                address.child("hostname").check_optional(names::dns_label, problems);
+                address.child("nodeName").check_optional(names::dns_subdomain, problems);
+                address.child("ip").check(addresses::reachable, problems);
+            }
+            let ports = subset.child("ports");
+            for port in ports.each() {
+                validate_port_name(&port, &ports, problems);
+                port.child("port").check_port(problems);
+                validate_protocols(&port, problems);
+            }
+        }
+    }
+
+    fn warnings(&self, endpoints: &Value, _old: Option<&Value>) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for subset in Field::of(endpoints, "subsets").each() {
+            for address in ADDRESS_LISTS.map(|list| subset.child(list)).iter().flat_map(Field::each) {
+                warnings.extend(addresses::warning(address.child("ip")));
+            }
+        }
+        warnings
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        cells::named(&["Endpoints", "Age"])
+    }
+
+    fn cells(&self, endpoints: &Value) -> Value {
+        let targets = endpoints["subsets"].items().iter().flat_map(|subset| {
+            let ports = subset["ports"].as_list().unwrap_or(&[Value::Null]).iter();
+            ports.flat_map(|port| {
+                subset["addresses"].items().iter().map(|address| {
+                    match (address["ip"].text(), &port["port"]) {
+                        (address, Value::Null) => address.to_owned(),
+                        (address, port) if address.contains(':') => format!("[{address}]:{port}"),
+                        (address, port) => format!("{address}:{port}"),
+                    }
+                })
+            })
+        });
+        let shown =
+            if endpoints["subsets"].is_empty() { "<none>".to_owned() } else { cells::abridged(targets) };
+        list![endpoints.name(), shown, age(endpoints)]
+    }
+}
+
+/// A port needs a name only where there are several.
+pub(super) fn validate_port_name(port: &Field, ports: &Value, problems: &mut Problems) {
+    if ports.items().len() > 1 || port["name"].is_set() {
+        port.child("name").check_required(names::dns_label, problems);
+    }
+}
+
+fn validate_protocols(port: &Field, problems: &mut Problems) {
+    port.child("protocol").one_of(&PROTOCOLS, problems);
+    port.child("appProtocol").check_optional(names::qualified_name, problems);
+}
+
+pub(super) struct Slice;
+
+impl Strategy for Slice {
+    fn traits(&self) -> Traits {
+        super::GENERATIONAL
+    }
+
+    fn default(&self, slice: &mut Value) {
+        for port in slice.each_mut("ports") {
+            port.set_default("name", "");
+            port.set_default("protocol", "TCP");
+        }
+    }
+
+    fn prepare_create(&self, slice: &mut Value) {
+        slice
+            .each_mut("endpoints")
+            .iter_mut()
+            .for_each(|endpoint| drop(endpoint.remove("deprecatedTopology")));
+    }
+
+    fn prepare_update(&self, slice: &mut Value, _old: &Value) {
+        self.prepare_create(slice);
+    }
+
+    fn changes_generation(&self, slice: &Value, old: &Value) -> bool {
+        slice.labels() != old.labels()
+            || ["endpoints", "ports"].iter().any(|list| slice[*list].items() != old[*list].items())
+    }
+
+    fn validate_create(&self, slice: &Value, problems: &mut Problems) {
+        let address_type = Field::of(slice, "addressType");
+        if address_type.require("", problems) {
+            address_type.one_of(&["FQDN", "IPv4", "IPv6"], problems);
+        }
+        let (ports, mut seen) = (Field::of(slice, "ports"), HashSet::new());
+        for port in at_most(20_000, &ports, problems) {
+            if let Some(name) = port.filled("name") {
+                name.check(names::dns_label, problems);
+            }
+            if !seen.insert(port.value["name"].text()) {
+                port.child("name").duplicate(problems);
+            }
+            validate_protocols(&port, problems);
+        }
+        for endpoint in at_most(1000, &Field::of(slice, "endpoints"), problems) {
+            validate_endpoint(&endpoint, address_type.text(), problems);
+        }
+    }
+
+    fn validate_update(&self, slice: &Value, old: &Value, problems: &mut Problems) {
+        self.validate_create(slice, problems);
+        immutable("addressType", slice, old, problems);
+    }
+
+    fn warnings(&self, slice: &Value, old: Option<&Value>) -> Vec<String> {
+        let is_deprecated = old.is_none() && slice["addressType"] == "FQDN";
+        let mut warnings = Vec::from_iter(
+            is_deprecated.then(|| "spec.addressType: FQDN endpoints are deprecated".to_owned()),
+        );
+        for endpoint in Field::of(slice, "endpoints").each() {
+            warnings.extend(endpoint.child("addresses").each().filter_map(addresses::warning));
+        }
+        warnings
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        cells::named(&["AddressType", "Ports", "Endpoints", "Age"])
+    }
+
+    fn cells(&self, slice: &Value) -> Value {
+        let ports = slice["ports"].items().iter().map(|port| match &port["port"] {
+            Value::Null => port["name"].text().to_owned(),
+            number => number.to_string(),
+        });
+        let addresses = slice["endpoints"].items().iter().flat_map(|endpoint| endpoint["addresses"].texts());
+        let [ports, addresses] = [cells::abridged(ports), cells::abridged(addresses.map(str::to_owned))]
+            .map(|cell| if cell.is_empty() { "<unset>".to_owned() } else { cell });
+        list![slice.name(), slice["addressType"].text(), ports, addresses, age(slice)]
+    }
+}
+
+/// The items of a list, or none if there are too many.
+fn at_most<'a>(limit: usize, list: &'a Field<'a>, problems: &mut Problems) -> Vec<Field<'a>> {
+    if list.items().len() > limit {
+        problems.too_many(&list.path, list.items().len(), limit);
+        return Vec::new();
+    }
+    list.each().collect()
+}
+
+fn validate_endpoint(endpoint: &Field, address_type: &str, problems: &mut Problems) {
+    let list = endpoint.child("addresses");
+    list.require("must contain at least 1 address", problems);
+    for address in at_most(100, &list, problems) {
+        let syntax: names::Check = match address_type {
+            "IPv4" => addresses::lenient,
+            "IPv6" => addresses::strict,
+            "FQDN" => domain_name,
+            _ => break,
+        };
+        address.check(syntax, problems);
+        let parsed = addresses::parse(address.text()).filter(|_| syntax(address.text()).is_empty());
+        if let Some(parsed) = parsed.filter(|_| address_type != "FQDN") {
+            if addresses::family(parsed) != address_type {
+                address
+                    .reported_at(list.path)
+                    .invalid(format!("must be an {address_type} address"), problems);
+            }
+            address.check(addresses::reachable, problems);
+        }
+    }
+    endpoint.child("nodeName").check_optional(names::dns_subdomain, problems);
+    endpoint.child("hostname").check_optional(names::dns_label, problems);
+    let hints: [(_, names::Check); 2] =
+        [("hints.forZones", names::label_value), ("hints.forNodes", names::dns_subdomain)];
+    for (hints, check) in hints {
+        let (hints, mut seen) = (endpoint.child(hints), HashSet::new());
+        for hint in at_most(8, &hints, problems) {
+            if !seen.insert(hint.value["name"].text()) {
+                hint.child("name").duplicate(problems);
+            }
+            hint.child("name").check(check, problems);
+        }
+    }
+}
+
+fn domain_name(text: &str) -> Vec<String> {
+    let name = text.strip_suffix('.').unwrap_or(text);
+    let mut complaints = names::dns_subdomain(name);
+    if complaints.is_empty() && !name.contains('.') {
+        complaints.push("should be a domain with at least two segments separated by dots".to_owned());
+    }
+    complaints
+}

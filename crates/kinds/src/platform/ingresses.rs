@@ -1,0 +1,222 @@
+//! Ingresses and their classes.
+
+use shakedown_objects::{Path, Problems, Value, list, names};
+
+use super::field::{Field, immutable};
+use super::{addresses, cells, services};
+use crate::table::{Column, age};
+use crate::{Strategy, Traits};
+
+pub const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
+
+pub(super) struct Ingress;
+
+impl Strategy for Ingress {
+    fn traits(&self) -> Traits {
+        super::GENERATIONAL
+    }
+
+    fn validate_create(&self, ingress: &Value, problems: &mut Problems) {
+        validate_spec(Field::of(ingress, "spec"), problems);
+        let (annotation, class) =
+            (&ingress.annotations()[CLASS_ANNOTATION], &ingress["spec"]["ingressClassName"]);
+        if annotation.is_set() && class.is_set() && annotation != class {
+            let rule = "must match `ingressClassName` when both are specified";
+            problems.invalid(&Path::new("annotations").child(CLASS_ANNOTATION), annotation, rule);
+        }
+    }
+
+    fn validate_update(&self, ingress: &Value, _old: &Value, problems: &mut Problems) {
+        validate_spec(Field::of(ingress, "spec"), problems);
+    }
+
+    fn validate_subresource(
+        &self,
+        _subresource: &str,
+        ingress: &Value,
+        _old: &Value,
+        problems: &mut Problems,
+    ) {
+        for entry in Field::of(ingress, "status.loadBalancer.ingress").each() {
+            entry.child("ip").check_optional(addresses::lenient, problems);
+            addresses::validate_load_balancer_host(&entry, problems);
+        }
+    }
+
+    fn warnings(&self, ingress: &Value, old: Option<&Value>) -> Vec<String> {
+        let is_deprecated = old.is_none()
+            && ingress.annotations()[CLASS_ANNOTATION].is_set()
+            && ingress["spec"]["ingressClassName"].is_null();
+        let advice = "please use 'spec.ingressClassName' instead";
+        Vec::from_iter(
+            is_deprecated.then(|| format!("annotation \"{CLASS_ANNOTATION}\" is deprecated, {advice}")),
+        )
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        cells::named(&["Class", "Hosts", "Address", "Ports", "Age"])
+    }
+
+    fn cells(&self, ingress: &Value) -> Value {
+        let spec = &ingress["spec"];
+        let hosts = spec["rules"].items().iter().filter_map(|rule| rule["host"].as_str());
+        let hosts = cells::abridged(hosts.map(str::to_owned));
+        list![
+            ingress.name(),
+            cells::or(&spec["ingressClassName"], "<none>"),
+            if hosts.is_empty() { "*" } else { &hosts },
+            cells::joined(services::load_balancer_hosts(ingress), ","),
+            if spec["tls"].is_empty() { "80" } else { "80, 443" },
+            age(ingress)
+        ]
+    }
+}
+
+fn validate_spec(spec: Field, problems: &mut Problems) {
+    match spec.optional("defaultBackend") {
+        Some(backend) => validate_backend(backend, problems),
+        None if spec["rules"].is_empty() => {
+            problems.invalid(&spec.path, Value::Null, "either `defaultBackend` or `rules` must be specified");
+        }
+        None => {}
+    }
+    for rule in spec.child("rules").each() {
+        if let Some(host) = rule.filled("host") {
+            addresses::refuse_as_host(&host, problems);
+            host.check(host_name, problems);
+        }
+        let paths = rule.child("http.paths");
+        if rule["http"].is_set() && paths.require("", problems) {
+            paths.each().for_each(|route| validate_route(route, problems));
+        }
+    }
+    for tls in spec.child("tls").each() {
+        tls.child("hosts").each().for_each(|host| host.check(host_name, problems));
+        tls.child("secretName").check_optional(names::dns_subdomain, problems);
+    }
+    spec.child("ingressClassName").check_optional(names::dns_subdomain, problems);
+}
+
+fn host_name(text: &str) -> Vec<String> {
+    if text.contains('*') { names::wildcard_subdomain(text) } else { names::dns_subdomain(text) }
+}
+
+fn validate_route(route: Field, problems: &mut Problems) {
+    let (path, path_type) = (route.child("path"), route.child("pathType"));
+    if path_type.is_null() {
+        return problems.required(&path_type.path, "pathType must be specified");
+    }
+    path_type.one_of(&["Exact", "ImplementationSpecific", "Prefix"], problems);
+    let (text, is_literal) = (path.text(), matches!(path_type.text(), "Exact" | "Prefix"));
+    if !text.starts_with('/') && (is_literal || *path_type == "ImplementationSpecific" && !text.is_empty()) {
+        problems.invalid(&path.path, text, "must be an absolute path");
+    }
+    if is_literal {
+        for part in ["//", "/./", "/../", "%2f", "%2F"].into_iter().filter(|part| text.contains(part)) {
+            path.invalid(format!("must not contain '{part}'"), problems);
+        }
+        for end in ["/..", "/."].into_iter().filter(|end| text.ends_with(end)) {
+            path.invalid(format!("cannot end with '{end}'"), problems);
+        }
+    }
+    validate_backend(route.child("backend"), problems);
+}
+
+fn validate_backend(backend: Field, problems: &mut Problems) {
+    match (backend.optional("resource"), backend.optional("service")) {
+        (Some(_), Some(_)) => {
+            problems.invalid(&backend.path, "", "cannot set both resource and service backends")
+        }
+        (None, None) => problems.invalid(&backend.path, "", "resource or service backend is required"),
+        (Some(resource), None) => validate_reference(&resource, problems),
+        (None, Some(service)) => {
+            service.child("name").check_required(names::letter_label, problems);
+            match (service.optional("port.name"), service.optional("port.number")) {
+                (Some(_), Some(_)) => {
+                    problems.invalid(&backend.path, "", "cannot set both port name & port number")
+                }
+                (None, None) => problems.required(&backend.path, "port name or number is required"),
+                (Some(port), None) | (None, Some(port)) => port.check_port(problems),
+            }
+        }
+    }
+}
+
+fn validate_reference(reference: &Field, problems: &mut Problems) {
+    reference.child("apiGroup").check_optional(names::dns_subdomain, problems);
+    reference.child("kind").check_required(names::path_segment, problems);
+    reference.child("name").check_required(names::path_segment, problems);
+}
+
+pub(super) struct Class;
+
+impl Strategy for Class {
+    fn traits(&self) -> Traits {
+        super::GENERATIONAL
+    }
+
+    fn default(&self, class: &mut Value) {
+        if let Some(parameters) = class.at_mut("spec.parameters") {
+            parameters.set_default("scope", "Cluster");
+        }
+    }
+
+    fn validate_create(&self, class: &Value, problems: &mut Problems) {
+        let spec = Field::of(class, "spec");
+        validate_controller(spec.child("controller"), problems);
+        let Some(parameters) = spec.optional("parameters") else { return };
+        validate_reference(&parameters, problems);
+        parameters.child("scope").one_of(&["Cluster", "Namespace"], problems);
+        let namespace = parameters.child("namespace");
+        match (parameters["scope"].text(), namespace.is_set()) {
+            ("Namespace", true) => namespace.check(names::dns_label, problems),
+            ("Namespace", false) => {
+                problems.required(&namespace.path, "`parameters.scope` is set to 'Namespace'")
+            }
+            ("Cluster", true) => {
+                problems.forbidden(&namespace.path, "`parameters.scope` is set to 'Cluster'")
+            }
+            _ => {}
+        }
+    }
+
+    fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
+        immutable("spec.controller", class, old, problems);
+        self.validate_create(class, problems);
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        cells::named(&["Controller", "Parameters", "Age"])
+    }
+
+    fn cells(&self, class: &Value) -> Value {
+        let parameters = match &class["spec"]["parameters"] {
+            Value::Null => "<none>".to_owned(),
+            given => {
+                let kind =
+                    cells::joined(["kind", "apiGroup"].iter().filter_map(|key| given[*key].as_str()), ".");
+                format!("{kind}/{}", given["name"].text())
+            }
+        };
+        list![class.name(), class["spec"]["controller"].text(), parameters, age(class)]
+    }
+}
+
+fn validate_controller(controller: Field, problems: &mut Problems) {
+    if controller.text().len() > 250 {
+        problems.too_long(&controller.path, 250);
+    }
+    if !controller.require("", problems) {
+        return;
+    }
+    let parts =
+        controller.text().split_once('/').filter(|(domain, path)| !domain.is_empty() && !path.is_empty());
+    let Some((domain, path)) = parts else {
+        return controller.invalid("must be a domain-prefixed path (such as \"acme.io/foo\")", problems);
+    };
+    problems.check(&controller.path, domain, names::dns_subdomain);
+    if !path.chars().all(|letter| letter.is_ascii_alphanumeric() || "/-._~%!$&'()*+,;=:".contains(letter)) {
+        let rule = r"Invalid path (regex used for validation is '[A-Za-z0-9/\-._~%!$&'()*+,;=:]+')";
+        problems.invalid(&controller.path, path, rule);
+    }
+}

@@ -1,0 +1,112 @@
+//! Namespaces and service accounts.
+
+use shakedown_objects::{Path, Problems, Value, list, metadata, names, object};
+
+use super::cells;
+use super::field::{Field, fill};
+use crate::table::{Column, age};
+use crate::{Names, Strategy, Traits};
+
+pub(super) struct Namespace;
+
+impl Strategy for Namespace {
+    fn traits(&self) -> Traits {
+        Traits { names: Names::Label, ..super::RETURNED }
+    }
+
+    fn default(&self, namespace: &mut Value) {
+        if !namespace.name().is_empty() {
+            namespace["metadata"]["labels"]["kubernetes.io/metadata.name"] = namespace.name().into();
+        }
+        fill(&mut namespace["status"], "phase", "Active");
+    }
+
+    fn prepare_create(&self, namespace: &mut Value) {
+        // A generated name was not there to be made a label before.
+        self.default(namespace);
+        if !namespace["spec"]["finalizers"].texts().any(|finalizer| finalizer == "kubernetes") {
+            namespace["spec"]["finalizers"].push("kubernetes");
+        }
+    }
+
+    fn prepare_update(&self, namespace: &mut Value, old: &Value) {
+        namespace.set("spec", &old["spec"]);
+    }
+
+    fn prepare_subresource(&self, subresource: &str, namespace: &mut Value, old: &Value) {
+        if subresource == "finalize" {
+            namespace.set("status", &old["status"]);
+        }
+    }
+
+    fn validate_create(&self, namespace: &Value, problems: &mut Problems) {
+        let finalizers = Field::of(namespace, "spec.finalizers");
+        for finalizer in finalizers.each() {
+            validate_finalizer(finalizer.reported_at(finalizers.path), problems);
+        }
+    }
+
+    fn validate_subresource(&self, subresource: &str, namespace: &Value, _: &Value, problems: &mut Problems) {
+        let phase = Field::of(namespace, "status.phase").reported_at(Path::new("status.Phase"));
+        if subresource == "finalize" {
+            Field::of(namespace, "spec.finalizers")
+                .each()
+                .for_each(|name| validate_finalizer(name, problems));
+        } else if namespace.is_being_deleted() && *phase != "Terminating" {
+            phase.invalid("may only be 'Terminating' if `deletionTimestamp` is not empty", problems);
+        } else if !namespace.is_being_deleted() && *phase != "Active" {
+            phase.invalid("may only be 'Active' if `deletionTimestamp` is empty", problems);
+        }
+    }
+
+    fn selectable(&self, namespace: &Value, field: &str) -> Option<String> {
+        (field == "status.phase").then(|| namespace.at(field).text().to_owned())
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        cells::named(&["Status", "Age"])
+    }
+
+    fn cells(&self, namespace: &Value) -> Value {
+        list![namespace.name(), namespace["status"]["phase"].text(), age(namespace)]
+    }
+}
+
+fn validate_finalizer(finalizer: Field, problems: &mut Problems) {
+    finalizer.check(names::qualified_name, problems);
+    metadata::validate_finalizer_domain(finalizer.text(), &finalizer.path, problems);
+}
+
+pub(super) struct ServiceAccount;
+
+impl Strategy for ServiceAccount {
+    fn traits(&self) -> Traits {
+        super::RETURNED
+    }
+
+    fn prepare_create(&self, account: &mut Value) {
+        for secret in account.each_mut("secrets") {
+            *secret = object! { "name" => &secret["name"] };
+        }
+    }
+
+    fn prepare_update(&self, account: &mut Value, _old: &Value) {
+        self.prepare_create(account);
+    }
+
+    fn warnings(&self, account: &Value, old: Option<&Value>) -> Vec<String> {
+        const KEY: &str = "kubernetes.io/enforce-mountable-secrets";
+        let is_marked = |account: &Value| account.annotations()[KEY].is_set();
+        let advice = "prefer separate namespaces to isolate access to mounted secrets";
+        let is_new = is_marked(account) && !old.is_some_and(is_marked);
+        Vec::from_iter(is_new.then(|| format!("metadata.annotations[{KEY}]: deprecated in v1.32+; {advice}")))
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        cells::named(&["Secrets", "Age"])
+    }
+
+    fn cells(&self, account: &Value) -> Value {
+        list![account.name(), account["secrets"].items().len(), age(account)]
+    }
+}

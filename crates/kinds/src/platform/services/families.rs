@@ -1,0 +1,155 @@
+//! The fields that say which addresses a Service has, in a cluster with one address family.
+
+use shakedown_objects::{Path, Problems, Value, list};
+
+use super::{has_address, has_health_check, is_headless, node_ports, wants_node_ports};
+use crate::platform::addresses;
+use crate::platform::field::{Field, fill};
+
+const FAMILIES: [&str; 2] = ["IPv4", "IPv6"];
+
+/// Readies a spec for allocation: keeps what `old` was allocated, and fills in `clusterIPs`, `ipFamilies` and
+/// `ipFamilyPolicy` for a cluster of that `family`. For a create, `old` is null.
+pub fn settle(spec: &mut Value, old: &Value, family: &str) -> Result<(), Problems> {
+    if old.is_set() {
+        inherit(spec, old);
+    }
+    let (address, addresses) = (spec["clusterIP"].clone(), &spec["clusterIPs"]);
+    if address.is_set() && address != old["clusterIP"] && *addresses == old["clusterIPs"] {
+        spec.set("clusterIPs", list![address]);
+    } else if address.is_set() && address == old["clusterIP"] {
+        fill(spec, "clusterIPs", &old["clusterIPs"]);
+    } else if address.is_null() && *addresses == old["clusterIPs"] {
+        spec.remove("clusterIPs");
+    }
+    if !has_address(spec) {
+        return Ok(());
+    }
+    // With no address and no pods of its own, a Service can stand for endpoints of either family.
+    let is_manual = spec["clusterIP"] == "None" && spec["selector"].is_empty();
+    spec.set_default("ipFamilyPolicy", &old["ipFamilyPolicy"]);
+    spec.set_default("ipFamilyPolicy", if is_manual { "RequireDualStack" } else { "SingleStack" });
+    let is_single = spec["ipFamilyPolicy"] == "SingleStack";
+
+    step(|problems| validate(Field { value: spec, path: Path::new("spec") }, problems))?;
+    if is_single && spec["ipFamilies"].items().len() > 1 && spec["ipFamilies"] == old["ipFamilies"] {
+        spec.set("ipFamilies", list![&old["ipFamilies"][0]]);
+    }
+    step(|problems| validate_policy(spec, old, family, problems))?;
+    if !is_manual {
+        step(|problems| validate_against_cluster(spec, family, problems))?;
+    }
+    fill(spec, "ipFamilies", list![family]);
+    if is_manual && !is_single && spec["ipFamilies"].items().len() == 1 {
+        let other = FAMILIES.into_iter().find(|other| spec["ipFamilies"][0] != *other);
+        spec["ipFamilies"].push(other);
+    }
+    Ok(())
+}
+
+fn step(check: impl FnOnce(&mut Problems)) -> Result<(), Problems> {
+    let mut problems = Problems::default();
+    check(&mut problems);
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
+}
+
+/// An update need not repeat what was allocated.
+fn inherit(spec: &mut Value, old: &Value) {
+    if has_address(old) && has_address(spec) {
+        fill(spec, "clusterIP", &old["clusterIP"]);
+        fill(spec, "clusterIPs", &old["clusterIPs"]);
+    }
+    if wants_node_ports(old) && wants_node_ports(spec) {
+        let named = node_ports(spec);
+        for port in spec.each_mut("ports") {
+            let before = old["ports"].items().iter().find(|before| before["name"] == port["name"]);
+            let node_port = before.and_then(|before| before["nodePort"].as_int());
+            port.set_default("nodePort", node_port.filter(|node_port| !named.contains(node_port)));
+        }
+    }
+    if has_health_check(old) && has_health_check(spec) {
+        spec.set_default("healthCheckNodePort", &old["healthCheckNodePort"]);
+    }
+}
+
+pub(super) fn validate(spec: Field, problems: &mut Problems) {
+    let (all, families) = (spec.child("clusterIPs"), spec.child("ipFamilies"));
+    if spec["clusterIP"].is_null() && all.is_set() {
+        all.invalid("must be empty when `clusterIP` is not specified", problems);
+    } else if all[0] != spec["clusterIP"] && all.require("", problems) {
+        all.invalid("first value must match `clusterIP`", problems);
+    }
+    let mut seen = std::collections::HashSet::new();
+    for family in families.each() {
+        family.one_of(&FAMILIES, problems);
+        if !seen.insert(family.value.text()) {
+            family.duplicate(problems);
+        }
+    }
+    if let Some(policy) = spec.optional("ipFamilyPolicy") {
+        policy.one_of(&["PreferDualStack", "RequireDualStack", "SingleStack"], problems);
+    }
+    if is_headless(&spec) {
+        return;
+    }
+    if all[0] == "None" {
+        all.invalid("'None' must be the first and only value", problems);
+    }
+    all.each()
+        .skip(usize::from(all[0] == "None"))
+        .for_each(|address| address.check(addresses::lenient, problems));
+    if all.items().len() > 2 {
+        all.invalid("may only hold up to 2 values", problems);
+    }
+    let Some(found) = all.texts().map(family_of).collect::<Option<Vec<_>>>() else { return };
+    if found.len() > 1 && found.iter().all(|family| *family == found[0]) {
+        all.invalid("may specify no more than one IP for each IP family", problems);
+    }
+    for (position, (address, wanted)) in all.each().zip(families.texts()).enumerate() {
+        if FAMILIES.contains(&wanted) && found[position] != wanted {
+            address.invalid(
+                format!("expected an {wanted} value as indicated by `ipFamilies[{position}]`"),
+                problems,
+            );
+        }
+    }
+}
+
+fn family_of(address: &str) -> Option<&'static str> {
+    addresses::parse(address).map(addresses::family)
+}
+
+fn validate_policy(spec: &Value, old: &Value, cluster: &str, problems: &mut Problems) {
+    let mut refuse =
+        |rule: &str| problems.invalid(&Path::new("spec.ipFamilyPolicy"), &spec["ipFamilyPolicy"], rule);
+    let count = |spec: &Value, field: &str| spec[field].items().len();
+    for (field, what) in [("clusterIPs", "cluster IPs"), ("ipFamilies", "IP families")] {
+        if spec["ipFamilyPolicy"] == "SingleStack" && count(spec, field) == 2 {
+            refuse(&format!(
+                "must be 'RequireDualStack' or 'PreferDualStack' when multiple {what} are specified"
+            ));
+        }
+    }
+    if spec["ipFamilyPolicy"] != "SingleStack"
+        && (1..count(old, "ipFamilies")).contains(&count(spec, "ipFamilies"))
+    {
+        refuse("must be 'SingleStack' to release the secondary IP family");
+    }
+    for (position, address) in spec["clusterIPs"].texts().enumerate().skip(count(spec, "ipFamilies")) {
+        if let Some(family) = family_of(address).filter(|family| *family != cluster) {
+            let fault = format!("{family} is not configured on this cluster");
+            problems.invalid(&Path::new("spec.clusterIPs").index(position), &spec["clusterIPs"], fault);
+        }
+    }
+}
+
+fn validate_against_cluster(spec: &Value, cluster: &str, problems: &mut Problems) {
+    let spec = Field { value: spec, path: Path::new("spec") };
+    if spec["ipFamilyPolicy"] == "RequireDualStack" {
+        spec.child("ipFamilyPolicy")
+            .invalid("this cluster is not configured for dual-stack services", problems);
+    }
+    for family in spec.child("ipFamilies").each().filter(|family| family.text() != cluster) {
+        family.invalid("not configured on this cluster", problems);
+    }
+}
