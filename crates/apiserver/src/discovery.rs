@@ -21,6 +21,7 @@ pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Respon
     let segments: Vec<&str> = request.uri().path().trim_matches('/').split('/').collect();
     match segments.as_slice() {
         ["healthz" | "livez" | "readyz", ..] => return Ok(health(request, segments[0])),
+        ["openapi", rest @ ..] => return Ok(crate::openapi::answer(server, request, rest)),
         ["version"] => return Ok(reply::object(200, Encoding::Json, &version())),
         ["api" | "apis", ..] | [""] => {}
         _ => return Ok(reply::page_not_found()),
@@ -98,7 +99,18 @@ fn listed(texts: &[Str]) -> Option<Value> {
 }
 
 fn root_paths(groups: &[Run]) -> Value {
-    let fixed = ["/api", "/api/v1", "/apis", "/apis/", "/healthz", "/livez", "/readyz", "/version"];
+    let fixed = [
+        "/api",
+        "/api/v1",
+        "/apis",
+        "/apis/",
+        "/healthz",
+        "/livez",
+        "/openapi/v2",
+        "/openapi/v3",
+        "/readyz",
+        "/version",
+    ];
     let mut paths: Vec<String> = fixed.map(String::from).into();
     for group in groups {
         paths.push(format!("/apis/{}", group[0].facts.group));

@@ -12,6 +12,7 @@ mod dispatch;
 mod error;
 mod http;
 mod namespaces;
+mod openapi;
 mod registry;
 mod resource;
 mod server;

@@ -20,11 +20,14 @@ use crate::{Body, bootstrap, dispatch};
 pub struct Config {
     /// Where clients reach the server, for the answers that say so.
     pub address: SocketAddr,
+    /// Gives the texts that `kubectl explain` shows, as a map of OpenAPI definitions by name, of which only
+    /// the descriptions are read. Without it, built-in types are published undescribed.
+    pub descriptions: Option<fn() -> Value>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Config { address: (Ipv4Addr::LOCALHOST, 443).into() }
+        Config { address: (Ipv4Addr::LOCALHOST, 443).into(), descriptions: None }
     }
 }
 

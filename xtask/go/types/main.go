@@ -23,6 +23,7 @@ import (
 type definition struct {
 	Properties map[string]definition
 	Items      *definition
+	Values     *definition `json:"additionalProperties"`
 	Required   []string
 	Enum       []string
 	Default    any
@@ -68,7 +69,6 @@ func main() {
 	for _, kind := range kinds.All() {
 		t.add(kind.Type)
 	}
-	t.add(reflect.TypeFor[metav1.WatchEvent]())
 	t.add(reflect.TypeFor[metav1.Patch]())
 
 	byName := func(a, b reflect.Type) int {
@@ -189,8 +189,8 @@ func (t table) structure(goType, from reflect.Type) string {
 }
 
 func (d definition) facts() []string {
-	if d.Items != nil {
-		d.Enum = d.Items.Enum
+	if inner := cmp.Or(d.Items, d.Values); inner != nil {
+		d.Enum = inner.Enum
 	}
 	var facts []string
 	for _, fact := range [][2]string{

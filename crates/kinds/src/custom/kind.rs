@@ -72,6 +72,11 @@ impl CustomKind {
         &self.list_kind
     }
 
+    /// This version's entry in the definition's `spec.versions`.
+    pub fn declaration(&self) -> &Value {
+        &self.declaration
+    }
+
     /// The warning that every request to this version gets.
     pub fn deprecation_warning(&self) -> Option<&str> {
         self.deprecation_warning.as_deref()

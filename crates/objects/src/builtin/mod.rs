@@ -1,6 +1,7 @@
 //! The built-in types and resources of Kubernetes, read from two generated tables.
 
 mod decode;
+mod openapi;
 mod resources;
 mod schema;
 pub(crate) mod table;

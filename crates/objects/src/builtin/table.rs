@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::words;
 use crate::{Map, Schema, Str, Value};
 
-const META: &str = "meta.k8s.io/v1";
+pub(super) const META: &str = "meta.k8s.io/v1";
 
 /// Sorted by package and name.
 static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| index(include_str!("types.txt")));
@@ -25,6 +25,7 @@ static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| index(include_str!("types.t
 pub struct Type {
     /// The `apiVersion`, if the package has kinds.
     pub(crate) package: &'static str,
+    pub(super) openapi_package: &'static str,
     pub(crate) name: &'static str,
     form: &'static str,
     pub(crate) facts: &'static str,
@@ -99,6 +100,10 @@ impl Type {
 
     pub(crate) fn meta(name: &str) -> &'static Type {
         find(META, name).expect("the table has the types of metadata")
+    }
+
+    pub(super) fn all() -> &'static [Type] {
+        &TYPES
     }
 
     pub(crate) fn is_kind(&self) -> bool {
@@ -269,12 +274,12 @@ fn index(table: &'static str) -> Vec<Type> {
     let mut types = Vec::new();
     for section in table.split("\npackage ").skip(1) {
         let mut entries = section.split("\ntype ");
-        let [package, _] = words(entries.next().unwrap_or(""));
+        let [package, openapi_package] = words(entries.next().unwrap_or(""));
         types.extend(entries.map(|entry| {
             let (heading, field_lines) = entry.split_once('\n').unwrap_or((entry, ""));
             let [name, form, facts] = words(heading);
             let (fields, members, schema) = Default::default();
-            Type { package, name, form, facts, field_lines, fields, members, schema }
+            Type { package, openapi_package, name, form, facts, field_lines, fields, members, schema }
         }));
     }
     types
