@@ -1,0 +1,229 @@
+//! Timestamps and durations.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use shakedown_objects::quoted;
+
+use super::Table;
+use super::conversions::refusal;
+use crate::cost::Cost;
+use crate::value::{NO_OVERLOAD, Outcome, Val};
+
+pub(crate) const SECOND: i64 = 1_000_000_000;
+const HOUR: i64 = 3600 * SECOND;
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+/// The years 1 to 9999, the last day of which a `jiff::Timestamp` cannot hold.
+const SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timestamp {
+    /// Since 1970.
+    pub seconds: i64,
+    fraction: i32,
+    /// The offset from UTC that it was written with, in seconds.
+    offset: i32,
+}
+
+pub(super) fn declare(table: &mut Table) {
+    macro_rules! getter {
+        ($name:literal, $read:expr) => {
+            let signatures = "timestamp.() -> int; timestamp.(string) -> int";
+            table.add($name, signatures, Cost::Unit, |arguments| {
+                local_time(arguments).map($read).map(Val::Int)
+            });
+        };
+        ($name:literal, $read:expr, $unit:expr) => {
+            getter!($name, $read);
+            table.add($name, "duration.() -> int", Cost::Unit, |arguments| match arguments[0] {
+                Val::Duration(nanoseconds) => Ok(Val::Int(nanoseconds / $unit)),
+                _ => Err(NO_OVERLOAD.into()),
+            });
+        };
+    }
+    getter!("getFullYear", |time| time.year().into());
+    getter!("getMonth", |time| i64::from(time.month()) - 1);
+    getter!("getDayOfYear", |time| i64::from(time.day_of_year()) - 1);
+    getter!("getDayOfMonth", |time| i64::from(time.day()) - 1);
+    getter!("getDate", |time| time.day().into());
+    getter!("getDayOfWeek", |time| time.weekday().to_sunday_zero_offset().into());
+    getter!("getHours", |time| time.hour().into(), HOUR);
+    getter!("getMinutes", |time| time.minute().into(), 60 * SECOND);
+    getter!("getSeconds", |time| time.second().into(), SECOND);
+    getter!("getMilliseconds", |time| time.millisecond().into(), 1_000_000);
+}
+
+/// The time in the zone that the second argument names, or else in UTC.
+fn local_time(arguments: &[Val]) -> Result<DateTime, String> {
+    let Val::Timestamp(time) = arguments[0] else { return Err(NO_OVERLOAD.into()) };
+    let zone = arguments.get(1).map_or("", Val::text);
+    let number = |digits: &str| {
+        digits
+            .parse::<i32>()
+            .map(i64::from)
+            .map_err(|_| format!("strconv.Atoi: parsing {}: invalid syntax", quoted(digits)))
+    };
+    let offset = match zone.split_once(':') {
+        Some((hours, minutes)) => {
+            number(hours)? * 3600 + number(minutes)? * if zone.starts_with('-') { -60 } else { 60 }
+        }
+        None if matches!(zone, "" | "UTC" | "Local") => 0,
+        None => {
+            let rules = TimeZone::get(zone).ok().filter(|rules| rules.iana_name() == Some(zone));
+            let instant = jiff::Timestamp::from_second(time.seconds).unwrap_or(jiff::Timestamp::MAX);
+            rules.ok_or_else(|| format!("unknown time zone {zone}"))?.to_offset(instant).seconds().into()
+        }
+    };
+    Ok(time.at_offset(offset))
+}
+
+pub(crate) fn to_duration(value: &Val) -> Outcome {
+    match value {
+        Val::Duration(_) => Ok(value.clone()),
+        _ => parse_duration(value.text())
+            .map(Val::Duration)
+            .ok_or_else(|| refusal(value, "google.protobuf.Duration")),
+    }
+}
+
+pub(crate) fn to_timestamp(value: &Val) -> Outcome {
+    let time = match *value {
+        Val::Timestamp(time) => Some(time),
+        Val::Int(seconds) => Some(Timestamp { seconds, fraction: 0, offset: 0 }),
+        _ => Timestamp::parse(value.text()),
+    };
+    time.ok_or_else(|| refusal(value, "google.protobuf.Timestamp"))?.shifted(0)
+}
+
+impl Timestamp {
+    /// RFC 3339.
+    pub fn parse(text: &str) -> Option<Timestamp> {
+        let has_shape = |text: &str, shape: &str| {
+            let fits = |(given, wanted): (u8, u8)| {
+                if wanted == b'0' { given.is_ascii_digit() } else { given == wanted }
+            };
+            text.len() == shape.len() && text.bytes().zip(shape.bytes()).all(fits)
+        };
+        let (local, offset) = match text.strip_suffix('Z') {
+            Some(local) => (local, 0),
+            None => {
+                let (local, zone) = text.split_at_checked(text.len().checked_sub(6)?)?;
+                let sign =
+                    [("+00:00", 1), ("-00:00", -1)].iter().find(|(shape, _)| has_shape(zone, shape))?.1;
+                let (hours, minutes) = (zone[1..3].parse::<i32>().ok()?, zone[4..].parse::<i32>().ok()?);
+                (local, (hours <= 24 && minutes <= 60).then_some(sign * (hours * 3600 + minutes * 60))?)
+            }
+        };
+        let (whole, fraction) = local.split_once(['.', ',']).unwrap_or((local, "0"));
+        let is_fraction = !fraction.is_empty() && fraction.bytes().all(|digit| digit.is_ascii_digit());
+        if !is_fraction || !has_shape(whole, "0000-00-00T00:00:00") || whole.ends_with(":60") {
+            return None;
+        }
+        let seconds = whole.parse::<DateTime>().ok()?.duration_since(EPOCH).as_secs() - i64::from(offset);
+        Some(Timestamp { seconds, fraction: format!("{fraction:0<9.9}").parse().ok()?, offset })
+    }
+
+    pub fn nanoseconds(self) -> i128 {
+        i128::from(self.seconds) * i128::from(SECOND) + i128::from(self.fraction)
+    }
+
+    pub fn is_zero(self) -> bool {
+        (self.seconds, self.fraction) == (*SECONDS.start(), 0)
+    }
+
+    pub fn shifted(self, nanoseconds: i128) -> Outcome {
+        let sum = self.nanoseconds() + nanoseconds;
+        let seconds =
+            i64::try_from(sum.div_euclid(SECOND.into())).ok().filter(|seconds| SECONDS.contains(seconds));
+        let fraction = sum.rem_euclid(SECOND.into()) as i32;
+        Ok(Val::Timestamp(Timestamp { seconds: seconds.ok_or("timestamp overflow")?, fraction, ..self }))
+    }
+
+    fn at_offset(self, offset: i64) -> DateTime {
+        EPOCH.saturating_add(SignedDuration::new(self.seconds + offset, self.fraction))
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.at_offset(self.offset.into()).fmt(formatter)?;
+        let (sign, minutes) = (if self.offset < 0 { '-' } else { '+' }, self.offset.abs() / 60);
+        match minutes {
+            0 => formatter.write_str("Z"),
+            _ => write!(formatter, "{sign}{:02}:{:02}", minutes / 60, minutes % 60),
+        }
+    }
+}
+
+/// Splits off the longest start whose characters all fit.
+fn split_while(text: &str, fits: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|character| !fits(character)).unwrap_or(text.len()))
+}
+
+/// Go's durations, such as `-1h30.5m`.
+fn parse_duration(text: &str) -> Option<i64> {
+    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
+    let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
+    if rest == "0" {
+        return Some(0);
+    }
+    let mut total = 0i128;
+    loop {
+        let (number, after) = split_while(rest, is_numeric);
+        let (unit, after) = split_while(after, |character| !is_numeric(character));
+        let unit = match unit {
+            "ns" => 1,
+            "us" | "µs" | "μs" => 1_000,
+            "ms" => 1_000_000,
+            "s" => SECOND,
+            "m" => 60 * SECOND,
+            "h" => HOUR,
+            _ => return None,
+        };
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        if whole.is_empty() && fraction.is_empty() || fraction.contains('.') {
+            return None;
+        }
+        let whole = i128::from(format!("0{whole}").parse::<u64>().ok()?);
+        let fraction = format!("{fraction:0<18.18}").parse::<i128>().ok()?;
+        total += whole * i128::from(unit) + fraction * i128::from(unit) / 10i128.pow(18);
+        let signed = i64::try_from(if text.starts_with('-') { -total } else { total }).ok()?;
+        if after.is_empty() {
+            return Some(signed);
+        }
+        rest = after;
+    }
+}
+
+/// A schema's `duration` format, which also takes the likes of `3 days`.
+pub(crate) fn parse_loose_duration(text: &str) -> Option<i64> {
+    const UNITS: [(&[&str], &str, i64); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us", "µs"], "micro", 1_000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", SECOND),
+        (&["m"], "min", 60 * SECOND),
+        (&["h", "hr"], "hour", HOUR),
+        (&["d"], "day", 24 * HOUR),
+        (&["w", "wk"], "week", 7 * 24 * HOUR),
+    ];
+    parse_duration(text).or_else(|| {
+        let (mut total, mut rest) = (None, text);
+        while let Some(start) = rest.find(|character: char| character.is_ascii_digit()) {
+            let (count, after) = split_while(&rest[start..], |character| character.is_ascii_digit());
+            let (word, after) =
+                split_while(after.trim_ascii_start(), |letter| letter.is_ascii_alphabetic() || letter == 'µ');
+            let word = word.to_ascii_lowercase();
+            if let Some((.., unit)) =
+                UNITS.iter().find(|(short, long, _)| short.contains(&&*word) || word.starts_with(long))
+            {
+                total = Some(count.parse::<i64>().ok()?.wrapping_mul(*unit).wrapping_add(total.unwrap_or(0)));
+            }
+            rest = after;
+        }
+        total
+    })
+}
