@@ -91,7 +91,7 @@ fn number(address: IpAddr) -> u128 {
     }
 }
 
-pub(super) fn lenient(text: &str) -> Vec<String> {
+pub(crate) fn lenient(text: &str) -> Vec<String> {
     Vec::from_iter(parse(text).is_none().then(|| NOT_AN_ADDRESS.to_owned()))
 }
 
@@ -171,13 +171,17 @@ pub(super) fn validate_load_balancer_host(entry: &Field, problems: &mut Problems
 }
 
 pub(super) fn warning(field: Field) -> Option<String> {
-    let (path, text, address) = (field.path, quoted(field.text()), parse(field.text())?);
-    if address.to_string() == field.text() {
+    spelling_advice(field.text()).map(|advice| format!("{}: {advice}", field.path))
+}
+
+pub(crate) fn spelling_advice(text: &str) -> Option<String> {
+    let (shown, address) = (quoted(text), parse(text)?);
+    if address.to_string() == text {
         None
     } else if address.is_ipv4() {
-        Some(format!("{path}: non-standard IP address {text} {DOOMED}: use \"{address}\""))
+        Some(format!("non-standard IP address {shown} {DOOMED}: use \"{address}\""))
     } else {
-        Some(format!("{path}: IPv6 address {text} should be in RFC 5952 canonical format (\"{address}\")"))
+        Some(format!("IPv6 address {shown} should be in RFC 5952 canonical format (\"{address}\")"))
     }
 }
 

@@ -16,7 +16,7 @@ mod networks;
 mod nodes;
 mod quotas;
 mod rbac;
-mod resources;
+pub(crate) mod resources;
 pub mod scheduling;
 pub mod services;
 pub mod storage;

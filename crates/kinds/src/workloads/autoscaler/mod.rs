@@ -1,0 +1,137 @@
+//! HorizontalPodAutoscaler, which is stored as `autoscaling/v2` and also served as `autoscaling/v1`.
+
+mod cells;
+mod v1;
+mod validation;
+
+use shakedown_objects::{Problems, Value, list, object};
+
+use super::field::inspect;
+use crate::table::Column;
+use crate::{Strategy, Traits};
+
+const DEFAULT_CPU_UTILIZATION: i64 = 80;
+/// The `type` of each kind of metric, and the field that holds it.
+const SOURCES: [(&str, &str); 5] = [
+    ("Object", "object"),
+    ("External", "external"),
+    ("Pods", "pods"),
+    ("Resource", "resource"),
+    ("ContainerResource", "containerResource"),
+];
+
+fn source_key(metric: &Value) -> Option<&'static str> {
+    SOURCES.into_iter().find(|(kind, _)| metric["type"] == *kind).map(|(_, key)| key)
+}
+
+fn cpu_metric(utilization: i64) -> Value {
+    let target = object! { "type" => "Utilization", "averageUtilization" => utilization };
+    object! { "type" => "Resource", "resource" => object! { "name" => "cpu", "target" => target } }
+}
+
+#[derive(PartialEq)]
+pub(super) enum Autoscaler {
+    V1,
+    V2,
+}
+
+impl Autoscaler {
+    fn as_stored(&self, autoscaler: &Value) -> Value {
+        let mut stored = autoscaler.clone();
+        self.to_storage(&mut stored);
+        stored
+    }
+}
+
+impl Strategy for Autoscaler {
+    fn traits(&self) -> Traits {
+        Traits { stored_as: (*self == Self::V1).then_some("autoscaling/v2"), ..Traits::COMMON }
+    }
+
+    fn default(&self, autoscaler: &mut Value) {
+        autoscaler["spec"].set_default("minReplicas", 1);
+        if *self == Self::V2 {
+            v1::drop_annotations(autoscaler);
+            default_spec(&mut autoscaler["spec"]);
+        }
+    }
+
+    fn prepare_create(&self, autoscaler: &mut Value) {
+        self.prepare_update(autoscaler, &Value::Null);
+    }
+
+    fn prepare_update(&self, autoscaler: &mut Value, old: &Value) {
+        if *self == Self::V1 {
+            v1::restore_annotations(autoscaler, old, v1::STATUS_ANNOTATIONS);
+        }
+        drop_tolerances(&mut autoscaler["spec"]);
+    }
+
+    fn prepare_subresource(&self, _subresource: &str, autoscaler: &mut Value, old: &Value) {
+        if *self == Self::V1 {
+            v1::restore_annotations(autoscaler, old, v1::SPEC_ANNOTATIONS);
+        }
+    }
+
+    fn validate_create(&self, autoscaler: &Value, problems: &mut Problems) {
+        inspect(&self.as_stored(autoscaler), problems, |autoscaler| {
+            validation::validate(&autoscaler.child("spec"))
+        });
+    }
+
+    fn validate_subresource(
+        &self,
+        _subresource: &str,
+        autoscaler: &Value,
+        _old: &Value,
+        problems: &mut Problems,
+    ) {
+        inspect(autoscaler, problems, |autoscaler| {
+            autoscaler.non_negative(&["status.currentReplicas", "status.desiredReplicas"]);
+        });
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        let own = ["Reference", "Targets", "MinPods", "MaxPods", "Replicas", "Age"].map(Column::text);
+        [Column::NAME].into_iter().chain(own).collect()
+    }
+
+    fn cells(&self, autoscaler: &Value) -> Value {
+        cells::cells(&self.as_stored(autoscaler))
+    }
+
+    fn to_storage(&self, autoscaler: &mut Value) {
+        if *self == Self::V1 {
+            v1::upgrade(autoscaler);
+            default_spec(&mut autoscaler["spec"]);
+            drop_tolerances(&mut autoscaler["spec"]);
+        }
+    }
+
+    fn to_served(&self, autoscaler: &mut Value) {
+        if *self == Self::V1 {
+            v1::downgrade(autoscaler);
+        }
+    }
+}
+
+fn default_spec(spec: &mut Value) {
+    if spec["metrics"].is_empty() {
+        spec.set("metrics", list![cpu_metric(DEFAULT_CPU_UTILIZATION)]);
+    }
+    let Some(behavior) = spec.get_mut("behavior") else { return };
+    let policy = |unit: &str, value: i64| object! { "type" => unit, "value" => value, "periodSeconds" => 15 };
+    behavior["scaleUp"].set_default("stabilizationWindowSeconds", 0);
+    behavior["scaleUp"].set_default("policies", list![policy("Pods", 4), policy("Percent", 100)]);
+    behavior["scaleDown"].set_default("policies", list![policy("Percent", 100)]);
+    for direction in ["scaleUp", "scaleDown"] {
+        behavior[direction].set_default("selectPolicy", "Max");
+    }
+}
+
+/// A default server has configurable tolerances switched off.
+fn drop_tolerances(spec: &mut Value) {
+    for direction in ["behavior.scaleUp", "behavior.scaleDown"] {
+        spec.at_mut(direction).and_then(|rules| rules.remove("tolerance"));
+    }
+}

@@ -1,0 +1,173 @@
+//! What is filled into, and dropped from, a pod or its template before it is validated.
+
+use std::collections::HashSet;
+
+use shakedown_objects::{Value, list, object};
+
+use super::{CONTAINER_LISTS, image, resources};
+use crate::platform::claims;
+
+/// The defaults that pods and templates share.
+pub(in crate::workloads) fn default_spec(spec: &mut Value) {
+    spec.set_default("dnsPolicy", "ClusterFirst");
+    spec.set_default("restartPolicy", "Always");
+    spec.set_default("securityContext", object! {});
+    spec.set_default("terminationGracePeriodSeconds", 30);
+    spec.set_default("schedulerName", "default-scheduler");
+    spec.set_default("serviceAccountName", spec["serviceAccount"].clone());
+    spec.set("serviceAccount", spec["serviceAccountName"].clone());
+    for list in CONTAINER_LISTS {
+        spec.each_mut(list).iter_mut().for_each(default_container);
+    }
+    spec.each_mut("volumes").iter_mut().for_each(default_volume);
+    round_up(spec, &["overhead", "resources.limits", "resources.requests"]);
+}
+
+/// The defaults that a pod gets and a template does not.
+pub(super) fn default_pod(pod: &mut Value) {
+    let spec = &mut pod["spec"];
+    default_spec(spec);
+    spec.set_default("enableServiceLinks", true);
+    if spec["terminationGracePeriodSeconds"].int() < 0 {
+        spec.set("terminationGracePeriodSeconds", 1);
+    }
+    let host_network = spec["hostNetwork"].is_true();
+    for list in ["containers", "initContainers"] {
+        for container in spec.each_mut(list) {
+            for (name, limit) in container.at("resources.limits").clone().entries() {
+                container["resources"]["requests"].set_default(name, limit);
+            }
+            for port in container.each_mut("ports").iter_mut().filter(|_| host_network) {
+                port.set_default("hostPort", port["containerPort"].clone());
+            }
+        }
+    }
+    resources::default_pod_level(spec);
+    if let Some(status) = pod.get_mut("status") {
+        align_addresses(status);
+    }
+}
+
+/// Where `podIP` and `podIPs` disagree, the older field wins.
+fn align_addresses(status: &mut Value) {
+    let first = status["podIPs"][0]["ip"].clone();
+    if status["podIP"].is_empty() {
+        status.set("podIP", first);
+    } else if status["podIP"] != first {
+        status.set("podIPs", list![object! { "ip" => &status["podIP"] }]);
+    }
+}
+
+fn default_container(container: &mut Value) {
+    if container["imagePullPolicy"].is_null() {
+        let policy = if image::is_latest(container["image"].text()) { "Always" } else { "IfNotPresent" };
+        container.set("imagePullPolicy", policy);
+    }
+    container.set_default("terminationMessagePath", "/dev/termination-log");
+    container.set_default("terminationMessagePolicy", "File");
+    for port in container.each_mut("ports") {
+        port.set_default("protocol", "TCP");
+    }
+    for source in container.each_mut("env").iter_mut().filter_map(|variable| variable.get_mut("valueFrom")) {
+        default_field_reference(source);
+    }
+    for name in ["livenessProbe", "readinessProbe", "startupProbe"] {
+        if let Some(probe) = container.get_mut(name) {
+            probe.set_default("timeoutSeconds", 1);
+            probe.set_default("periodSeconds", 10);
+            probe.set_default("successThreshold", 1);
+            probe.set_default("failureThreshold", 3);
+            default_handler(probe);
+        }
+    }
+    for hook in ["lifecycle.postStart", "lifecycle.preStop"] {
+        container.at_mut(hook).into_iter().for_each(default_handler);
+    }
+    round_up(container, &["resources.limits", "resources.requests"]);
+}
+
+fn default_handler(handler: &mut Value) {
+    fill(handler, "httpGet", [("path", "/"), ("scheme", "HTTP")]);
+    fill(handler, "grpc", [("service", "")]);
+}
+
+fn default_field_reference(holder: &mut Value) {
+    fill(holder, "fieldRef", [("apiVersion", "v1")]);
+}
+
+fn default_volume(volume: &mut Value) {
+    if volume.entries().all(|(key, _)| key == "name") {
+        volume.set("emptyDir", object! {});
+    }
+    for source in ["secret", "configMap", "downwardAPI", "projected"] {
+        fill(volume, source, [("defaultMode", 0o644)]);
+    }
+    fill(volume, "hostPath", [("type", "")]);
+    fill(volume, "iscsi", [("iscsiInterface", "default")]);
+    fill(volume, "rbd", [("pool", "rbd"), ("user", "admin"), ("keyring", "/etc/ceph/keyring")]);
+    fill(volume, "scaleIO", [("storageMode", "ThinProvisioned"), ("fsType", "xfs")]);
+    fill(volume, "azureDisk", [("cachingMode", "ReadWrite"), ("kind", "Shared"), ("fsType", "ext4")]);
+    fill(volume, "azureDisk", [("readOnly", false)]);
+    volume.each_mut("downwardAPI.items").iter_mut().for_each(default_field_reference);
+    for source in volume.each_mut("projected.sources") {
+        source.each_mut("downwardAPI.items").iter_mut().for_each(default_field_reference);
+        fill(source, "serviceAccountToken", [("expirationSeconds", 3600)]);
+    }
+    if let Some(template) = volume.at_mut("ephemeral.volumeClaimTemplate") {
+        claims::default_spec(&mut template["spec"]);
+    }
+}
+
+/// Gives defaults to a part, if it is there.
+fn fill<T: Into<Value>>(
+    holder: &mut Value,
+    part: &str,
+    defaults: impl IntoIterator<Item = (&'static str, T)>,
+) {
+    if let Some(part) = holder.get_mut(part) {
+        defaults.into_iter().for_each(|(key, value)| part.set_default(key, value));
+    }
+}
+
+/// Resources are counted in thousandths at the finest.
+fn round_up(holder: &mut Value, lists: &[&str]) {
+    for list in lists {
+        holder.at_mut(list).into_iter().for_each(crate::platform::resources::round_up);
+    }
+}
+
+/// Removes the fields of features that a default server has switched off.
+pub(in crate::workloads) fn drop_disabled(spec: &mut Value) {
+    spec.remove("hostnameOverride");
+    let images = spec["volumes"].items().iter().filter(|volume| volume["image"].is_set());
+    let images: HashSet<_> = images.map(|volume| volume["name"].text().to_owned()).collect();
+    if let Some(volumes) = spec.get_mut("volumes").and_then(Value::as_list_mut) {
+        volumes.retain(|volume| volume["image"].is_null());
+        for source in volumes.iter_mut().flat_map(|volume| volume.each_mut("projected.sources")) {
+            source.remove("clusterTrustBundle");
+            source.remove("podCertificate");
+        }
+    }
+    for list in CONTAINER_LISTS {
+        for container in spec.each_mut(list) {
+            if list != "initContainers" || container["restartPolicy"] != "Always" {
+                container.remove("restartPolicy");
+            }
+            container.remove("restartPolicyRules");
+            if container
+                .get_mut("lifecycle")
+                .is_some_and(|hooks| hooks.remove("stopSignal").is_some() && hooks.is_empty())
+            {
+                container.remove("lifecycle");
+            }
+            for source in
+                container.each_mut("env").iter_mut().filter_map(|variable| variable.get_mut("valueFrom"))
+            {
+                source.remove("fileKeyRef");
+            }
+            if let Some(mounts) = container.get_mut("volumeMounts").and_then(Value::as_list_mut) {
+                mounts.retain(|mount| !images.contains(mount["name"].text()));
+            }
+        }
+    }
+}

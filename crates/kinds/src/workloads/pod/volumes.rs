@@ -1,0 +1,222 @@
+//! Validation of a pod's volumes.
+
+use std::collections::{HashMap, HashSet};
+
+use shakedown_objects::{Value, metadata, names, quoted};
+
+use super::environment::{FIELDS_FOR_FILES, validate_field_reference, validate_resource_reference};
+use super::mounts::{validate_descending_path, validate_file_path, validate_no_backsteps};
+use super::resources::quantity;
+use super::storage_drivers as drivers;
+use crate::platform::claims;
+use crate::workloads::field::Field;
+
+/// The volumes that are valid, by name.
+pub(super) type Volumes<'a> = HashMap<&'a str, &'a Value>;
+
+/// A source's key, what messages call it when it is one too many and when it is at fault, and its check.
+type Source = (&'static str, &'static str, &'static str, fn(&Field));
+
+const fn source(key: &'static str, check: fn(&Field)) -> Source {
+    (key, key, key, check)
+}
+
+const SOURCES: &[Source] = &[
+    source("emptyDir", empty_dir),
+    source("hostPath", host_path),
+    source("gitRepo", git_repo),
+    ("gcePersistentDisk", "gcePersistentDisk", "persistentDisk", |disk| drivers::disk(disk, "pdName")),
+    source("awsElasticBlockStore", |disk| drivers::disk(disk, "volumeID")),
+    source("secret", |secret| keys(secret, "secretName")),
+    source("nfs", drivers::nfs),
+    source("iscsi", drivers::iscsi),
+    source("glusterfs", |volume| drivers::require(volume, &["endpoints", "path"])),
+    source("flocker", drivers::flocker),
+    source("persistentVolumeClaim", |claim| drivers::require(claim, &["claimName"])),
+    source("rbd", |volume| drivers::require(volume, &["monitors", "image"])),
+    source("cinder", drivers::cinder),
+    ("cephfs", "cephFS", "cephfs", |volume| drivers::require(volume, &["monitors"])),
+    source("quobyte", drivers::quobyte),
+    ("downwardAPI", "downwarAPI", "downwardAPI", downward_api),
+    source("fc", drivers::fibre_channel),
+    source("flexVolume", drivers::flex),
+    source("configMap", |config| keys(config, "name")),
+    source("azureFile", |share| drivers::require(share, &["secretName", "shareName"])),
+    source("vsphereVolume", |volume| drivers::require(volume, &["volumePath"])),
+    source("photonPersistentDisk", |disk| drivers::require(disk, &["pdID"])),
+    source("portworxVolume", |volume| drivers::require(volume, &["volumeID"])),
+    source("azureDisk", drivers::azure_disk),
+    source("storageos", drivers::storage_os),
+    source("projected", projected),
+    source("scaleIO", |volume| drivers::require(volume, &["gateway", "system", "volumeName"])),
+    source("csi", drivers::csi),
+    source("ephemeral", ephemeral),
+];
+
+pub(super) fn validate<'a>(volumes: &Field<'a>, pod_name: &str) -> Volumes<'a> {
+    let own_claim = |volume: &Value| format!("{pod_name}-{}", volume["name"].text());
+    let is_ephemeral = |volume: &&Value| volume["ephemeral"].is_set() && !pod_name.is_empty();
+    let own_claims: HashSet<_> = volumes.items().iter().filter(is_ephemeral).map(own_claim).collect();
+    let mut valid = Volumes::new();
+    for (volume, value) in volumes.each().zip(volumes.value.items()) {
+        let (before, name) = (volume.problem_count(), volume.child("name"));
+        validate_source(&volume);
+        if is_ephemeral(&value) && !name.is_empty() {
+            let claim = own_claim(value);
+            for complaint in names::dns_subdomain(&claim) {
+                name.invalid(format_args!("PVC name {}: {complaint}", quoted(&claim)));
+            }
+        }
+        name.require_and_check(names::dns_label);
+        if valid.contains_key(name.text()) {
+            name.duplicate(name.value);
+        }
+        if volume.problem_count() == before {
+            valid.insert(value["name"].text(), value);
+        }
+        let claim = volume.child("persistentVolumeClaim.claimName");
+        if own_claims.contains(claim.text()) {
+            claim.invalid("must not reference a PVC that gets created for an ephemeral volume");
+        }
+    }
+    valid
+}
+
+fn validate_source(volume: &Field) {
+    let mut sources = SOURCES.iter().filter(|(key, ..)| volume[*key].is_set());
+    match sources.next() {
+        Some((key, _, called, check)) => check(&volume.child(called).holding(&volume[*key])),
+        None => volume.required("must specify a volume type"),
+    }
+    for (_, called, ..) in sources {
+        volume.child(called).forbidden("may not specify more than 1 volume type");
+    }
+    let (name, iscsi) = (volume.child("name"), &volume["iscsi"]);
+    if iscsi["initiatorName"].is_set() && name.text().len() + 1 + iscsi["targetPortal"].text().len() > 64 {
+        name.invalid(
+            "Total length of <volume name>:<iscsi.targetPortal> must be under 64 characters if \
+             iscsi.initiatorName is specified.",
+        );
+    }
+}
+
+fn empty_dir(directory: &Field) {
+    if quantity(&directory["sizeLimit"]).sign() < 0 {
+        directory.child("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity");
+    }
+}
+
+fn host_path(source: &Field) {
+    let path = source.child("path");
+    if path.require() {
+        validate_no_backsteps(&path);
+        let types = [
+            "",
+            "BlockDevice",
+            "CharDevice",
+            "Directory",
+            "DirectoryOrCreate",
+            "File",
+            "FileOrCreate",
+            "Socket",
+        ];
+        source.child("type").one_of(&types);
+    }
+}
+
+fn git_repo(source: &Field) {
+    source.child("repository").require();
+    validate_descending_path(&source.child("directory"));
+}
+
+fn file_mode(mode: &Field) {
+    if !(0..=0o777).contains(&mode.int()) {
+        mode.invalid("must be a number between 0 and 0777 (octal), both inclusive");
+    }
+}
+
+/// The keys of a Secret or a ConfigMap, as files.
+fn keys(source: &Field, name_key: &str) {
+    source.child(name_key).require();
+    file_mode(&source.child("defaultMode"));
+    source.child("items").each().for_each(|item| key_file(&item));
+}
+
+fn key_file(item: &Field) {
+    item.child("key").require();
+    validate_file_path(&item.child("path"));
+    file_mode(&item.child("mode"));
+}
+
+fn downward_api(source: &Field) {
+    file_mode(&source.child("defaultMode"));
+    source["items"].items().iter().for_each(|item| downward_file(&source.holding(item)));
+}
+
+fn downward_file(file: &Field) {
+    validate_file_path(&file.child("path"));
+    match (file.optional("fieldRef"), file.optional("resourceFieldRef")) {
+        (Some(reference), other) => {
+            validate_field_reference(&reference, FIELDS_FOR_FILES);
+            if other.is_some() {
+                file.invalid_as(
+                    "resource",
+                    "fieldRef and resourceFieldRef can not be specified simultaneously",
+                );
+            }
+        }
+        (None, Some(reference)) => validate_resource_reference(&reference, true),
+        (None, None) => file.required("one of fieldRef and resourceFieldRef is required"),
+    }
+    file_mode(&file.child("mode"));
+}
+
+fn projected(volume: &Field) {
+    file_mode(&volume.child("defaultMode"));
+    let mut paths = HashSet::new();
+    let mut claim_path = |file: &Value, shown: &str| {
+        if !file["path"].is_empty() && !paths.insert(file["path"].text().to_owned()) {
+            volume.invalid_as(shown, "conflicting duplicate paths");
+        }
+    };
+    for source in volume.child("sources").each() {
+        for keys in ["secret", "configMap"].iter().filter_map(|name| source.optional(name)) {
+            keys.child("name").require();
+            for item in keys.child("items").each() {
+                key_file(&item);
+                claim_path(&item, keys["name"].text());
+            }
+        }
+        for file in source.at("downwardAPI.items").items() {
+            downward_file(&source.child("downwardAPI").holding(file));
+            claim_path(file, file["path"].text());
+        }
+        if let Some(token) = source.optional("serviceAccountToken") {
+            match token.child("expirationSeconds") {
+                life if life.int() < 600 => life.invalid("may not specify a duration less than 10 minutes"),
+                life if life.int() > 1 << 32 => {
+                    life.invalid("may not specify a duration larger than 2^32 seconds")
+                }
+                _ => {}
+            }
+            validate_file_path(&volume.holding(&token).child("path"));
+        }
+        if source.entries().count() > 1 {
+            source.forbidden("may not specify more than 1 volume type per source");
+        }
+    }
+}
+
+fn ephemeral(source: &Field) {
+    let template = source.child("volumeClaimTemplate");
+    if template.is_null() {
+        return template.required("");
+    }
+    let metadata = template.child("metadata");
+    metadata.child("annotations").apply(metadata::validate_annotations);
+    metadata.child("labels").apply(metadata::validate_labels);
+    for (key, _) in metadata.entries().filter(|(key, _)| !matches!(key.as_str(), "labels" | "annotations")) {
+        metadata.child(key).forbid_if_set("cannot be set");
+    }
+    template.child("spec").apply(claims::validate_spec);
+}
