@@ -1,5 +1,9 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod clients;
+
+mod lint;
+
 mod parity;
 
 mod protobuf;
@@ -34,6 +38,18 @@ enum Chore {
         check: bool,
     },
 
+    /// Have kubectl, helm, the Python client and client-go work against `shakedown serve`
+    Clients {
+        /// Only the checks whose name contains this
+        only: Option<String>,
+        /// Use a real server instead, to check the checks
+        #[arg(long)]
+        real: bool,
+    },
+
+    /// Run gofmt, go vet, ruff and mypy
+    Lint,
+
     /// Check that a real server still gives the parity cases' recorded answers
     Parity {
         /// Store its answers instead
@@ -55,6 +71,8 @@ fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),
+        Chore::Clients { only, real } => clients::run(&only.unwrap_or_default(), real),
+        Chore::Lint => lint::run(),
         Chore::Parity { record, files } => parity::run(files, record),
         Chore::RealServer { program, arguments } => real_server::exec(&program, &arguments),
     }

@@ -36,6 +36,21 @@ pub fn kubernetes(program: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
+/// The path of a program in a virtual environment that holds `xtask/requirements.txt`.
+pub fn python(program: &str) -> Result<PathBuf> {
+    let environment = cache()?.join("python");
+    let (wanted, installed) =
+        (repository().join("xtask/requirements.txt"), environment.join("requirements.txt"));
+    if std::fs::read(&installed).ok() != Some(std::fs::read(&wanted)?) {
+        run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&environment))?;
+        run(Command::new(environment.join("bin/pip"))
+            .args(["install", "--quiet", "--no-compile", "-r"])
+            .arg(&wanted))?;
+        std::fs::copy(wanted, installed)?;
+    }
+    Ok(environment.join("bin").join(program))
+}
+
 /// Builds the Go program in a folder of the repository, and returns its path.
 pub fn go_program(folder: &str) -> Result<PathBuf> {
     let path = cache()?.join(folder.replace('/', "-"));
