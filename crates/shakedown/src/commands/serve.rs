@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use shakedown_cluster::{Cluster, Options};
+use shakedown_cluster::{Cluster, Options, ServerConfig};
 
 use crate::signals;
 
@@ -29,7 +29,12 @@ impl Serve {
         let stop = signals::stop_requested()?;
         let read = |path: &PathBuf| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let client_authorities = self.client_ca_file.as_ref().map(read).transpose()?;
-        let options = Options { port: self.port, client_authorities, ..Options::default() };
+        let server = ServerConfig {
+            #[cfg(feature = "descriptions")]
+            descriptions: Some(shakedown_descriptions::definitions),
+            ..ServerConfig::default()
+        };
+        let options = Options { port: self.port, client_authorities, server };
         let cluster = Cluster::start_with(options)
             .await
             .with_context(|| format!("cannot serve on port {}", self.port))?;
