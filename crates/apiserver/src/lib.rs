@@ -6,6 +6,7 @@
 mod admission;
 mod auth;
 mod bootstrap;
+mod conditions;
 mod definitions;
 mod discovery;
 mod dispatch;

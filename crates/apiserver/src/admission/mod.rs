@@ -1,5 +1,9 @@
 //! The checks and changes that depend on other objects, in the order of the real server's plugins.
 
+mod limit_ranges;
+mod pod_security;
+mod pods;
+
 use shakedown_objects::Value;
 
 use crate::error::Result;
@@ -18,12 +22,13 @@ pub(crate) async fn mutate(
     operation: &Operation<'_>,
     action: Action,
     object: &mut Value,
-    _old: Option<&Value>,
+    old: Option<&Value>,
 ) -> Result<()> {
     if action == Action::Create {
         namespaces::admit_create(operation, object)?;
         definitions::admit_create(operation)?;
     }
+    pods::mutate(operation, object, old)?;
     Ok(())
 }
 
@@ -31,11 +36,14 @@ pub(crate) async fn mutate(
 pub(crate) async fn validate(
     operation: &Operation<'_>,
     action: Action,
-    _object: Option<&Value>,
-    _old: Option<&Value>,
+    object: Option<&Value>,
+    old: Option<&Value>,
 ) -> Result<()> {
     if action == Action::Delete {
         namespaces::admit_delete(operation)?;
+    }
+    if let Some(object) = object {
+        pods::validate(operation, object, old)?;
     }
     Ok(())
 }

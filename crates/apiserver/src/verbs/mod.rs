@@ -1,6 +1,9 @@
 //! One file for each thing that can be asked of a resource.
 
+mod binding;
 mod delete;
+mod eviction;
+mod instruction;
 mod list;
 mod options;
 mod patch;
@@ -47,6 +50,10 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
     let is_stored = call.resource.facts.verbs.iter().any(|verb| verb == "watch");
     match (verb, subresource.as_str()) {
         (_, "scale") => scale::answer(call).await,
+        (_, "eviction") => eviction::answer(call).await,
+        _ if subresource == "binding" || call.resource.collection == "bindings" => {
+            binding::answer(call).await
+        }
         _ if !whole_object || !is_stored => {
             Err(ApiError::not_implemented(format!("{resource}/{subresource}").trim_end_matches('/')))
         }

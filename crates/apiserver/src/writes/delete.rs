@@ -64,7 +64,7 @@ impl Operation<'_> {
             && !namespaces::is_held(self.resource, object)
     }
 
-    fn check_preconditions(&self, object: &Value, options: &DeleteOptions) -> Result<()> {
+    pub fn check_preconditions(&self, object: &Value, options: &DeleteOptions) -> Result<()> {
         let checks = [
             ("UID", &options.uid, object.uid(), "deleted and then recreated"),
             ("ResourceVersion", &options.resource_version, object.resource_version(), "modified"),

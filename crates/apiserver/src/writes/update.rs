@@ -53,6 +53,18 @@ impl Operation<'_> {
         }
     }
 
+    /// Changes an object as the server's own machinery does: with no admission, validation or record of owners.
+    pub async fn amend(&self, change: impl Fn(&mut Value) -> Result<()> + Sync) -> Result<()> {
+        loop {
+            let before = self.current().ok_or_else(|| ApiError::not_found(self.subject()))?;
+            let mut object = self.resource.served(&before.value);
+            change(&mut object)?;
+            if self.put(Some(&before), self.resource.normalized(object)?).await.is_ok() {
+                return Ok(());
+            }
+        }
+    }
+
     /// A UID in the body of an update is a precondition.
     pub fn check_uid(&self, uid: &str, old: Option<&Value>) -> Result<()> {
         let found = old.map_or("", Value::uid);

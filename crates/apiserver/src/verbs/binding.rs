@@ -1,0 +1,62 @@
+//! Assigning a pod to a node, through `pods/binding` or the older `bindings`.
+
+use shakedown_objects::{Path, Problems, Value, object, quoted};
+
+use super::Call;
+use crate::error::{ApiError, Result, Subject};
+use crate::http::Response;
+use crate::resource::Codec;
+use crate::writes::Operation;
+use crate::{conditions, registry};
+
+pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
+    let (binding, operation) = call.instruction(&Codec::builtin("v1", "Binding")).await?;
+    validate_target(&binding["target"])?;
+    let pods = Operation { resource: registry::builtin("", "v1", "pods"), name: binding.name(), ..operation };
+    pods.amend(|pod| {
+        bind(pod, &binding)
+            .map_err(|cause| ApiError::conflict(Subject { noun: "pods/binding", ..pods.subject() }, cause))
+    })
+    .await?;
+    Ok(call.carried_out())
+}
+
+fn validate_target(target: &Value) -> Result<()> {
+    let mut problems = Problems::default();
+    if !matches!(target.kind(), "" | "Node") {
+        problems.not_supported(&Path::new("target.kind"), target.kind(), &["Node", "<empty>"]);
+    }
+    if target["name"].is_empty() {
+        problems.required(&Path::new("target.name"), "");
+    }
+    if problems.is_empty() { Ok(()) } else { Err(ApiError::unexplained(problems)) }
+}
+
+fn bind(pod: &mut Value, binding: &Value) -> Result<(), String> {
+    let (name, node) = (pod.name(), pod["spec"]["nodeName"].text());
+    let preconditions = [
+        ("UID", binding.uid(), pod.uid()),
+        ("ResourceVersion", binding.resource_version(), pod.resource_version()),
+    ];
+    if let Some((what, wanted, found)) =
+        preconditions.into_iter().find(|(_, wanted, found)| !wanted.is_empty() && wanted != found)
+    {
+        return Err(format!(
+            "StorageError: invalid object, Code: 4, Key: /registry/pods/{}/{name}, ResourceVersion: 0, \
+             AdditionalErrorMsg: Precondition failed: {what} in precondition: {wanted}, {what} in object meta: {found}",
+            pod.namespace()
+        ));
+    } else if pod.is_being_deleted() {
+        return Err(format!("pod {name} is being deleted, cannot be assigned to a host"));
+    } else if !node.is_empty() {
+        return Err(format!("pod {name} is already assigned to node {}", quoted(node)));
+    } else if !pod["spec"]["schedulingGates"].is_empty() {
+        return Err(format!("pod {name} has non-empty .spec.schedulingGates"));
+    }
+    pod["spec"].set("nodeName", &binding["target"]["name"]);
+    for (key, value) in binding.annotations().entries() {
+        pod["metadata"]["annotations"].set(key, value);
+    }
+    conditions::set(pod, object! { "type" => "PodScheduled", "status" => "True" });
+    Ok(())
+}
