@@ -18,7 +18,8 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Error> {
 /// Like [`parse`], and shows `on_key` the path of each key in the order written, and whether it is a repeat.
 pub fn parse_observed(bytes: &[u8], mut on_key: impl FnMut(&Path, bool)) -> Result<Value, Error> {
     let mut deserializer = serde_json::Deserializer::from_slice(bytes);
-    let value = Reader { path: &Path::ROOT, on_key: &mut on_key }.deserialize(&mut deserializer)?;
+    let value =
+        Reader { path: &Path::ROOT, on_key: &mut on_key, float: number }.deserialize(&mut deserializer)?;
     deserializer.end()?;
     Ok(value)
 }
@@ -29,6 +30,17 @@ pub fn parse_noting_duplicates(bytes: &[u8]) -> Result<(Value, Vec<String>), Err
     let value =
         parse_observed(bytes, |path, repeated| duplicates.extend(repeated.then(|| path.to_string())))?;
     Ok((value, duplicates))
+}
+
+/// The value with `2.0` kept as a float, or `None` if the text holds no such number.
+pub(crate) fn parse_keeping_whole_floats(bytes: &[u8]) -> Option<Value> {
+    let ends_whole_float =
+        |end: &[u8]| matches!(end, [b'.', b'0', b',' | b'}' | b']' | b' ' | b'\r' | b'\n']);
+    if !bytes.windows(3).any(ends_whole_float) {
+        return None;
+    }
+    let reader = Reader { path: &Path::ROOT, on_key: &mut |_, _| (), float: Value::Float };
+    reader.deserialize(&mut serde_json::Deserializer::from_slice(bytes)).ok()
 }
 
 pub fn to_bytes(value: &Value) -> Vec<u8> {
@@ -63,7 +75,7 @@ impl Serialize for Value {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Reader { path: &Path::ROOT, on_key: &mut |_, _| () }.deserialize(deserializer)
+        Reader { path: &Path::ROOT, on_key: &mut |_, _| (), float: number }.deserialize(deserializer)
     }
 }
 
@@ -83,6 +95,7 @@ impl fmt::Debug for Value {
 struct Reader<'a> {
     path: &'a Path<'a>,
     on_key: &'a mut dyn FnMut(&Path, bool),
+    float: fn(f64) -> Value,
 }
 
 impl<'de> DeserializeSeed<'de> for Reader<'_> {
@@ -117,7 +130,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_f64<E>(self, float: f64) -> Result<Value, E> {
-        Ok(number(float))
+        Ok((self.float)(float))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Value, E> {
@@ -126,9 +139,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
-        while let Some(item) =
-            access.next_element_seed(Reader { path: &self.path.index(items.len()), on_key: self.on_key })?
-        {
+        while let Some(item) = access.next_element_seed(Reader {
+            path: &self.path.index(items.len()),
+            on_key: self.on_key,
+            float: self.float,
+        })? {
             items.push(item);
         }
         Ok(items.into())
@@ -140,7 +155,8 @@ impl<'de> Visitor<'de> for Reader<'_> {
         while let Some(key) = access.next_key::<Str>()? {
             let path = self.path.child(&key);
             (self.on_key)(&path, keys.repeats(&key, &entries));
-            let value = access.next_value_seed(Reader { path: &path, on_key: self.on_key })?;
+            let value =
+                access.next_value_seed(Reader { path: &path, on_key: self.on_key, float: self.float })?;
             entries.push((key, value));
         }
         Ok(Map::from(entries).into())

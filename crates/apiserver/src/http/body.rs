@@ -112,6 +112,9 @@ pub(crate) fn read(request: &Request<Bytes>, codec: &Codec) -> Result<(Value, Ve
     let mut parsed = parse(request, codec)?;
     let mut value = std::mem::take(&mut parsed.value);
     check_type(&mut value, codec, request.body())?;
+    if let Some((go_type, text)) = codec.go_type.zip(parsed.json) {
+        go_type.refuse_whole_floats(text).map_err(|error| unfit(codec, error))?;
+    }
     let decoded = codec.decode(value).map_err(|error| unfit(codec, error))?;
     Ok((decoded.value, parsed.complaints(&decoded.unknown)))
 }

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
 
 use super::table::{Class, Form, Type};
 use super::time::{self, Precision};
-use crate::{Map, Path, Quantity, Str, Value};
+use crate::{Map, Path, Quantity, Str, Value, json};
 
 /// Go reports no more than this.
 const MAX_UNKNOWN_FIELDS: usize = 100;
@@ -88,6 +88,11 @@ impl Type {
         let mut decoder = Decoder { unknown: Vec::new() };
         let replacement = decoder.value(&self.form(), &value, &Path::ROOT)?;
         Ok(Decoded { value: replacement.unwrap_or(value), unknown: decoder.unknown })
+    }
+
+    /// Go refuses `2.0` for an integer. Only the JSON text shows that, since a parsed value holds it as 2.
+    pub fn refuse_whole_floats(&'static self, text: &[u8]) -> Result<(), DecodeError> {
+        json::parse_keeping_whole_floats(text).map_or(Ok(()), |value| self.decode(value).map(drop))
     }
 }
 
@@ -272,7 +277,6 @@ fn bytes_from_numbers(numbers: &[Value]) -> Replacement {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::json;
 
     fn decode(api_version: &str, kind: &str, text: &str) -> Result<Decoded, DecodeError> {
         Type::of(api_version, kind).unwrap().decode(json::parse(text.as_bytes()).unwrap())

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! package apps/v1 io.k8s.api.apps.v1      its apiVersion or Go name, and its name in OpenAPI
-//! type DeploymentStrategyType string      another name for a form
+//! type DeploymentStrategyType string      another name for a form; a list may be marked `wrapped`
 //! type Deployment kind                    also `struct`, and `either` for a value that is one of its fields
 //!   ... - meta.k8s.io/v1.TypeMeta         fields that JSON inlines; `-` is for no protobuf number
 //!   replicas? 1 *int32 default=1          `?` for left out when empty; then what OpenAPI adds
