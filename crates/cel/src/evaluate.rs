@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
         };
         for (key, access) in steps {
             is_optional |= *access == Access::Optional;
-            let key = self.value(key)?;
+            let key = self.value(key).inspect_err(|_| self.cost = self.cost.saturating_add(1))?;
             match self.step(&value, &key, is_optional, *access == Access::Test)? {
                 Some(found) => value = found,
                 None => return absent(),

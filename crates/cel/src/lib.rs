@@ -7,7 +7,7 @@
 //! let environment = Environment::new().variable("self", Type::Dyn);
 //! let program = environment.compile("self.replicas <= 3")?;
 //! let spec = object! { "replicas" => 2 };
-//! assert_eq!(program.evaluate(&Inputs::new(&[("self", &spec)])).result?, true.into());
+//! assert!(program.evaluate(&Inputs::new(&[("self", &spec)])).result?.is_true());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -39,5 +39,5 @@ pub use environment::Environment;
 pub use errors::{CompileError, Error, Issue};
 pub use library::regex::compile_regex;
 pub use program::{COST_LIMIT, Evaluation, Functions, HostCall, Inputs, Program};
-pub use schema::max_cardinality;
+pub use schema::{is_reserved, max_cardinality};
 pub use types::Type;

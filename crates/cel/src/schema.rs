@@ -12,8 +12,9 @@ const MAX_REQUEST_BYTES: u64 = 3 * 1024 * 1024;
 const ESCAPES: [(&str, &str); 4] =
     [("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__")];
 
+/// Whether CEL keeps a word for itself, so that it is no identifier.
 #[rustfmt::skip]
-pub(crate) fn is_reserved(word: &str) -> bool {
+pub fn is_reserved(word: &str) -> bool {
     matches!(
         word,
         "as" | "break" | "const" | "continue" | "else" | "false" | "for" | "function" | "if" | "import" | "in"

@@ -148,7 +148,7 @@ impl Clause {
             let raised: String =
                 format!("{:0>2}", exponent.trim_start_matches('-')).chars().filter_map(raise).collect();
             let minus = if exponent.starts_with('-') { "⁻" } else { "" };
-            return format!("{:>precision$}", format!("{digits}\u{202f}×\u{202f}10{minus}{raised}"));
+            return format!("{:>precision$}", format!("{digits}×10{minus}{raised}"));
         }
         let mut text = format!("{:.precision$}", number.abs());
         for position in (1..text.find('.').unwrap_or(text.len())).rev().skip(2).step_by(3) {

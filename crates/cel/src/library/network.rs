@@ -137,7 +137,7 @@ fn parse_cidr(text: &str) -> Result<Cidr, String> {
 }
 
 /// `None` for an address with a zone.
-fn parse_address(text: &str) -> Result<Option<IpAddr>, String> {
+pub(super) fn parse_address(text: &str) -> Result<Option<IpAddr>, String> {
     let zoned = text
         .split_once('%')
         .filter(|(address, zone)| !zone.is_empty() && address.parse::<Ipv6Addr>().is_ok());

@@ -59,7 +59,7 @@ pub(super) fn declare(table: &mut Table) {
             Val::Int(number) => int(Some(-i128::from(number))),
             Val::Double(number) => Ok(Val::Double(-number)),
             Val::Duration(length) => duration(-i128::from(length)),
-            ref other => Err(unfit("-_", matches!(other, Val::Bool(_)))),
+            ref other => Err(unfit_operand("-_", other, matches!(other, Val::Bool(_)))),
         }
     });
 

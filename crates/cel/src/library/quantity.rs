@@ -11,6 +11,8 @@ pub(crate) struct Amount {
     pub quantity: Quantity,
     /// `isInteger` goes by how Go holds a quantity, so that `1000m` and `1.5Gi` are not integers.
     is_held_whole: bool,
+    /// On the real server, a sum or difference is an error on the right of `==`.
+    pub is_computed: bool,
 }
 
 pub(super) fn declare(table: &mut Table) {
@@ -56,12 +58,12 @@ fn parse(text: &str) -> Result<Amount, String> {
             exponent >= fraction && whole + fraction <= 18
         }
     };
-    Ok(Amount { quantity, is_held_whole })
+    Ok(Amount { quantity, is_held_whole, is_computed: false })
 }
 
 fn as_integer(value: &Val) -> Outcome {
     match content!(Quantity, value) {
-        Amount { quantity, is_held_whole: true } if quantity.is_integer() => Ok(quantity.value().into()),
+        Amount { quantity, is_held_whole: true, .. } if quantity.is_integer() => Ok(quantity.value().into()),
         _ => Err("cannot convert value to integer".into()),
     }
 }
@@ -69,9 +71,14 @@ fn as_integer(value: &Val) -> Outcome {
 fn combine(pair: &[Val], operation: fn(Quantity, Quantity) -> Quantity) -> Outcome {
     let left = content!(Quantity, pair[0]);
     let right = match pair[1] {
-        Val::Int(number) => Amount { quantity: number.into(), is_held_whole: true },
+        Val::Int(number) => Amount { quantity: number.into(), ..*left },
         _ => *content!(Quantity, pair[1]),
     };
     let is_held_whole = left.is_held_whole && right.is_held_whole;
-    Ok(Library::Quantity(Amount { quantity: operation(left.quantity, right.quantity), is_held_whole }).into())
+    Ok(Library::Quantity(Amount {
+        quantity: operation(left.quantity, right.quantity),
+        is_held_whole,
+        is_computed: true,
+    })
+    .into())
 }

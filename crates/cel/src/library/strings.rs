@@ -3,13 +3,17 @@
 use super::lists::position;
 use super::{Table, interpolation};
 use crate::cost::Cost;
-use crate::value::{Outcome, Val, check_weight};
+use crate::value::{NO_OVERLOAD, Outcome, Val, check_weight};
 
 pub(super) fn declare(table: &mut Table) {
     let test = "string.(string) -> bool";
-    table.add("contains", test, Cost::Contains, |pair| Ok(pair[0].text().contains(pair[1].text()).into()));
-    table.add("startsWith", test, Cost::Affix, |pair| Ok(pair[0].text().starts_with(pair[1].text()).into()));
-    table.add("endsWith", test, Cost::Affix, |pair| Ok(pair[0].text().ends_with(pair[1].text()).into()));
+    table.add_unguarded("contains", test, Cost::Contains, |pair| {
+        holds(pair, |text, part| text.contains(part))
+    });
+    table.add_unguarded("startsWith", test, Cost::Affix, |pair| {
+        holds(pair, |text, part| text.starts_with(part))
+    });
+    table.add_unguarded("endsWith", test, Cost::Affix, |pair| holds(pair, |text, part| text.ends_with(part)));
 
     let change = "string.() -> string";
     table.add("lowerAscii", change, Cost::Copy, |text| Ok(text[0].text().to_ascii_lowercase().into()));
@@ -38,6 +42,14 @@ pub(super) fn declare(table: &mut Table) {
     table.add("format", "string.(list(dyn)) -> string", Cost::Format, |arguments| {
         interpolation::format(arguments[0].text(), arguments[1].list()?).map(Val::from)
     });
+}
+
+fn holds(pair: &[Val], test: fn(&str, &str) -> bool) -> Outcome {
+    if let [Val::String(text), Val::String(part)] = pair {
+        Ok(test(text, part).into())
+    } else {
+        Err(NO_OVERLOAD.into())
+    }
 }
 
 /// An optional count, of which a negative one means no limit.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use shakedown_objects::{Value, quoted};
 
-use super::{Table, content};
+use super::{Table, content, network};
 use crate::cost::Cost;
 use crate::value::{Library, Outcome, Val};
 
@@ -112,6 +112,12 @@ fn parse_host(host: &str) -> Result<String, String> {
         && !port.strip_prefix(':').is_some_and(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()))
     {
         return Err(format!("invalid port {} after host", quoted(port)));
+    }
+    if let Some((address, _)) = host.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
+        match network::parse_address(address).map_err(|cause| format!("invalid host: {cause}"))? {
+            Some(address) if address.is_ipv4() => return Err("invalid IP-literal".into()),
+            _ => {}
+        }
     }
     for (offset, character) in host.char_indices().filter(|(_, character)| character.is_ascii()) {
         let escape = &host[offset..host.ceil_char_boundary(offset + 3)];

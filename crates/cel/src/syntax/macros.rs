@@ -20,7 +20,7 @@ pub(super) fn expand(offset: usize, function: &str, is_method: bool, mut argumen
             }
             other => Err((other.offset, "invalid argument to has() macro".into())),
         },
-        ("all" | "exists" | "exists_one" | "existsOne", true, count @ (3 | 4)) => {
+        ("all" | "exists" | "exists_one", true, count @ (3 | 4)) | ("existsOne", true, count @ 4) => {
             build.comprehension(function, count - 2, arguments)
         }
         ("map", true, 3 | 4) | ("filter", true, 3) => build.comprehension(function, 1, arguments),

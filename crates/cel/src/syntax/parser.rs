@@ -126,6 +126,11 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
+    /// After a fault, the parse goes on if an operator is next, with a stand-in for its left side.
+    fn resume(&self) -> Option<Tree> {
+        precedence(self.peek(0).text).map(|_| Expression::tree(0, Form::Literal(Val::Null)))
+    }
+
     fn too_deep<T>(&mut self) -> Option<T> {
         self.faults.add(None, format!("expression recursion limit exceeded: {MAX_NESTING}"));
         None
@@ -189,8 +194,8 @@ impl<'a> Parser<'a> {
     }
 
     fn unary(&mut self) -> Option<Tree> {
-        if !starts_operand(self.peek(0)) {
-            self.repair(&format!("{{{OPERAND}, {LITERALS}}}"), starts_operand(self.peek(1)))?;
+        if self.expect_first(OPERAND, &[]).is_none() {
+            return self.resume();
         }
         if self.is_at("!") || (self.is_at("-") && !self.is_at_signed_number()) {
             self.negation()
@@ -209,13 +214,17 @@ impl<'a> Parser<'a> {
         while self.accept(operator) {
             is_odd = !is_odd;
         }
+        if !starts_operand(self.peek(0)) {
+            self.report("extraneous input", &format!(" expecting {{{OPERAND}, {LITERALS}}}"));
+            return None;
+        }
         let operand = self.member()?;
         if is_odd { self.call(offset, &format!("{operator}_"), false, vec![operand]) } else { Some(operand) }
     }
 
     fn member(&mut self) -> Option<Tree> {
         let mut tree = match self.peek(0).text {
-            "(" => self.bracketed(")"),
+            "(" => self.parenthesized(),
             "[" => self.collection("]"),
             "{" => self.collection("}"),
             _ if self.is_at(".") || self.peek(0).class == Class::Identifier => self.name(),
@@ -235,17 +244,18 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// An expression between the next token and `closer`.
-    fn bracketed(&mut self, closer: &str) -> Option<Tree> {
+    fn parenthesized(&mut self) -> Option<Tree> {
         self.next += 1;
         let tree = self.expression()?;
-        self.expect(closer).map(|()| tree)
+        self.expect(")").map(|()| tree)
     }
 
     fn index(&mut self, operand: Tree) -> Option<Tree> {
-        let (offset, is_optional) = (self.peek(0).offset, self.peek(1).text == "?");
-        self.next += usize::from(is_optional);
-        let key = self.bracketed("]")?;
+        let offset = self.advance().offset;
+        self.expect_first(&format!("{OPERAND}, '?'"), &["?"])?;
+        let is_optional = self.accept("?");
+        let key = self.expression()?;
+        self.expect("]")?;
         self.call(offset, if is_optional { "_[?_]" } else { "_[_]" }, false, vec![operand, key])
     }
 
@@ -257,7 +267,9 @@ impl<'a> Parser<'a> {
             Class::Identifier => {}
             Class::Quoted => self.faults.add(field.offset, "unsupported syntax: '`'"),
             _ if access == Access::Optional => {
-                return self.repair("{IDENTIFIER, ESC_IDENTIFIER}", false).and(None);
+                self.repair("{IDENTIFIER, ESC_IDENTIFIER}", false);
+                self.faults.add(field.offset, "unsupported ident kind");
+                return None;
             }
             _ => {
                 let message = match field.text {
@@ -268,7 +280,7 @@ impl<'a> Parser<'a> {
                     text => format!("no viable alternative at input '.{text}'"),
                 };
                 self.faults.add(field.offset, format!("Syntax error: {message}"));
-                return None;
+                return self.resume();
             }
         }
         self.next += 1;
@@ -278,8 +290,8 @@ impl<'a> Parser<'a> {
     /// `arguments` starts with the receiver, if there is one.
     fn invocation(&mut self, function: &str, mut arguments: Vec<Tree>) -> Option<Tree> {
         let (offset, is_method) = (self.advance().offset, !arguments.is_empty());
-        if !self.is_at(")") {
-            self.expect_first("'[', '{', '(', ')', '.', '-', '!'", &[")"])?;
+        if self.expect_first("'[', '{', '(', ')', '.', '-', '!'", &[")"]).is_none() {
+            return self.resume();
         }
         let mut has_more = !self.is_at(")");
         while has_more {
@@ -290,7 +302,7 @@ impl<'a> Parser<'a> {
         self.call(offset, function, is_method, arguments)
     }
 
-    /// Checks what follows an opening bracket, which is an operand or one of `others`.
+    /// Checks that an operand is next, or one of `others`.
     fn expect_first(&mut self, symbols: &str, others: &[&str]) -> Option<()> {
         let fits = |token: Token| starts_operand(token) || others.contains(&token.text);
         if fits(self.peek(0)) {

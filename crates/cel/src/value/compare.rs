@@ -97,7 +97,9 @@ fn equal_maps(left: &Map, right: &Map) -> Result<bool, String> {
 fn equal_in_library(left: &Library, right: &Library) -> Result<bool, String> {
     Ok(match (left, right) {
         (Library::Url(left), Library::Url(right)) => left == right,
-        (Library::Quantity(left), Library::Quantity(right)) => left.quantity == right.quantity,
+        (Library::Quantity(left), Library::Quantity(right)) if !right.is_computed => {
+            left.quantity == right.quantity
+        }
         (Library::Ip(left), Library::Ip(right)) => left == right,
         (Library::Cidr(left), Library::Cidr(right)) => left == right,
         (Library::Format(left), Library::Format(right)) => left.name == right.name,

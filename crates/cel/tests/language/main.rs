@@ -1,0 +1,3 @@
+mod hosts;
+mod limits;
+mod recorded;
