@@ -60,11 +60,11 @@ impl Strategy for ReplicaSet {
     }
 
     fn validate_update(&self, object: &Value, old: &Value, problems: &mut Problems) {
-        // The real server makes these checks twice, and reports both rounds.
         self.validate_create(object, problems);
-        self.validate_create(object, problems);
-        if *self == Self::Set {
-            inspect(object, problems, |object| template::validate_fixed_selector(object, old));
+        match self {
+            Self::Set => inspect(object, problems, |object| template::validate_fixed_selector(object, old)),
+            // The real server makes these checks twice, and reports both rounds.
+            Self::Controller => self.validate_create(object, problems),
         }
     }
 

@@ -101,12 +101,12 @@ impl Strategy for Job {
     }
 
     fn validate_create(&self, job: &Value, problems: &mut Problems) {
-        inspect(job, problems, spec::validate);
+        inspect(job, problems, |job| spec::validate(job, None));
     }
 
     fn validate_update(&self, job: &Value, old: &Value, problems: &mut Problems) {
         inspect(job, problems, |job| {
-            spec::validate(job);
+            spec::validate(job, Some(old));
             spec::validate_update(&job.child("spec"), old);
         });
     }

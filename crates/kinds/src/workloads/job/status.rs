@@ -11,7 +11,7 @@ pub(super) fn validate(job: &Field, old: &Value) {
     let status = job.child("status");
     status.non_negative(&["active", "succeeded", "failed", "ready", "terminating"]);
     validate_uncounted(&status.child("uncountedTerminatedPods"));
-    validate_outcome(job, &status);
+    validate_outcome(job, &status, old);
     validate_indexes(&status, &job["spec"], &old["status"]);
     if is_finished(job) && status["terminating"].int() > 0 {
         status.child("terminating").invalid("terminating>0 is invalid for finished job");
@@ -57,7 +57,7 @@ fn validate_uncounted(pods: &Field) {
     }
 }
 
-fn validate_outcome(job: &Field, status: &Field) {
+fn validate_outcome(job: &Field, status: &Field, old: &Value) {
     let (start, end) = (status.child("startTime"), status.child("completionTime"));
     if holds(job, "Complete") {
         exclude(job, "Complete", &["Failed", "FailureTarget"]);
@@ -72,7 +72,7 @@ fn validate_outcome(job: &Field, status: &Field) {
         end.invalid("must be equal to or after `startTime`");
     }
     for (outcome, herald) in [("Failed", "FailureTarget"), ("Complete", "SuccessCriteriaMet")] {
-        if holds(job, outcome) && !holds(job, herald) {
+        if holds(job, outcome) && !holds(job, herald) && !(outcome == "Failed" && holds(old, outcome)) {
             refuse_conditions(
                 job,
                 format_args!("cannot set {outcome}=True condition without the {herald}=true condition"),

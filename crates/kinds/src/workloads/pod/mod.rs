@@ -49,11 +49,16 @@ fn for_each_container(spec: &Field, mut visit: impl FnMut(&Field)) {
     }
 }
 
+pub(super) fn validate_template_metadata(template: &Field) {
+    let metadata = template.holding(&template["metadata"]);
+    metadata.child("labels").apply(metadata::validate_labels);
+    metadata.child("annotations").apply(metadata::validate_annotations);
+    annotations::validate(&metadata.child("annotations"), &template["spec"]);
+}
+
 pub(super) fn validate_template(template: &Field) {
-    let (spec, own) = (template.child("spec"), template.holding(&template["metadata"]));
-    own.child("labels").apply(metadata::validate_labels);
-    own.child("annotations").apply(metadata::validate_annotations);
-    annotations::validate(&own.child("annotations"), &spec);
+    validate_template_metadata(template);
+    let spec = template.child("spec");
     spec::validate(&spec, "");
     annotations::validate_agreement(template.annotations(), &spec);
     spec.child("ephemeralContainers").forbid_if_set("ephemeral containers not allowed in pod template");

@@ -240,7 +240,7 @@ fn validate_resized_amounts(spec: &Field, old: &Value) {
                 container["resources"][side].entries().filter(|(name, _)| !COMPUTE.contains(&name.as_str()));
             entries.map(|(name, amount)| (name.clone(), super::quantity(amount))).collect::<Vec<_>>()
         });
-        (amounts, container["resources"]["claims"].clone())
+        (amounts, container["resources"]["claims"].clone(), container["resizePolicy"].clone())
     };
     let pairs = |list: &'static str| spec[list].items().iter().zip(old[list].items());
     for _ in pairs("containers").filter(|(new, old)| fixed_part(new) != fixed_part(old)) {
