@@ -6,6 +6,8 @@ mod lint;
 
 mod parity;
 
+mod bootstrap;
+
 mod protobuf;
 
 mod real_server;
@@ -22,6 +24,13 @@ use clap::Parser;
 /// The project's chores. Each installs the programs it needs into `$SHAKEDOWN_TOOLS` (`~/.cache/shakedown`).
 #[derive(Parser)]
 enum Chore {
+    /// Generate the roles and other objects of a new cluster, from a real server
+    Bootstrap {
+        /// Write nothing, and fail if the objects are stale
+        #[arg(long)]
+        check: bool,
+    },
+
     /// Check the JSON and protobuf forms of every built-in kind against Go's, on generated objects
     Protobuf {
         #[arg(long, default_value_t = 1)]
@@ -69,6 +78,7 @@ enum Chore {
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        Chore::Bootstrap { check } => bootstrap::generate(check),
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),
         Chore::Clients { only, real } => clients::run(&only.unwrap_or_default(), real),

@@ -61,6 +61,16 @@ pub fn go_program(folder: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
+/// Writes a generated file of the repository, or with `check` only fails if it would change.
+pub fn write_or_check(file: &str, text: &str, check: bool, chore: &str) -> Result<()> {
+    let path = repository().join(file);
+    if !check {
+        return Ok(std::fs::write(path, text)?);
+    }
+    ensure!(std::fs::read_to_string(path)? == text, "{file} is stale: run `cargo xtask {chore}`");
+    Ok(())
+}
+
 /// Runs a command to its end, which must be a success.
 pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {:?}", command.get_program()))?;

@@ -1,6 +1,5 @@
 //! Generates the tables of built-in types and resources.
 
-use std::fs;
 use std::io::{Seek, Write};
 use std::process::Command;
 
@@ -21,13 +20,7 @@ pub fn generate(check: bool) -> Result<()> {
     let definitions = definitions(&server, &api_versions)?;
     let tables = [("resources.txt", resources(&server, &api_versions)?), ("types.txt", types(&definitions)?)];
     for (name, table) in tables {
-        let path = tools::repository().join(FOLDER).join(name);
-        let text = format!("{HEADER}{table}");
-        if check {
-            ensure!(fs::read_to_string(path)? == text, "{FOLDER}/{name} is stale: run `cargo xtask types`");
-        } else {
-            fs::write(path, text)?;
-        }
+        tools::write_or_check(&format!("{FOLDER}/{name}"), &format!("{HEADER}{table}"), check, "types")?;
     }
     if check { check_definitions(&definitions) } else { Ok(()) }
 }
@@ -65,7 +58,7 @@ fn plain(published: &Value) -> Value {
     node
 }
 
-fn get(server: &RealServer, path: &str) -> Result<Value> {
+pub fn get(server: &RealServer, path: &str) -> Result<Value> {
     let mut kubectl = Command::new(tools::kubernetes("kubectl")?);
     kubectl.args(["get", "--raw", path, "--kubeconfig"]).arg(server.kubeconfig());
     Ok(json::parse(&tools::output(&mut kubectl)?)?)

@@ -25,12 +25,17 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
     let query = request.uri().query().unwrap_or("");
     let route = Route::parse(request.method().as_str(), request.uri().path(), query);
     let user = auth::authenticate(server, request)?;
-    let Some(route) = route else { return discovery::answer(server, request) };
+    auth::authorize(server, &user, request, route.as_ref())?;
+    let Some(route) = route else {
+        let about_tokens = auth::issuer_document(server, request.uri().path());
+        return about_tokens.map_or_else(|| discovery::answer(server, request), Ok);
+    };
     let Some(resource) = server.registry.find(&route.group, &route.version, &route.resource) else {
         return unknown_path(&route.group);
     };
     check_route(&resource, &route)?;
     warnings.extend(resource.custom_kind().and_then(|kind| kind.deprecation_warning()));
+    warnings.extend(resource.strategy().traits().deprecation);
     let media = Media::negotiate(request, resource.go_type().is_some(), route.verb)?;
     let query = Query::parse(query);
     verbs::answer(&Call {

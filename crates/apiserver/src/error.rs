@@ -133,6 +133,11 @@ impl ApiError {
         if problems.is_empty() { Ok(()) } else { Err(ApiError::invalid(subject, problems)) }
     }
 
+    pub fn internal(cause: impl Display) -> Self {
+        ApiError::new(500, "InternalError", format_args!("Internal error occurred: {cause}"))
+            .with_details(object! { "causes" => list![object! { "message" => cause.to_string() }] })
+    }
+
     /// A failure that the real server does not classify.
     pub fn unexplained(message: impl Display) -> Self {
         ApiError::new(500, "", message)

@@ -4,6 +4,7 @@
 //! answers), `writes` (the steps that every kind takes) and `store`.
 
 mod admission;
+mod allocation;
 mod auth;
 mod bootstrap;
 mod conditions;
@@ -18,10 +19,13 @@ mod registry;
 mod resource;
 mod server;
 mod store;
+#[cfg(test)]
+mod testing;
 mod verbs;
 mod writes;
 
 pub use self::http::Body;
 pub use auth::User;
 pub use server::{ApiServer, Config};
+pub use shakedown_kinds::platform::addresses::Cidr;
 pub use store::Change;

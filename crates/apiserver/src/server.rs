@@ -11,15 +11,18 @@ use http::{Request, Response};
 use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
 
+use crate::allocation::NodePorts;
 use crate::auth::{Tokens, User};
 use crate::registry::Registry;
 use crate::store::{Change, Store};
-use crate::{Body, bootstrap, dispatch};
+use crate::{Body, Cidr, bootstrap, dispatch};
 
 #[derive(Clone, Debug)]
 pub struct Config {
     /// Where clients reach the server, for the answers that say so.
     pub address: SocketAddr,
+    /// Where Services get their addresses.
+    pub service_cidr: Cidr,
     /// Gives the texts that `kubectl explain` shows, as a map of OpenAPI definitions by name, of which only
     /// the descriptions are read. Without it, built-in types are published undescribed.
     pub descriptions: Option<fn() -> Value>,
@@ -27,7 +30,8 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Config { address: (Ipv4Addr::LOCALHOST, 443).into(), descriptions: None }
+        let service_cidr = Cidr::parse("10.0.0.0/24").expect("this is a range");
+        Config { address: (Ipv4Addr::LOCALHOST, 443).into(), service_cidr, descriptions: None }
     }
 }
 
@@ -36,6 +40,7 @@ pub(crate) struct Server {
     pub store: Store,
     pub registry: Registry,
     pub tokens: Tokens,
+    pub node_ports: NodePorts,
 }
 
 impl Server {
@@ -52,13 +57,18 @@ impl Server {
 
 /// A cheap handle on one cluster's API. The cluster's memory goes with the last handle and open watch.
 #[derive(Clone)]
-pub struct ApiServer(Arc<Server>);
+pub struct ApiServer(pub(crate) Arc<Server>);
 
 impl ApiServer {
     /// A server that holds what a new cluster holds.
     pub async fn start(config: Config) -> Self {
-        let server =
-            Server { config, store: Store::new(), registry: Registry::default(), tokens: Tokens::default() };
+        let server = Server {
+            config,
+            store: Store::holding(&bootstrap::SHARED),
+            registry: Registry::default(),
+            tokens: Tokens::default(),
+            node_ports: NodePorts::default(),
+        };
         bootstrap::populate(&server).await;
         ApiServer(Arc::new(server))
     }

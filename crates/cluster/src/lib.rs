@@ -21,7 +21,7 @@ use shakedown_gateway::Gateway;
 use tokio::net::TcpListener;
 
 pub use client::{Client, RequestError};
-pub use shakedown_apiserver::{Change, Config as ServerConfig};
+pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -1,11 +1,13 @@
 //! The checks and changes that depend on other objects, in the order of the real server's plugins.
 
 mod limit_ranges;
+mod platform;
 mod pod_security;
 mod pods;
 
 use shakedown_objects::Value;
 
+use crate::auth::escalation;
 use crate::error::Result;
 use crate::writes::Operation;
 use crate::{definitions, namespaces};
@@ -27,9 +29,10 @@ pub(crate) async fn mutate(
     if action == Action::Create {
         namespaces::admit_create(operation, object)?;
         definitions::admit_create(operation)?;
+        platform::mutate_created(operation, object);
     }
     pods::mutate(operation, object, old)?;
-    Ok(())
+    escalation::admit(operation, object, old)
 }
 
 /// Runs last, on what is about to be stored. A delete has only the old object.
@@ -45,5 +48,6 @@ pub(crate) async fn validate(
     if let Some(object) = object {
         pods::validate(operation, object, old)?;
     }
+    platform::validate(operation, object, old)?;
     Ok(())
 }

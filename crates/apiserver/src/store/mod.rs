@@ -56,9 +56,22 @@ impl State {
 }
 
 impl Store {
-    pub fn new() -> Self {
+    /// Starts with objects that other stores may hold too, each with its collection, in the order of their revisions.
+    pub fn holding(objects: &[(Str, Arc<Stored>)]) -> Self {
         // Revision 0 has a meaning of its own in requests.
-        Store(Mutex::new(State { revision: 1, collections: HashMap::new(), observers: Vec::new() }))
+        let mut state = State { revision: 1, collections: HashMap::new(), observers: Vec::new() };
+        for (collection, stored) in objects {
+            let (key, revision) = (stored.key.clone(), stored.revision);
+            state.collection(collection).record(Event {
+                revision,
+                key,
+                before: None,
+                after: Some(stored.clone()),
+                weight: 0,
+            });
+            state.revision = revision;
+        }
+        Store(Mutex::new(state))
     }
 
     pub fn revision(&self) -> u64 {
@@ -152,7 +165,7 @@ mod tests {
 
     #[test]
     fn a_write_built_on_an_old_version_is_overtaken() {
-        let store = Store::new();
+        let store = Store::holding(&[]);
         let first = put(&store, "a", "one");
         put(&store, "a", "two");
         assert!(store.swap("things", Some(&first), None, None).is_err());
@@ -161,7 +174,7 @@ mod tests {
 
     #[test]
     fn the_past_can_be_listed() {
-        let store = Store::new();
+        let store = Store::holding(&[]);
         let removed = put(&store, "a", "old");
         let then = put(&store, "b", "old").revision;
         put(&store, "b", "new");
@@ -176,7 +189,7 @@ mod tests {
     #[test]
     fn history_is_bounded_by_count_and_by_size() {
         for (writes, data) in [(collection::MAX_EVENTS + 1, String::new()), (65, "x".repeat(1 << 20))] {
-            let store = Store::new();
+            let store = Store::holding(&[]);
             let start = store.revision();
             let last = (0..writes).map(|_| put(&store, "a", &data).revision).max().unwrap();
             assert!(store.events_after("things", start).is_err());

@@ -19,7 +19,7 @@ use http::Request;
 use shakedown_objects::route::{RequestId, Route, Verb};
 use shakedown_objects::{Value, quoted};
 
-use crate::auth::User;
+use crate::auth::{self, User, reviews};
 use crate::error::{ApiError, Result, Subject};
 use crate::http::render::{Renderer, RowObject};
 use crate::http::{Media, Query, Response, View, Warnings};
@@ -46,15 +46,15 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
         subresource.as_str(),
         "" | "status" | "finalize" | "approval" | "resize" | "ephemeralcontainers"
     );
-    // A resource that cannot be watched is computed, not stored.
-    let is_stored = call.resource.facts.verbs.iter().any(|verb| verb == "watch");
     match (verb, subresource.as_str()) {
         (_, "scale") => scale::answer(call).await,
         (_, "eviction") => eviction::answer(call).await,
         _ if subresource == "binding" || call.resource.collection == "bindings" => {
             binding::answer(call).await
         }
-        _ if !whole_object || !is_stored => {
+        (_, "token") => auth::request_token(call),
+        _ if reviews::is_review(&call.route.group) => reviews::answer(call).await,
+        _ if !whole_object => {
             Err(ApiError::not_implemented(format!("{resource}/{subresource}").trim_end_matches('/')))
         }
         (Verb::Get, _) => Ok(call.renderer()?.stored(200, &*call.stored()?)),

@@ -6,7 +6,9 @@ use shakedown_objects::{Problems, Value, metadata, names};
 
 use super::{Operation, Written, now};
 use crate::admission::{self, Action};
+use crate::allocation;
 use crate::error::{ApiError, Result, Subject};
+use crate::store::Overtaken;
 
 /// How many generated names are tried before a clash is reported.
 const NAME_ATTEMPTS: usize = 8;
@@ -37,7 +39,20 @@ impl Operation<'_> {
         self.create_named(if generates { named(&object, &generated_name(prefix)) } else { object }).await
     }
 
-    async fn create_named(&self, object: Value) -> Result<Written> {
+    /// Stores one of the server's own objects, which needs no admission and no validation.
+    pub fn plant(&self, mut object: Value) -> Result<(), Overtaken> {
+        const WELL_FORMED: &str = "the server's own objects decode";
+        let codec = self.resource.codec();
+        object.set("apiVersion", codec.api_version);
+        object.set("kind", codec.kind);
+        let mut object = codec.decode(object).expect(WELL_FORMED).value;
+        self.record_update(&codec, None, &mut object);
+        let object = self.prepared_for_create(object).expect(WELL_FORMED);
+        self.server.store.swap(&self.resource.collection, None, Some(object), self.origin).map(drop)
+    }
+
+    async fn create_named(&self, mut object: Value) -> Result<Written> {
+        let reservation = allocation::reserve(self, &mut object, None)?;
         let object = self.prepared_for_create(object)?;
         let operation = Operation { name: object.name(), ..self.clone() };
         let strategy = self.resource.strategy();
@@ -55,6 +70,7 @@ impl Operation<'_> {
             name_check,
             &mut problems,
         );
+        self.validate_finalizer_domains(&object, &mut problems);
         strategy.validate_create(&object, &mut problems);
         ApiError::unless_valid(Subject::kind(&self.resource.facts, object.name()), &problems)?;
         self.warn(strategy.warnings(&object, None));
@@ -66,6 +82,7 @@ impl Operation<'_> {
         if operation.current().is_none()
             && let Ok(written) = operation.put(None, object.clone()).await
         {
+            reservation.keep();
             return Ok(written);
         }
         let mut error = ApiError::already_exists(operation.subject());
@@ -110,7 +127,7 @@ fn generated_name(prefix: &str) -> String {
 }
 
 /// A random UUID.
-fn new_uid() -> String {
+pub(crate) fn new_uid() -> String {
     let digits = format!(
         "{:032x}",
         (rand::random::<u128>() & !(0xf << 76) & !(0x3 << 62)) | (0x4 << 76) | (0x2 << 62)

@@ -11,17 +11,18 @@ mod update;
 use std::sync::{Arc, LazyLock};
 
 use shakedown_objects::route::RequestId;
-use shakedown_objects::{Str, Value};
+use shakedown_objects::{Path, Problems, Str, Value, metadata};
 
+pub(crate) use create::new_uid;
 pub(crate) use delete::{DeleteOptions, Deleted, Propagation};
 
 use crate::auth::User;
-use crate::definitions;
 use crate::error::Subject;
 use crate::http::Warnings;
 use crate::resource::Resource;
 use crate::server::Server;
 use crate::store::{Overtaken, Stored};
+use crate::{allocation, definitions};
 
 #[derive(Clone, Default)]
 pub(crate) struct WriteOptions {
@@ -81,6 +82,24 @@ impl<'a> Operation<'a> {
         }
     }
 
+    /// Most built-in kinds refuse a finalizer that has no domain. These do not, nor do custom ones.
+    fn validate_finalizer_domains(&self, object: &Value, problems: &mut Problems) {
+        let group = self.resource.facts.group.trim_end_matches(".k8s.io");
+        let is_lenient = self.resource.custom_kind().is_some()
+            || matches!(
+                group,
+                "admissionregistration" | "apiextensions" | "apiregistration" | "coordination" | "node"
+            )
+            || (group, self.resource.facts.kind.as_str()) == ("", "Event");
+        for (position, finalizer) in object.finalizers().enumerate().filter(|_| !is_lenient) {
+            metadata::validate_finalizer_domain(
+                finalizer,
+                &Path::new("metadata.finalizers").index(position),
+                problems,
+            );
+        }
+    }
+
     fn current(&self) -> Option<Arc<Stored>> {
         self.server.store.get(&self.resource.collection, self.namespace, self.name)
     }
@@ -106,12 +125,9 @@ impl<'a> Operation<'a> {
             return Ok(None);
         }
         let stored = self.server.store.swap(&self.resource.collection, before, after, self.origin)?;
-        definitions::follow(
-            self,
-            before.map(|stored| &stored.value),
-            stored.as_ref().map(|stored| &stored.value),
-        )
-        .await;
+        let [before, after] = [before, stored.as_ref()].map(|stored| stored.map(|stored| &stored.value));
+        allocation::follow(self, before, after).await;
+        definitions::follow(self, before, after).await;
         Ok(stored)
     }
 }

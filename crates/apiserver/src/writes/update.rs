@@ -4,6 +4,8 @@ use shakedown_objects::{Path, Problems, Value, apply, metadata, names};
 
 use super::{Operation, Written};
 use crate::admission::{self, Action};
+use crate::allocation;
+use crate::auth::Access;
 use crate::error::{ApiError, Result, Subject};
 
 impl Operation<'_> {
@@ -27,6 +29,7 @@ impl Operation<'_> {
             let Some(before) = self.current() else {
                 let mut object = change(None)?;
                 object["metadata"].remove("resourceVersion");
+                self.authorize_create()?;
                 match self.create_with_owners(object).await {
                     Err(error) if error.reason == "AlreadyExists" => continue,
                     outcome => return outcome,
@@ -36,18 +39,19 @@ impl Operation<'_> {
             let mut object = change(Some(&old))?;
             admission::mutate(self, Action::Update, &mut object, Some(&old)).await?;
             self.check_version(&mut object, &old)?;
+            let reservation = allocation::reserve(self, &mut object, Some(&old))?;
             let mut object = self.prepared_for_update(object, &old)?;
             apply::ignore_mere_times(&mut object, &old);
             self.validate_update(&object, &old)?;
             admission::validate(self, Action::Update, Some(&object), Some(&old)).await?;
 
             // The update that takes the last finalizer away is never stored: the object just goes.
-            let outcome = if self.is_released(&object) {
-                self.swap(Some(&before), None).await.map(|_| Written { object, stored: None, created: false })
-            } else {
-                self.put(Some(&before), object).await
-            };
-            if let Ok(written) = outcome {
+            if self.is_released(&object) {
+                if self.swap(Some(&before), None).await.is_ok() {
+                    return Ok(Written { object, stored: None, created: false });
+                }
+            } else if let Ok(written) = self.put(Some(&before), object).await {
+                reservation.keep();
                 return Ok(written);
             }
         }
@@ -63,6 +67,14 @@ impl Operation<'_> {
                 return Ok(());
             }
         }
+    }
+
+    /// An update that creates takes the right to do both.
+    fn authorize_create(&self) -> Result<()> {
+        let Operation { namespace, name, .. } = *self;
+        let (group, resource) = (&self.resource.facts.group, &self.resource.facts.plural);
+        Access { verb: "create", group, resource, namespace, name, ..Access::default() }
+            .require(self.server, self.user)
     }
 
     /// A UID in the body of an update is a precondition.
@@ -146,6 +158,16 @@ impl Operation<'_> {
         let mut changes = Problems::default();
         metadata::validate_update(&object["metadata"], &old["metadata"], &mut changes);
         problems.0.extend(changes.0.iter().chain(&changes.0).cloned());
+        self.validate_finalizer_domains(object, &mut problems);
+        if strategy.traits().rechecks_metadata && self.subresource.is_empty() {
+            metadata::validate_create(
+                &object["metadata"],
+                facts.namespaced,
+                names::path_segment,
+                &mut problems,
+            );
+            self.validate_finalizer_domains(object, &mut problems);
+        }
         match self.subresource {
             "" | "scale" => strategy.validate_update(object, old, &mut problems),
             subresource => strategy.validate_subresource(subresource, object, old, &mut problems),

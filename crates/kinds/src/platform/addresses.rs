@@ -74,6 +74,14 @@ impl Cidr {
     }
 }
 
+impl std::str::FromStr for Cidr {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Cidr::parse(text).ok_or(NOT_A_RANGE)
+    }
+}
+
 impl fmt::Display for Cidr {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}", self.nth(0), width(self.address) - self.host_bits)

@@ -153,6 +153,10 @@ impl Strategy for ApiService {
 pub(super) struct Component;
 
 impl Strategy for Component {
+    fn traits(&self) -> Traits {
+        Traits { deprecation: Some("v1 ComponentStatus is deprecated in v1.19+"), ..Traits::COMMON }
+    }
+
     fn columns(&self) -> Vec<Column> {
         cells::named(&["Status", "Message", "Error"])
     }

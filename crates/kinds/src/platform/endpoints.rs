@@ -16,7 +16,8 @@ pub(super) struct Endpoints;
 
 impl Strategy for Endpoints {
     fn traits(&self) -> Traits {
-        super::CREATED_BY_UPDATE
+        let warning = "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
+        Traits { deprecation: Some(warning), ..super::CREATED_BY_UPDATE }
     }
 
     fn default(&self, endpoints: &mut Value) {
@@ -42,6 +43,12 @@ impl Strategy for Endpoints {
                 port.child("port").check_port(problems);
                 validate_protocols(&port, problems);
             }
+        }
+    }
+
+    fn validate_update(&self, endpoints: &Value, old: &Value, problems: &mut Problems) {
+        if endpoints["subsets"] != old["subsets"] {
+            self.validate_create(endpoints, problems);
         }
     }
 
@@ -141,7 +148,11 @@ impl Strategy for Slice {
     }
 
     fn validate_update(&self, slice: &Value, old: &Value, problems: &mut Problems) {
-        self.validate_create(slice, problems);
+        let mut changed = slice.clone();
+        if slice["endpoints"] == old["endpoints"] {
+            changed.remove("endpoints");
+        }
+        self.validate_create(&changed, problems);
         immutable("addressType", slice, old, problems);
     }
 

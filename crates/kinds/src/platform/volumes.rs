@@ -9,7 +9,7 @@ use crate::table::{Column, age};
 use crate::workloads::node_selector;
 use crate::{Strategy, Traits};
 
-pub(super) const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+pub const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 const MOUNT_OPTIONS_ANNOTATION: &str = "volume.beta.kubernetes.io/mount-options";
 
 const ACCESS_MODES: [(&str, &str); 4] = [

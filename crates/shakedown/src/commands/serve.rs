@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use shakedown_cluster::{Cluster, Options, ServerConfig};
+use shakedown_cluster::{Cidr, Cluster, Options, ServerConfig};
 
 use crate::signals;
 
@@ -19,6 +19,9 @@ pub struct Serve {
     /// Accept client certificates that are signed by one of the PEM certificates in this file
     #[arg(long, value_name = "FILE")]
     client_ca_file: Option<PathBuf>,
+    /// Give Services their addresses from this range
+    #[arg(long, value_name = "CIDR", default_value_t = ServerConfig::default().service_cidr)]
+    service_cidr: Cidr,
     /// Run no built-in controllers (there are none yet, so every cluster is bare)
     #[arg(long)]
     bare: bool,
@@ -30,6 +33,7 @@ impl Serve {
         let read = |path: &PathBuf| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let client_authorities = self.client_ca_file.as_ref().map(read).transpose()?;
         let server = ServerConfig {
+            service_cidr: self.service_cidr,
             #[cfg(feature = "descriptions")]
             descriptions: Some(shakedown_descriptions::definitions),
             ..ServerConfig::default()
