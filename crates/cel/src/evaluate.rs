@@ -114,7 +114,10 @@ impl<'a> Machine<'a> {
             }
             other => other,
         };
-        self.charge(path.cost).and(outcome)
+        if self.cost <= self.inputs.cost_limit {
+            self.cost = self.cost.saturating_add_signed(path.cost);
+        }
+        outcome
     }
 
     fn global(&self, global: &Global) -> Outcome {
@@ -142,8 +145,8 @@ impl<'a> Machine<'a> {
         };
         for (key, access) in steps {
             is_optional |= *access == Access::Optional;
-            let key = self.value(key).inspect_err(|_| self.cost = self.cost.saturating_add(1))?;
-            match self.step(&value, &key, is_optional, *access == Access::Test)? {
+            let key = self.value(key);
+            match self.step(&value, key, is_optional, *access == Access::Test)? {
                 Some(found) => value = found,
                 None => return absent(),
             }
@@ -160,24 +163,26 @@ impl<'a> Machine<'a> {
     fn step(
         &mut self,
         from: &Val,
-        key: &Val,
+        key: Outcome,
         is_optional: bool,
         is_test: bool,
     ) -> Result<Option<Val>, String> {
-        let found = match from.library() {
-            Some(Library::Definitions) => self.definition(&schema::unescape(key.text())).transpose(),
-            _ => from.find(key),
-        };
+        let found = key.and_then(|key| {
+            key.check_as_key()?;
+            let found = match from.library() {
+                Some(Library::Definitions) => self.definition(&schema::unescape(key.text())).transpose()?,
+                _ => from.find(&key)?,
+            };
+            match from {
+                _ if found.is_some() || is_optional || is_test => Ok(found),
+                Val::List(_) => Err(format!("index out of bounds: {key}")),
+                _ => Err(format!("no such key: {key}")),
+            }
+        });
         if is_test || !is_optional || matches!(found, Ok(Some(_))) {
             self.charge(1)?;
         }
-        match found {
-            Ok(None) if !is_optional && !is_test => Err(match from {
-                Val::List(_) => format!("index out of bounds: {key}"),
-                _ => format!("no such key: {key}"),
-            }),
-            other => other,
-        }
+        found
     }
 
     fn definition(&mut self, name: &str) -> Option<Outcome> {
@@ -200,9 +205,12 @@ impl<'a> Machine<'a> {
     fn call(&mut self, call: &Call) -> Outcome {
         let mut arguments: [Val; library::MAX_ARGUMENTS] = Default::default();
         let mut failure = None;
-        for (node, argument) in call.arguments.iter().zip(&mut arguments) {
+        for (position, node) in call.arguments.iter().enumerate() {
             match self.value(node) {
-                Ok(value) => *argument = value,
+                Ok(value) => arguments[position] = value,
+                Err(message) if call.stops_early && position + 1 < call.arguments.len() => {
+                    return Err(message);
+                }
                 Err(message) => failure = failure.or(Some(message)),
             }
         }

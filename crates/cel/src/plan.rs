@@ -34,8 +34,8 @@ pub(crate) enum Node {
 pub(crate) struct Path {
     pub root: Root,
     pub steps: Vec<(Node, Access)>,
-    /// Besides 1 for each step.
-    pub cost: u64,
+    /// Besides 1 for each step. `has` takes 1 off.
+    pub cost: i64,
 }
 
 #[derive(Debug)]
@@ -54,6 +54,8 @@ pub(crate) struct Call {
     pub overloads: Vec<&'static Overload>,
     pub arguments: Vec<Node>,
     pub cost: Option<Cost>,
+    /// An argument that fails spares the later ones, and the call costs nothing.
+    pub stops_early: bool,
 }
 
 #[derive(Debug)]
@@ -110,7 +112,7 @@ impl Node {
         matches!(self, Node::Constant(_))
     }
 
-    fn path(root: Root, cost: u64) -> Node {
+    fn path(root: Root, cost: i64) -> Node {
         Node::Path(Box::new(Path { root, steps: Vec::new(), cost }))
     }
 
@@ -128,9 +130,7 @@ impl Node {
             other => Box::new(Path { root: Root::Computed(other), steps: Vec::new(), cost: 1 }),
         };
         path.steps.push((key.nested(), access));
-        if access == Access::Test {
-            path.cost = 0;
-        }
+        path.cost -= i64::from(access == Access::Test);
         Node::Path(path)
     }
 }
@@ -203,6 +203,11 @@ impl Planner<'_> {
             }
             "_[_]" | "_[?_]" => {
                 let [operand, key] = *exactly(arguments);
+                if let Node::Constant(key) = &key
+                    && let Err(message) = key.check_as_key()
+                {
+                    self.fail(message);
+                }
                 operand.then(key, if call.function == "_[_]" { Access::Plain } else { Access::Optional })
             }
             _ => self.library_call(call, arguments),
@@ -233,7 +238,9 @@ impl Planner<'_> {
         }
         let is_constant = library::is_conversion(&call.function) && arguments.iter().all(Node::is_constant);
         let (function, overloads) = (call.function.clone(), call.overloads.clone());
-        let node = Node::Call(Box::new(Call { function, overloads, arguments, cost }));
+        let stops_early =
+            arguments.len() > 2 || matches!(arguments[..], [_, Node::Constant(Val::Library(_))]);
+        let node = Node::Call(Box::new(Call { function, overloads, arguments, cost, stops_early }));
         if is_constant { self.folded(node) } else { node }
     }
 

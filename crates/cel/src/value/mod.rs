@@ -168,6 +168,13 @@ impl Val {
         }
     }
 
+    pub fn check_as_key(&self) -> Result<(), String> {
+        match self {
+            Val::String(_) | Val::Bool(_) | Val::Int(_) | Val::Uint(_) | Val::Double(_) => Ok(()),
+            _ => Err(format!("invalid qualifier type: {}", self.go_type())),
+        }
+    }
+
     /// What a list holds at an index, or a map under a key. Anything else holds nothing.
     pub fn find(&self, key: &Val) -> Result<Option<Val>, String> {
         match (self, key) {

@@ -39,7 +39,9 @@ class Server:
     def __init__(self, kubeconfig: str) -> None:
         config = yaml.safe_load(Path(kubeconfig).read_text())
         cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
-        tls = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
+        tls = ssl.create_default_context(
+            cadata=base64.b64decode(cluster["certificate-authority-data"]).decode()
+        )
         self.headers = {"Content-Type": "application/json"}
         if "token" in user:
             self.headers["Authorization"] = "Bearer " + user["token"]
@@ -69,7 +71,11 @@ def shown(expression: str) -> str:
 
 def node(rules: list[str]) -> Any:
     properties = FIXTURE["schema"]["properties"] | PADDING
-    return {"type": "object", "properties": properties, "x-kubernetes-validations": [{"rule": r} for r in rules]}
+    return {
+        "type": "object",
+        "properties": properties,
+        "x-kubernetes-validations": [{"rule": r} for r in rules],
+    }
 
 
 def definition(plural: str, properties: Any) -> Any:
@@ -93,7 +99,7 @@ def complaints(server: Server, schema: Any) -> dict[int, str]:
 
 
 def refusals(server: Server, expressions: list[str]) -> dict[int, str]:
-    refused = {}
+    refused: dict[int, str] = {}
     for rules in (expressions, [shown(expression) for expression in expressions]):
         for number, message in complaints(server, node(rules)).items():
             if found := re.search(r"(compilation|instantiation) failed: (.*)", message, re.DOTALL):
@@ -110,14 +116,22 @@ def estimates(server: Server, expressions: list[str]) -> list[str]:
 
 
 def run(server: Server, plural: str, field: str, fine: int | None) -> str:
-    value = FIXTURE["self"] | {"burn": {} if fine is None else {"x" * 9980: 0}, "fine": "x" * 10 * (fine or 0)}
+    value = FIXTURE["self"] | {
+        "burn": {} if fine is None else {"x" * 9980: 0},
+        "fine": "x" * 10 * (fine or 0),
+    }
     body = {"apiVersion": f"{GROUP}/v1", "kind": plural.title(), "metadata": {"name": "a"}, field: value}
     return str(server.causes(f"/apis/{GROUP}/v1/{plural}", body)[0]["message"])
 
 
 def evaluate(server: Server, plural: str, field: str, estimate: int) -> str:
     message = run(server, plural, field, None).removeprefix('Invalid value: "object": ')
-    message = re.sub(r"^'(.*)': (call arguments did not|no further).*| evaluating rule: .*", r"\1", message, flags=re.DOTALL)
+    message = re.sub(
+        r"^'(.*)': (call arguments did not|no further).*| evaluating rule: .*",
+        r"\1",
+        message,
+        flags=re.DOTALL,
+    )
     value = re.fullmatch(r"no such key: \[(.*)\]", message, re.DOTALL)
 
     def fits(cost: int) -> bool:
@@ -139,7 +153,9 @@ def answers(server: Server, expressions: list[str]) -> dict[str, str]:
     found |= {expression: "estimate large" for expression in valid if costs[expression] == "large"}
     cheap = {f"r{number}": expression for number, expression in enumerate(valid) if expression not in found}
     plural = f"probe{time.time_ns()}"
-    server.send("POST", CRDS, definition(plural, {f: node([f"{BURN} && {shown(e)}"]) for f, e in cheap.items()}))
+    server.send(
+        "POST", CRDS, definition(plural, {f: node([f"{BURN} && {shown(e)}"]) for f, e in cheap.items()})
+    )
     try:
         return found | {e: evaluate(server, plural, field, int(costs[e])) for field, e in cheap.items()}
     finally:
@@ -151,7 +167,9 @@ def main(kubeconfig: str, *files: str) -> None:
     for file in map(Path, files):
         lines = [line for line in file.read_text().splitlines() if not line.startswith("    ")]
         found = answers(server, [line for line in lines if line and not line.startswith("# ")])
-        indented = {line: "".join(f"    {part}\n" for part in text.split("\n")) for line, text in found.items()}
+        indented = {
+            line: "".join(f"    {part}\n" for part in text.split("\n")) for line, text in found.items()
+        }
         file.write_text("".join(f"{line}\n{indented.get(line, '')}" for line in lines))
 
 
