@@ -8,6 +8,7 @@ use shakedown_objects::builtin::{ResourceFacts, SubresourceFacts};
 use shakedown_objects::route::Verb;
 use shakedown_objects::{Str, Value, list, object};
 
+use crate::definitions::as_discovered;
 use crate::dispatch::unknown_path;
 use crate::error::{ApiError, Result};
 use crate::http::{Encoding, Media, Query, Response, reply};
@@ -26,7 +27,8 @@ pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Respon
         ["api" | "apis", ..] | [""] => {}
         _ => return Ok(reply::page_not_found()),
     }
-    let resources = server.registry.all();
+    let resources: Vec<_> =
+        server.registry.all().into_iter().map(|resource| as_discovered(server, resource)).collect();
     let mut groups = resources.chunk_by(|left, right| left.facts.group == right.facts.group);
     let core = groups.next().expect("the core group comes first");
     let groups: Vec<Run> = groups.collect();

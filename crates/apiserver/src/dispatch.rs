@@ -6,12 +6,12 @@ use bytes::Bytes;
 use http::Request;
 use shakedown_objects::route::{Route, Verb};
 
-use crate::error::{ApiError, Result};
+use crate::error::{ApiError, Result, Subject};
 use crate::http::{Media, Query, Response, Warnings, reply};
 use crate::resource::Resource;
 use crate::server::Server;
 use crate::verbs::{self, Call};
-use crate::{auth, discovery, registry};
+use crate::{auth, definitions, discovery, registry};
 
 pub(crate) async fn answer(server: &Arc<Server>, request: &Request<Bytes>) -> Response {
     let warnings = Warnings::default();
@@ -30,10 +30,13 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
         let about_tokens = auth::issuer_document(server, request.uri().path());
         return about_tokens.map_or_else(|| discovery::answer(server, request), Ok);
     };
-    let Some(resource) = server.registry.find(&route.group, &route.version, &route.resource) else {
+    let found = server.registry.find(&route.group, &route.version, &route.resource);
+    let Some(resource) = found.filter(|resource| !misses_custom_scope(resource, &route)) else {
         return unknown_path(&route.group);
     };
+    check_custom_subresource(&resource, &route)?;
     check_route(&resource, &route)?;
+    definitions::check_conversion(server, &resource, &route)?;
     warnings.extend(resource.custom_kind().and_then(|kind| kind.deprecation_warning()));
     warnings.extend(resource.strategy().traits().deprecation);
     let media = Media::negotiate(request, resource.go_type().is_some(), route.verb)?;
@@ -57,6 +60,34 @@ pub(crate) fn unknown_path(group: &str) -> Result<Response> {
         Err(ApiError::no_such_path())
     } else {
         Ok(reply::page_not_found())
+    }
+}
+
+/// A custom resource has no paths outside its scope, except to list and watch all namespaces.
+fn misses_custom_scope(resource: &Resource, route: &Route) -> bool {
+    let fits = match (resource.facts.namespaced, route.namespace.is_empty()) {
+        (true, true) => matches!(route.verb, Verb::List | Verb::Watch),
+        (namespaced, outside) => namespaced || outside,
+    };
+    resource.custom_kind().is_some() && !fits
+}
+
+fn check_custom_subresource(resource: &Resource, route: &Route) -> Result<()> {
+    if resource.custom_kind().is_none() || route.subresource.is_empty() {
+        return Ok(());
+    }
+    let subject = |name| Subject::resource(&resource.facts, name);
+    if resource.subresource(&route.subresource).is_none() {
+        Err(ApiError::not_found(subject(&route.name)))
+    } else if matches!(route.verb, Verb::Get | Verb::Update | Verb::Patch) {
+        Ok(())
+    } else {
+        let message = format!(
+            "{} is not supported on resources of kind \"{}\"",
+            route.verb.as_str(),
+            resource.collection
+        );
+        Err(ApiError::new(405, "MethodNotAllowed", message).with_details(subject("").details()))
     }
 }
 

@@ -39,6 +39,16 @@ pub(crate) fn is_builtin_group(group: &str) -> bool {
     BUILTIN.iter().any(|resource| resource.facts.group == group)
 }
 
+pub(crate) fn is_builtin_collection(collection: &str) -> bool {
+    BUILTIN.iter().any(|resource| resource.collection == collection)
+}
+
+/// A built-in version answers for all paths under it, and built-in storage is not shared.
+fn is_shadowed(custom: &Resource) -> bool {
+    is_builtin_collection(&custom.collection)
+        || BUILTIN.iter().any(|resource| resource.api_version == custom.api_version)
+}
+
 impl Registry {
     pub fn find(&self, group: &str, version: &str, plural: &str) -> Option<Arc<Resource>> {
         pick(&BUILTIN, group, version, plural).cloned().or_else(|| {
@@ -53,16 +63,19 @@ impl Registry {
         custom.sort_by_cached_key(|resource| {
             (resource.facts.group.clone(), version_priority(&resource.facts.version))
         });
-        BUILTIN.iter().cloned().chain(custom).collect()
+        let mut all = BUILTIN.clone();
+        for resource in custom {
+            let last_of_group = all.iter().rposition(|other| other.facts.group == resource.facts.group);
+            all.insert(last_of_group.map_or(all.len(), |last| last + 1), resource);
+        }
+        all
     }
 
-    pub fn defined_by(&self, definition: &str) -> Vec<Arc<Resource>> {
-        self.custom.read().get(definition).cloned().unwrap_or_default()
-    }
-
-    /// Replaces what a CRD serves.
-    pub fn define(&self, definition: &str, versions: Vec<Arc<Resource>>) {
+    /// Replaces what a CRD serves. `versions` runs under the lock, so that the last caller sees the newest CRD.
+    pub fn define(&self, definition: &str, versions: impl FnOnce() -> Vec<Arc<Resource>>) {
         let mut custom = self.custom.write();
+        let mut versions = versions();
+        versions.retain(|version| !is_shadowed(version));
         let replaced = if versions.is_empty() {
             custom.remove(definition)
         } else {

@@ -38,6 +38,7 @@ mod value;
 pub use environment::Environment;
 pub use errors::{CompileError, Error, Issue};
 pub use library::regex::compile_regex;
+pub use library::url::{Url, check_request_uri, parse_url};
 pub use program::{COST_LIMIT, Evaluation, Functions, HostCall, Inputs, Program};
 pub use schema::{is_reserved, max_cardinality};
 pub use types::Type;

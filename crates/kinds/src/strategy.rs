@@ -47,6 +47,22 @@ pub trait Strategy: Send + Sync {
     ) {
     }
 
+    /// Validates an update of the object or of a subresource. Gives the faults that the kind tolerates because
+    /// the object had them before, which become warnings.
+    fn validate_change(
+        &self,
+        subresource: &str,
+        object: &Value,
+        old: &Value,
+        problems: &mut Problems,
+    ) -> Problems {
+        match subresource {
+            "" | "scale" => self.validate_update(object, old, problems),
+            _ => self.validate_subresource(subresource, object, old, problems),
+        }
+        Problems::default()
+    }
+
     /// `Warning` headers for a create, or for an update of `old`.
     fn warnings(&self, _object: &Value, _old: Option<&Value>) -> Vec<String> {
         Vec::new()

@@ -39,7 +39,7 @@ pub mod yaml;
 pub use map::Map;
 pub use meta::{format_time, split_api_version};
 pub use path::Path;
-pub use problems::{Problem, Problems, Reason, quoted, shown};
+pub use problems::{Problem, Problems, Reason, quoted, shown, shown_json};
 pub use quantity::Quantity;
 pub use schema::Schema;
 pub use value::{Str, Value};

@@ -158,7 +158,25 @@ impl Display for Problems {
 
 /// A value as a message prints it.
 pub fn shown(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), quoted)
+    match value {
+        Value::String(text) => quoted(text),
+        Value::Float(number) => shown_float(*number),
+        _ => shown_json(value),
+    }
+}
+
+/// JSON as Go writes it, with the characters escaped that matter in HTML.
+pub fn shown_json(value: &Value) -> String {
+    value.to_string().replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
+}
+
+/// Go's `%v`.
+fn shown_float(number: f64) -> String {
+    let scientific = format!("{number:e}");
+    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+        Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),
+        _ => number.to_string(),
+    }
 }
 
 /// Go's `%q`.

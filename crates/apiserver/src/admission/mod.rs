@@ -28,7 +28,7 @@ pub(crate) async fn mutate(
 ) -> Result<()> {
     if action == Action::Create {
         namespaces::admit_create(operation, object)?;
-        definitions::admit_create(operation)?;
+        definitions::admit_create(operation, object)?;
         platform::mutate_created(operation, object);
     }
     pods::mutate(operation, object, old)?;

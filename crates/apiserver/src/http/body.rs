@@ -57,6 +57,12 @@ impl<'a> Parsed<'a> {
         Parsed { value, json: None, repeats_a_key: false, yaml_repeats: Vec::new() }
     }
 
+    /// What field validation says of the repeated keys, and then of `unknown` ones that a later step found.
+    pub fn complaints_then_unknown(&self, unknown: &[String]) -> Vec<String> {
+        let of_object = unknown.iter().map(|path| format!("unknown field {}", quoted(path)));
+        self.complaints(&[]).into_iter().chain(of_object).collect()
+    }
+
     /// What field validation says of the repeated keys and of `unknown` ones, in the order they were written.
     pub fn complaints(&self, unknown: &[String]) -> Vec<String> {
         let mut complaints = Vec::new();
@@ -116,7 +122,11 @@ pub(crate) fn read(request: &Request<Bytes>, codec: &Codec) -> Result<(Value, Ve
         go_type.refuse_whole_floats(text).map_err(|error| unfit(codec, error))?;
     }
     let decoded = codec.decode(value).map_err(|error| unfit(codec, error))?;
-    Ok((decoded.value, parsed.complaints(&decoded.unknown)))
+    let complaints = match codec.go_type {
+        Some(_) => parsed.complaints(&decoded.unknown),
+        None => parsed.complaints_then_unknown(&decoded.unknown),
+    };
+    Ok((decoded.value, complaints))
 }
 
 /// A built-in object may leave out its type. A custom one that names a wrong kind fails validation later.

@@ -83,6 +83,10 @@ impl Store {
         self.0.lock().collections.get(collection)?.get(&key).cloned()
     }
 
+    pub fn is_empty(&self, collection: &str) -> bool {
+        self.0.lock().collections.get(collection).is_none_or(|found| found.objects().next().is_none())
+    }
+
     /// The present objects of one namespace or, for `""`, of all.
     pub fn list(&self, collection: &str, namespace: &str) -> Snapshot {
         self.snapshot(collection, &key(namespace, ""), None).expect("the present is never compacted")

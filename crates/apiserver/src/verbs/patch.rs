@@ -101,10 +101,10 @@ impl<'a> Patch<'a> {
 
     /// What field validation says of the patch itself, and of the fields that the patched object should not have.
     fn complaints(&self, unknown: &[String]) -> Vec<String> {
-        let of_object = unknown.iter().map(|path| format!("unknown field {}", quoted(path)));
         if self.patch_type != PatchType::Json {
-            return self.body.complaints(&[]).into_iter().chain(of_object).collect();
+            return self.body.complaints_then_unknown(unknown);
         }
+        let of_object = unknown.iter().map(|path| format!("unknown field {}", quoted(path)));
         let strays = self.body.value.items().iter().enumerate().flat_map(|(position, operation)| {
             let keys = operation.entries().map(|(key, _)| key.as_str());
             keys.filter(|key| !["op", "path", "from", "value"].contains(key))

@@ -12,6 +12,9 @@ use crate::http::{Response, reply};
 use crate::resource::Codec;
 use crate::writes::{Operation, WriteOptions};
 
+/// What a patch sees as the count of a custom object that has none.
+const UNSET: i64 = i32::MIN as i64;
+
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let paths = call.resource.strategy().scale_paths().ok_or_else(ApiError::no_such_path)?;
     let codec = Codec::builtin("autoscaling/v1", "Scale");
@@ -33,6 +36,12 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
         }
         _ => call.resource.served(&call.stored()?.value),
     };
+    if lacks_replicas(call, &object, paths) {
+        return Err(ApiError::internal(format_args!(
+            "the spec replicas field \".{}\" does not exist",
+            paths.spec_replicas
+        )));
+    }
     Ok(reply::object(200, call.media.encoding, &scale_of(&object, paths)))
 }
 
@@ -47,15 +56,13 @@ async fn rescale(
     let scaled = |old: Option<&Value>| {
         let mut object = old.ok_or_else(|| ApiError::not_found(call.subject()))?.clone();
         let mut old_scale = scale_of(&object, paths);
+        if lacks_replicas(call, &object, paths) {
+            old_scale["spec"].set("replicas", UNSET);
+        }
         apply::lend_to_scale(&object, &mut old_scale, &replicas_path);
         let scale = change(&old_scale, &operation)?;
         operation.check_uid(scale.uid(), old)?;
-        let mut problems = Problems::default();
-        problems.non_negative(&Path::new("spec.replicas"), scale.at("spec.replicas"));
-        ApiError::unless_valid(
-            Subject { group: "autoscaling", noun: "Scale", name: scale.name() },
-            &problems,
-        )?;
+        check_replicas(call, &scale, paths)?;
 
         *paths.spec_replicas.split('.').fold(&mut object, |value, key| &mut value[key]) =
             scale.at("spec.replicas").int().into();
@@ -66,6 +73,25 @@ async fn rescale(
         Ok(object)
     };
     Ok(operation.update_with_owners(scaled).await?.object)
+}
+
+/// A custom object may leave out the field that its scale is read from.
+fn lacks_replicas(call: &Call, object: &Value, paths: ScalePaths) -> bool {
+    call.resource.custom_kind().is_some() && object.at(paths.spec_replicas).is_null()
+}
+
+/// The count of a custom object is checked later, as a field of that object.
+fn check_replicas(call: &Call, scale: &Value, paths: ScalePaths) -> Result<()> {
+    let (replicas, mut problems) = (scale.at("spec.replicas"), Problems::default());
+    if call.resource.custom_kind().is_none() {
+        problems.non_negative(&Path::new("spec.replicas"), replicas);
+    } else if replicas.int() == UNSET {
+        let field = paths.spec_replicas;
+        return Err(ApiError::bad_request(format_args!(
+            "the spec replicas field \".{field}\" cannot be empty"
+        )));
+    }
+    ApiError::unless_valid(Subject { group: "autoscaling", noun: "Scale", name: scale.name() }, &problems)
 }
 
 /// Where another version of the resource keeps its replica count.

@@ -65,7 +65,9 @@ impl Selection {
 
 fn check_field(resource: &Resource, field: &str) -> Result<()> {
     let strategy = resource.strategy();
-    if matches!(field, "metadata.name" | "metadata.namespace")
+    let has_namespace = resource.facts.namespaced || resource.custom_kind().is_none();
+    if field == "metadata.name"
+        || (field == "metadata.namespace" && has_namespace)
         || strategy.selectable(&object! {}, field).is_some()
     {
         return Ok(());

@@ -99,11 +99,12 @@ impl Operation<'_> {
             }
             return Some(object);
         }
-        self.set_collector_finalizers(&mut object, options.propagation);
-        if !old.is_being_deleted()
-            && (namespaces::terminate(self.resource, &mut object)
-                || definitions::terminate(self.resource, &mut object))
-        {
+        // The first deletion of a definition ignores the propagation policy.
+        let terminates = !old.is_being_deleted() && definitions::terminate(self.resource, &mut object);
+        if !terminates {
+            self.set_collector_finalizers(&mut object, options.propagation);
+        }
+        if terminates || (!old.is_being_deleted() && namespaces::terminate(self.resource, &mut object)) {
             object["metadata"].set("deletionTimestamp", super::now());
             return Some(object);
         }
@@ -112,6 +113,7 @@ impl Operation<'_> {
         }
         let waits = object.finalizers().next().is_some();
         if old.is_being_deleted() {
+            object["metadata"].set("deletionGracePeriodSeconds", 0);
             return waits.then_some(object);
         }
         let grace = self.resource.strategy().grace_period(old, requested).or(waits.then_some(0))?;

@@ -168,10 +168,8 @@ impl Operation<'_> {
             );
             self.validate_finalizer_domains(object, &mut problems);
         }
-        match self.subresource {
-            "" | "scale" => strategy.validate_update(object, old, &mut problems),
-            subresource => strategy.validate_subresource(subresource, object, old, &mut problems),
-        }
+        let tolerated = strategy.validate_change(self.subresource, object, old, &mut problems);
+        self.warn(tolerated.0.iter().map(ToString::to_string));
         ApiError::unless_valid(Subject::kind(facts, self.name), &problems)?;
         if self.subresource.is_empty() {
             self.warn(strategy.warnings(object, Some(old)));

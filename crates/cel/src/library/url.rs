@@ -9,14 +9,16 @@ use crate::cost::Cost;
 use crate::value::{Library, Outcome, Val};
 
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Url {
-    scheme: String,
-    /// The user and password, or all of a URL such as `mailto:a@b`.
+pub struct Url {
+    pub scheme: String,
+    /// The name and password.
+    pub user: Option<String>,
+    /// All of a URL such as `mailto:a@b`.
     opaque: String,
-    host: String,
+    pub host: String,
     escaped_path: String,
-    query: Option<String>,
-    fragment: String,
+    pub query: Option<String>,
+    pub fragment: String,
 }
 
 pub(super) fn declare(table: &mut Table) {
@@ -24,7 +26,7 @@ pub(super) fn declare(table: &mut Table) {
         Ok(check_request_uri(text[0].text()).is_ok().into())
     });
     table.add("url", "(string) -> URL", Cost::Copy, |text| {
-        let url = check_request_uri(text[0].text()).and_then(|()| parse_with_fragment(text[0].text()));
+        let url = check_request_uri(text[0].text()).and_then(|()| parse_url(text[0].text()));
         Ok(Library::Url(
             url.map_err(|error| format!("URL parse error during conversion from string: {error}"))?,
         )
@@ -44,11 +46,12 @@ pub(super) fn declare(table: &mut Table) {
 }
 
 /// Whether the text is an absolute URL or an absolute path.
-pub(super) fn check_request_uri(text: &str) -> Result<(), String> {
+pub fn check_request_uri(text: &str) -> Result<(), String> {
     parse(text, true).map(drop).map_err(|cause| format!("parse {}: {cause}", quoted(text)))
 }
 
-fn parse_with_fragment(text: &str) -> Result<Url, String> {
+/// Reads an absolute or relative URL, or gives Go's error.
+pub fn parse_url(text: &str) -> Result<Url, String> {
     let (main, fragment) = text.split_once('#').unwrap_or((text, ""));
     let url = unescape(fragment).and_then(|_| parse(main, false));
     Ok(Url { fragment: fragment.into(), ..url.map_err(|cause| format!("parse {}: {cause}", quoted(text)))? })
@@ -62,7 +65,7 @@ fn parse(text: &str, is_request: bool) -> Result<Url, String> {
         scheme.starts_with(|first: char| first.is_ascii_alphabetic()) && consists_of(scheme, "+-.")
     };
     let (scheme, rest) = match text.split_once(':') {
-        _ if text.is_empty() => return Err("empty url".into()),
+        _ if text.is_empty() && is_request => return Err("empty url".into()),
         _ if text == "*" => return Ok(Url { escaped_path: text.into(), ..Url::default() }),
         Some(("", _)) => return Err("missing protocol scheme".into()),
         parts => parts.filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", text)),
@@ -71,8 +74,10 @@ fn parse(text: &str, is_request: bool) -> Result<Url, String> {
         rest.split_once('?').map_or((rest, None), |(path, query)| (path, Some(query.into())));
     let mut url = Url { scheme: scheme.to_ascii_lowercase(), query, ..Url::default() };
     if !path.starts_with('/') {
-        return if scheme.is_empty() {
+        return if scheme.is_empty() && is_request {
             Err("invalid URI for request".into())
+        } else if scheme.is_empty() && path.split('/').next().is_some_and(|first| first.contains(':')) {
+            Err("first path segment in URL cannot contain colon".into())
         } else {
             Ok(Url { opaque: path.into(), ..url })
         };
@@ -87,7 +92,7 @@ fn parse(text: &str, is_request: bool) -> Result<Url, String> {
         if !consists_of(user, "-._:~!$&'()*+,;=%@") {
             return Err("net/url: invalid userinfo".into());
         }
-        url.opaque = String::from_utf8_lossy(&unescape(user)?).into();
+        url.user = authority.contains('@').then_some(String::from_utf8_lossy(&unescape(user)?).into());
     }
     let plain = unescape(path)?;
     let escape = |byte: &u8| match char::from(*byte).to_string() {

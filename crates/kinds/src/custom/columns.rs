@@ -1,9 +1,8 @@
 //! The printer columns of a custom kind.
 
-use shakedown_objects::Value;
 use shakedown_objects::jsonpath::JsonPath;
+use shakedown_objects::{Value, shown};
 
-use super::go;
 use crate::table::{self, Column};
 
 const NAME_DESCRIPTION: &str = "Name must be unique within a namespace. Is required when creating resources, \
@@ -26,6 +25,7 @@ pub(super) fn creation_column(name: &'static str) -> Column {
 }
 
 /// The columns that follow the name.
+#[derive(Clone)]
 pub(super) struct PrinterColumns(Vec<(Column, JsonPath)>);
 
 impl PrinterColumns {
@@ -70,12 +70,12 @@ impl PrinterColumns {
 fn cell(cell_type: &str, value: &Value) -> Value {
     match (cell_type, value) {
         ("string", Value::Null) => "<no value>".into(),
-        ("string", Value::Float(number)) => go::float_text(*number).into(),
+
         ("string", Value::String(_))
         | ("integer" | "number", Value::Int(_))
         | ("number", Value::Float(_))
         | ("boolean", Value::Bool(_)) => value.clone(),
-        ("string", _) => go::json_text(value).into(),
+        ("string", _) => shown(value).into(),
         ("integer", Value::Float(number)) => Value::Int(*number as i64),
         ("date", Value::String(time)) if !time.is_empty() && time.parse::<jiff::Timestamp>().is_err() => {
             "<invalid>".into()

@@ -1,10 +1,15 @@
 //! The schema of one version, compiled on first use and shared by every cluster in the process.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use shakedown_objects::builtin::Type;
-use shakedown_objects::{Schema, Str, Value, object};
+use shakedown_objects::schema::ListType;
+use shakedown_objects::{Path, Schema, Str, Value, object};
+
+use super::checks::Keywords;
+use super::checks::rules::{RULES, Rule};
 
 /// The fields that every resource has, whatever its schema says.
 pub(super) const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
@@ -18,6 +23,8 @@ static CACHE: RwLock<VecDeque<Arc<VersionSchema>>> = RwLock::new(VecDeque::new()
 #[derive(Default)]
 pub(super) struct VersionSchema {
     pub source: Value,
+    pub is_known_valid: AtomicBool,
+    pub unknown_formats: OnceLock<Vec<String>>,
     root: OnceLock<Node>,
     with_metadata: OnceLock<Arc<Schema>>,
 }
@@ -62,6 +69,8 @@ pub(super) struct Node {
     /// The properties that have a default.
     pub defaults: Vec<(Str, Value)>,
     pub holds: Features,
+    keywords: OnceLock<Box<Keywords>>,
+    rules: OnceLock<Option<Vec<Rule>>>,
 }
 
 /// What occurs at a node or below it, so that a walk can pass over the rest.
@@ -69,6 +78,8 @@ pub(super) struct Node {
 pub(super) struct Features {
     pub defaults: bool,
     pub resources: bool,
+    pub rules: bool,
+    pub unique_lists: bool,
 }
 
 impl Node {
@@ -84,12 +95,16 @@ impl Node {
                 .filter_map(|(name, schema)| Some((name.clone(), schema.default.clone()?)))
                 .collect(),
             holds: Features::default(),
+            keywords: OnceLock::new(),
+            rules: OnceLock::new(),
             schema,
         };
         let below = |has: fn(Features) -> bool| node.children().any(|child| has(child.holds));
         node.holds = Features {
             defaults: node.schema.default.is_some() || below(|holds| holds.defaults),
             resources: node.schema.embedded_resource || below(|holds| holds.resources),
+            rules: !node.schema.source[RULES].is_empty() || below(|holds| holds.rules),
+            unique_lists: node.schema.list_type != ListType::Atomic || below(|holds| holds.unique_lists),
         };
         node
     }
@@ -97,6 +112,20 @@ impl Node {
     /// The node of what an object or map holds under a key.
     pub fn field(&self, key: &str) -> Option<&Node> {
         self.properties.get(key).or(self.additional.as_deref())
+    }
+
+    /// The path of what this node holds under a key, which is bracketed in a map.
+    pub fn path_to<'a>(&self, key: &'a str, path: &'a Path) -> Path<'a> {
+        if self.additional.is_some() { path.key(key) } else { path.child(key) }
+    }
+
+    pub fn keywords(&self) -> &Keywords {
+        self.keywords.get_or_init(|| Box::new(Keywords::new(&self.schema)))
+    }
+
+    /// The node's own rules, or `None` if it has rules and CEL has no type for it.
+    pub fn rules(&self) -> Option<&[Rule]> {
+        self.rules.get_or_init(|| Rule::compile_all(&self.schema)).as_deref()
     }
 
     /// Whether keys that are not properties stay, if only to be refused by `additionalProperties: false`.

@@ -9,10 +9,12 @@ use shakedown_objects::{Path, Problems, Schema, Str, Value};
 use super::columns::PrinterColumns;
 use super::compiled::{Node, VersionSchema};
 use super::definition::storage_version;
+use super::validation::{self, Demands, Write};
 use super::{shaping, status, version_priority};
 use crate::table::Column;
 use crate::{ScalePaths, Strategy, Traits};
 
+#[derive(Clone)]
 pub struct CustomKind {
     facts: ResourceFacts,
     list_kind: String,
@@ -24,6 +26,7 @@ pub struct CustomKind {
     storage: Version,
     /// Served or not, since an object may have been stored in any.
     versions: Arc<[Version]>,
+    converts_by_webhook: bool,
 }
 
 #[derive(Clone)]
@@ -35,8 +38,21 @@ struct Version {
 impl CustomKind {
     /// The versions that a stored definition serves: none until it is established.
     pub fn served_by(definition: &Value) -> Vec<CustomKind> {
+        CustomKind::versions_of(definition, "served")
+    }
+
+    /// The version in which an established definition stores its objects, whether it is served or not.
+    pub fn stored_by(definition: &Value) -> Option<CustomKind> {
+        CustomKind::versions_of(definition, "storage").pop()
+    }
+
+    fn versions_of(definition: &Value, flag: &str) -> Vec<CustomKind> {
         let (spec, names) = (&definition["spec"], &definition["status"]["acceptedNames"]);
         let declarations = spec["versions"].items();
+        let storage = declarations.iter().position(|declaration| declaration["storage"].is_true());
+        let Some(storage) = storage.filter(|_| status::is_true(definition, "Established")) else {
+            return Vec::new();
+        };
         let versions: Arc<[Version]> = declarations
             .iter()
             .map(|declaration| Version {
@@ -44,13 +60,9 @@ impl CustomKind {
                 schema: VersionSchema::of(&declaration["schema"]["openAPIV3Schema"]),
             })
             .collect();
-        let storage = declarations.iter().position(|declaration| declaration["storage"].is_true());
-        let Some(storage) = storage.filter(|_| status::is_true(definition, "Established")) else {
-            return Vec::new();
-        };
-        let served =
-            declarations.iter().zip(&*versions).filter(|(declaration, _)| declaration["served"].is_true());
-        served
+        let flagged =
+            declarations.iter().zip(&*versions).filter(|(declaration, _)| declaration[flag].is_true());
+        flagged
             .map(|(declaration, version)| CustomKind {
                 facts: facts(definition, declaration),
                 list_kind: names["listKind"].text().to_owned(),
@@ -60,8 +72,14 @@ impl CustomKind {
                 served: version.clone(),
                 storage: versions[storage].clone(),
                 versions: versions.clone(),
+                converts_by_webhook: spec["conversion"]["strategy"] == "Webhook",
             })
             .collect()
+    }
+
+    /// The `apiVersion` that is stored, if only a webhook can convert between versions.
+    pub fn storage_version_behind_webhook(&self) -> Option<&str> {
+        self.converts_by_webhook.then_some(&self.storage.api_version)
     }
 
     pub fn facts(&self) -> &ResourceFacts {
@@ -98,6 +116,10 @@ impl CustomKind {
         let mut unknown = Vec::new();
         let metadata = shaping::decode_metadata(&value["metadata"], &Path::new("metadata"), &mut unknown)?;
         value["metadata"] = metadata;
+        if value.kind() != self.facts.kind {
+            // Validation refuses it, and no other complaint should come first.
+            return Ok(Decoded { value, unknown });
+        }
         let in_metadata = unknown.len();
         shaping::prune(self.root(), &mut value, &mut unknown);
         unknown[in_metadata..].sort();
@@ -106,6 +128,15 @@ impl CustomKind {
         match malformed.0.first() {
             Some(problem) => Err(DecodeError::syntax(problem)),
             None => Ok(Decoded { value, unknown }),
+        }
+    }
+
+    fn demands(&self) -> Demands<'_> {
+        Demands {
+            api_version: &self.served.api_version,
+            kind: &self.facts.kind,
+            root: self.root(),
+            scale: &self.declaration["subresources"]["scale"],
         }
     }
 
@@ -144,6 +175,25 @@ impl Strategy for CustomKind {
     fn changes_generation(&self, object: &Value, old: &Value) -> bool {
         let [new, old] = [object, old].map(|object| object.entries().filter(|(key, _)| *key != "metadata"));
         !new.eq(old)
+    }
+
+    fn validate_create(&self, object: &Value, problems: &mut Problems) {
+        self.demands().check(object, Write::Create, problems);
+    }
+
+    fn validate_change(
+        &self,
+        subresource: &str,
+        object: &Value,
+        old: &Value,
+        problems: &mut Problems,
+    ) -> Problems {
+        let write = if subresource == "status" { Write::Status { old } } else { Write::Update { old } };
+        self.demands().check(object, write, problems)
+    }
+
+    fn warnings(&self, object: &Value, old: Option<&Value>) -> Vec<String> {
+        validation::finalizer_warnings(object, old)
     }
 
     fn selectable(&self, object: &Value, field: &str) -> Option<String> {
@@ -193,11 +243,7 @@ impl Strategy for CustomKind {
 fn facts(definition: &Value, declaration: &Value) -> ResourceFacts {
     let (spec, names) = (&definition["spec"], &definition["status"]["acceptedNames"]);
     let (group, kind) = (spec["group"].text(), names["kind"].text());
-    let verbs = if status::is_true(definition, "Terminating") {
-        "delete deletecollection get list watch"
-    } else {
-        "delete deletecollection get list patch create update watch"
-    };
+    let verbs = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
     let subresources =
         [("status", group, declaration["name"].text(), kind), ("scale", "autoscaling", "v1", "Scale")]
             .into_iter()
@@ -218,7 +264,7 @@ fn facts(definition: &Value, declaration: &Value) -> ResourceFacts {
         singular: names["singular"].text().into(),
         kind: kind.into(),
         namespaced: spec["scope"] == "Namespaced",
-        verbs: verbs.split(' ').map(Into::into).collect(),
+        verbs: verbs.map(Into::into).into(),
         short_names: names["shortNames"].texts().map(Into::into).collect(),
         categories: names["categories"].texts().map(Into::into).collect(),
         storage_version_hash: base64::prelude::BASE64_STANDARD.encode(&digest.as_ref()[..8]).into(),
@@ -245,4 +291,35 @@ fn deprecation_warning(spec: &Value, declaration: &Value) -> Option<String> {
         Some(successor) => format!("{} is deprecated; use {}", titled(name), titled(successor)),
         None => format!("{} is deprecated", titled(name)),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use shakedown_objects::json;
+
+    use super::*;
+
+    #[test]
+    fn a_read_copies_only_what_it_changes() {
+        let definition = br#"{
+            "spec": {"group": "a.b", "versions": [{"name": "v1", "served": true, "storage": true, "schema": {
+                "openAPIV3Schema": {"type": "object", "properties": {
+                    "size": {"type": "integer", "default": 1},
+                    "labels": {"type": "object", "additionalProperties": {"type": "string", "default": "x"}}}}}}]},
+            "status": {"conditions": [{"type": "Established", "status": "True"}]}}"#;
+        let kind = CustomKind::served_by(&json::parse(definition).unwrap()).remove(0);
+        let read = |stored: &Value| {
+            let mut served = stored.clone();
+            kind.to_served(&mut served);
+            served
+        };
+        let is_shared =
+            |left: &Value, right: &Value| left.as_map().unwrap().is_shared_with(right.as_map().unwrap());
+
+        let stored = json::parse(br#"{"apiVersion": "a.b/v1", "gone": 1, "labels": {"a": "b"}}"#).unwrap();
+        let served = read(&stored);
+        assert_eq!(served.to_string(), r#"{"apiVersion":"a.b/v1","labels":{"a":"b"},"size":1}"#);
+        assert!(is_shared(&served["labels"], &stored["labels"]));
+        assert!(is_shared(&read(&served), &served));
+    }
 }

@@ -1,17 +1,23 @@
 //! CustomResourceDefinitions, and the kinds that they define.
 
+mod checks;
 mod columns;
 mod compiled;
 mod definition;
-mod go;
+mod field_path;
+
 mod kind;
+mod patterns;
 mod shaping;
 mod status;
+mod validation;
 
 use std::cmp::Reverse;
 
+use shakedown_objects::{Path, Problem, Problems};
+
 pub use kind::CustomKind;
-pub use status::accept_names;
+pub use status::{Termination, accept_names};
 
 use crate::Strategy;
 
@@ -33,6 +39,15 @@ pub fn version_priority(version: &str) -> impl Ord + use<> {
         Some((stability, major.parse::<u64>().ok()?, minor.parse::<u64>().ok()?))
     });
     (Reverse(rank), version.to_owned())
+}
+
+/// Adds problems that were found in the value at `base`, with paths relative to it.
+fn rebase(found: Problems, base: &Path, problems: &mut Problems) {
+    problems.0.extend(found.0.into_iter().map(|problem| match problem.field.as_str() {
+        _ if base.is_root() => problem,
+        "<nil>" => Problem { field: base.to_string(), ..problem },
+        field => Problem { field: format!("{base}.{field}"), ..problem },
+    }));
 }
 
 #[cfg(test)]

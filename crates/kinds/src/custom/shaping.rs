@@ -109,7 +109,7 @@ fn with_decoded_metadata(
     }
     let is_embedded = node.schema.embedded_resource && !path.is_root();
     edit_entries(value.as_map()?, |key, value| {
-        let path = if node.additional.is_some() { path.key(key) } else { path.child(key) };
+        let path = node.path_to(key, path);
         match key {
             "apiVersion" | "kind" if is_embedded && value.as_str().is_none() => {
                 malformed.invalid(&path, value, "must be a string");

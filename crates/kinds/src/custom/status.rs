@@ -4,9 +4,17 @@ use std::collections::HashSet;
 
 use shakedown_objects::{Value, format_time, object, quoted};
 
-/// The definition with every name accepted that no other one of its group holds, and established if all are.
+use super::definition::{Approval, approval, has_usable_authority};
+
+const CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
+
+/// The definition after the next write of the real server's controllers, or as it is if they would make none.
+///
+/// The first write accepts every name that none of `others` holds. If that is all of them, a second establishes it.
 pub fn accept_names(definition: &Value, others: &[Value]) -> Value {
+    const ACCEPTED: &str = "the initial names have been accepted";
     let mut updated = definition.clone();
+    note_approval(&mut updated);
     if definition["spec"]["names"] != definition["status"]["acceptedNames"] {
         let (accepted, conflict) = negotiate(definition, others);
         updated["status"]["acceptedNames"] = accepted;
@@ -14,14 +22,69 @@ pub fn accept_names(definition: &Value, others: &[Value]) -> Value {
             Some((reason, message)) => set_condition(&mut updated, "NamesAccepted", false, reason, message),
             None => set_condition(&mut updated, "NamesAccepted", true, "NoConflicts", "no conflicts found"),
         }
-    }
-    if is_true(&updated, "NamesAccepted") && !is_true(&updated, "Established") {
-        let message = "the initial names have been accepted";
-        set_condition(&mut updated, "Established", true, "InitialNamesAccepted", message);
-    } else if updated.condition("Established").is_null() {
-        set_condition(&mut updated, "Established", false, "NotAccepted", "not all names are accepted");
+        if conflict.is_none() && !is_true(definition, "Established") {
+            set_condition(&mut updated, "Established", false, "Installing", ACCEPTED);
+        } else if definition.condition("Established").is_null() {
+            set_condition(&mut updated, "Established", false, "NotAccepted", "not all names are accepted");
+        }
+    } else if is_true(definition, "NamesAccepted") && !is_true(definition, "Established") {
+        if has_usable_authority(&definition["spec"]) {
+            set_condition(&mut updated, "Established", true, "InitialNamesAccepted", ACCEPTED);
+        } else {
+            let message = "The conversion webhook CABundle is invalid";
+            set_condition(&mut updated, "Established", false, "InvalidCABundle", message);
+        }
     }
     updated
+}
+
+fn note_approval(definition: &mut Value) {
+    let Some((state, message)) = approval(definition) else { return };
+    let reason = match state {
+        Approval::Approved => "ApprovedAnnotation",
+        Approval::Unapproved => "UnapprovedAnnotation",
+        Approval::Missing => "MissingAnnotation",
+        Approval::Invalid => "InvalidAnnotation",
+    };
+    let conforms = state == Approval::Approved;
+    set_condition(definition, "KubernetesAPIApprovalPolicyConformant", conforms, reason, &message);
+}
+
+/// How far the deletion of a definition has come.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Termination {
+    Pending,
+    InProgress,
+    /// None of its objects is left.
+    Completed,
+}
+
+impl Termination {
+    /// Sets the `Terminating` condition, and the finalizer that keeps the definition until it is completed.
+    pub fn record(self, definition: &mut Value) {
+        // A later step that comes too late finds no finalizer, perhaps on a new definition of that name.
+        if self != Termination::Pending && definition.finalizers().all(|finalizer| finalizer != CLEANUP) {
+            return;
+        }
+        let (reason, message) = match self {
+            Termination::Pending => (
+                "InstanceDeletionPending",
+                "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon",
+            ),
+            Termination::InProgress => {
+                ("InstanceDeletionInProgress", "CustomResource deletion is in progress")
+            }
+            Termination::Completed if is_true(definition, "Established") => {
+                ("InstanceDeletionCompleted", "removed all instances")
+            }
+            Termination::Completed => ("NeverEstablished", "resource was never established"),
+        };
+        let goes_on = self != Termination::Completed;
+        set_condition(definition, "Terminating", goes_on, reason, message);
+        let others = definition.finalizers().filter(|finalizer| *finalizer != CLEANUP);
+        let finalizers: Value = others.chain(goes_on.then_some(CLEANUP)).collect();
+        definition["metadata"].set("finalizers", finalizers);
+    }
 }
 
 pub(super) fn is_true(definition: &Value, condition: &str) -> bool {

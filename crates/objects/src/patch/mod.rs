@@ -77,7 +77,7 @@ pub fn go_printed(value: &Value) -> String {
             let entries = map.iter().map(|(key, value)| format!("{key}:{}", go_printed(value)));
             format!("map[{}]", joined(entries.collect()))
         }
-        scalar => scalar.to_string(),
+        scalar => crate::shown(scalar),
     }
 }
 

@@ -1,6 +1,20 @@
 //! The CustomResourceDefinition kind.
 
-use shakedown_objects::{Value, list, object};
+mod approval;
+mod conversion;
+mod defaults;
+mod dialect;
+mod internal;
+mod rules;
+mod schema;
+mod spec;
+mod structure;
+mod version;
+
+use shakedown_objects::{Path, Problems, Value, list, object, quoted};
+
+pub(super) use approval::{Approval, approval};
+pub(super) use conversion::has_usable_authority;
 
 use super::columns::{creation_column, name_column};
 use super::compiled::VersionSchema;
@@ -44,6 +58,32 @@ impl Strategy for Definition {
         self.prepare_create(definition);
     }
 
+    fn validate_create(&self, definition: &Value, problems: &mut Problems) {
+        spec::check_create(definition, problems);
+    }
+
+    fn validate_update(&self, definition: &Value, old: &Value, problems: &mut Problems) {
+        spec::check_update(definition, old, problems);
+    }
+
+    fn validate_subresource(&self, _status: &str, definition: &Value, _old: &Value, problems: &mut Problems) {
+        spec::check_accepted_names(definition, problems);
+    }
+
+    fn warnings(&self, definition: &Value, old: Option<&Value>) -> Vec<String> {
+        let unknown_formats = |definition: &Value| -> Vec<String> {
+            definition["spec"]["versions"]
+                .items()
+                .iter()
+                .map(schema::of)
+                .flat_map(schema::unknown_formats)
+                .collect()
+        };
+        let known = old.map(unknown_formats).unwrap_or_default();
+        let added = unknown_formats(definition).into_iter().filter(|format| !known.contains(format));
+        added.map(|format| format!("unrecognized format {}", quoted(&format))).collect()
+    }
+
     fn columns(&self) -> Vec<Column> {
         vec![name_column(), creation_column("Created At")]
     }
@@ -57,6 +97,16 @@ impl Strategy for Definition {
 pub(super) fn storage_version(definition: &Value) -> Option<&str> {
     let versions = definition["spec"]["versions"].items();
     versions.iter().find(|version| version["storage"].is_true()).map(|version| version["name"].text())
+}
+
+/// Demands one value of a schema's keyword, because `cause` holds.
+fn demand(node: &Value, keyword: &str, value: &str, cause: &str, path: &Path, problems: &mut Problems) {
+    let (path, detail) = (path.child(keyword), format_args!("must be {value} if {cause}"));
+    match &node[keyword] {
+        Value::Null => problems.required(&path, detail),
+        other if *other != value => problems.invalid(&path, other, detail),
+        _ => {}
+    }
 }
 
 fn note_storage_version(definition: &mut Value) {
