@@ -15,8 +15,9 @@ pub struct Call {
     pub(crate) request: Request<Bytes>,
 }
 
-impl Call {
-    pub fn body(&self) -> &Bytes {
-        self.request.body()
+/// The method and the path.
+impl std::fmt::Display for Call {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} {}", self.request.method(), self.request.uri().path())
     }
 }

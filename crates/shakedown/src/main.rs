@@ -5,22 +5,39 @@ mod signals;
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
+use shakedown_report::terminal;
 
 /// A Kubernetes control plane that starts in milliseconds, and a race hunter for controllers.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = "Exit status: 0 nothing found, 1 something found, 2 could not do the job.")]
 enum Command {
+    Hunt(commands::hunt::Hunt),
+    Run(commands::run::Run),
+    Replay(commands::replay::Replay),
     Serve(commands::serve::Serve),
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Hunt(hunt) => unless_stopped(hunt.execute()).await,
+        Command::Run(run) => unless_stopped(run.execute()).await,
+        Command::Replay(replay) => unless_stopped(replay.execute()).await,
         Command::Serve(serve) => serve.execute().await,
     };
     outcome.unwrap_or_else(|error| {
-        anstream::eprintln!("error: {error:#}");
-        ExitCode::from(2)
+        anstream::eprintln!("error: {}", terminal::plain(&format!("{error:#}")));
+        commands::COULD_NOT.into()
     })
+}
+
+/// A signal drops the job, which kills its processes and removes its folders.
+async fn unless_stopped(job: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    let stop = signals::stop_requested()?;
+    tokio::select! {
+        outcome = job => outcome,
+        signal = stop => Ok((128 + signal).into()),
+    }
 }

@@ -93,10 +93,11 @@ impl<'a> Loader<'a> {
                     Some(tag) => matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null")),
                     None => matches!(style, ScalarStyle::Plain { .. }),
                 };
-                (
-                    anchor_id,
-                    Node::leaf(if resolves { scalar::resolve(&value) } else { value.as_ref().into() }),
-                )
+                let resolved = if resolves { scalar::resolve(&value) } else { value.as_ref().into() };
+                if resolved.as_str().is_none() {
+                    self.document.spellings.insert(path.to_string(), value.into_owned());
+                }
+                (anchor_id, Node::leaf(resolved))
             }
             Event::SequenceStart { anchor_id, .. } => (anchor_id, self.sequence(path, depth)?),
             Event::MappingStart { anchor_id, .. } => (anchor_id, self.mapping(path, depth)?),

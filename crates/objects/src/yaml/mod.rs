@@ -14,6 +14,8 @@ pub struct Document {
     pub lines: Lines,
     /// Keys that a mapping repeats, with their lines. The later value is the one kept.
     pub duplicates: Vec<(String, usize)>,
+    /// How each scalar that is not a string was written, by its path.
+    pub spellings: HashMap<String, String>,
 }
 
 /// Where the parts of a document stand in its text.

@@ -1,3 +1,39 @@
-//! One file for each command.
+//! One file for each command, and what they share.
 
+pub mod hunt;
+pub mod replay;
+pub mod run;
 pub mod serve;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+/// The exit status when a job could not be done. 0 means that nothing was found, and 1 that something was.
+pub const COULD_NOT: u8 = 2;
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    /// One object on standard output; the text goes to standard error
+    Json,
+}
+
+impl Format {
+    fn say(self, text: &str) -> Result<()> {
+        let written = match self {
+            Format::Text => write!(anstream::stdout(), "{text}"),
+            Format::Json => write!(anstream::stderr(), "{text}"),
+        };
+        written.context("cannot print the report")
+    }
+
+    fn conclude(self, json: &serde_json::Value, found: bool) -> Result<ExitCode> {
+        if self == Format::Json {
+            writeln!(std::io::stdout(), "{json}").context("cannot print the report")?;
+        }
+        Ok(u8::from(found).into())
+    }
+}

@@ -1,0 +1,121 @@
+//! From a kind as a person writes it to the resource that a cluster serves.
+
+use shakedown_objects::builtin::ResourceFacts;
+
+use crate::error::suggestion;
+use crate::scenario::{DEFAULT_NAMESPACE, Target};
+
+/// What discovery lists, preferred versions first.
+#[derive(Clone, Default)]
+pub(crate) struct Catalog(pub Vec<ResourceFacts>);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum KindError {
+    #[error("unknown kind `{written}`{help}")]
+    Unknown { written: String, help: String },
+    #[error("the kind `{written}` is ambiguous; write {choices}")]
+    Ambiguous { written: String, choices: String },
+}
+
+/// One object, or where one would be.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Address {
+    /// `plural.group`, as [`resource_name`] gives it.
+    pub resource: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+/// `pods`, or `jobs.batch`.
+pub(crate) fn resource_name(plural: &str, group: &str) -> String {
+    if group.is_empty() { plural.to_owned() } else { format!("{plural}.{group}") }
+}
+
+impl Catalog {
+    /// Takes what kubectl takes: a kind, plural, singular or short name, then `.group` or `.version.group`.
+    pub fn resolve(&self, written: &str) -> Result<&ResourceFacts, KindError> {
+        let (noun, qualifier) = written.split_once('.').unzip();
+        let noun = noun.unwrap_or(written);
+        let matches = |facts: &&ResourceFacts| {
+            let mut nouns =
+                [&facts.kind, &facts.plural, &facts.singular].into_iter().chain(&facts.short_names);
+            nouns.any(|known| known.eq_ignore_ascii_case(noun))
+                && qualifier.is_none_or(|qualifier| {
+                    qualifier == facts.group
+                        || qualifier.split_once('.') == Some((&facts.version, &facts.group))
+                })
+        };
+        let mut found: Vec<&ResourceFacts> = self.0.iter().filter(matches).collect();
+        found.dedup_by_key(|facts| (facts.group.clone(), facts.plural.clone()));
+        match found.as_slice() {
+            [only] => Ok(only),
+            [] => {
+                let others = self.0.iter().map(|facts| facts.kind.as_str()).filter(|kind| *kind != noun);
+                let help = suggestion(noun, others).unwrap_or_else(|| "; is its CRD in `setup`?".to_owned());
+                Err(KindError::Unknown { written: written.to_owned(), help })
+            }
+            several => {
+                let spell =
+                    |facts: &&ResourceFacts| format!("`{}.{}.{}`", facts.kind, facts.version, facts.group);
+                let choices = several.iter().map(spell).collect::<Vec<_>>().join(" or ");
+                Err(KindError::Ambiguous { written: written.to_owned(), choices })
+            }
+        }
+    }
+
+    pub fn address(&self, target: &Target) -> Result<Address, KindError> {
+        let facts = self.resolve(&target.kind)?;
+        let (namespace, name) = (namespace_of(facts, target).to_owned(), target.name.clone());
+        Ok(Address { resource: resource_name(&facts.plural, &facts.group), namespace, name })
+    }
+
+    pub fn path(&self, target: &Target) -> Result<String, KindError> {
+        let facts = self.resolve(&target.kind)?;
+        let root = if facts.group.is_empty() { "api" } else { "apis" };
+        let escaped = |text| percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC);
+        let scope = match namespace_of(facts, target) {
+            "" => String::new(),
+            namespace => format!("/namespaces/{}", escaped(namespace)),
+        };
+        Ok(format!("/{root}/{}{scope}/{}/{}", facts.api_version(), facts.plural, escaped(&target.name)))
+    }
+}
+
+pub(crate) fn namespace_of<'a>(facts: &ResourceFacts, target: &'a Target) -> &'a str {
+    match (facts.namespaced, target.namespace.as_str()) {
+        (false, _) => "",
+        (true, "") => DEFAULT_NAMESPACE,
+        (true, namespace) => namespace,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolve(written: &str) -> String {
+        match Catalog(shakedown_objects::builtin::resources().to_vec()).resolve(written) {
+            Ok(facts) => format!("{} {}", facts.api_version(), facts.kind),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn kinds_are_written_as_for_kubectl() {
+        for written in ["sts", "statefulsets", "StatefulSet", "statefulset.apps", "StatefulSet.v1.apps"] {
+            assert_eq!(resolve(written), "apps/v1 StatefulSet");
+        }
+        assert_eq!(resolve("hpa"), "autoscaling/v2 HorizontalPodAutoscaler");
+        assert_eq!(resolve("Event.events.k8s.io"), "events.k8s.io/v1 Event");
+        assert_eq!(resolve("Event.v1."), "v1 Event");
+    }
+
+    #[test]
+    fn a_kind_that_is_not_one_resource_says_what_to_write() {
+        assert_eq!(
+            resolve("Event"),
+            "the kind `Event` is ambiguous; write `Event.v1.` or `Event.v1.events.k8s.io`"
+        );
+        assert_eq!(resolve("ConfigMpa"), "unknown kind `ConfigMpa`; did you mean `ConfigMap`?");
+    }
+}

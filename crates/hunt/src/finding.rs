@@ -1,0 +1,133 @@
+//! A finding, and the file that keeps it. The file names its scenario, and holds no commands.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::checks::Violation;
+use crate::error::{Error, Place, Result};
+use crate::plan::Plan;
+use crate::run::Outcome;
+use crate::scenario::Scenario;
+use crate::story::{self, Line};
+use crate::trial::reproducing;
+
+const VERSION: u64 = 1;
+const LONGEST_SLUG: usize = 40;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    version: u64,
+    pub scenario: Origin,
+    #[serde(flatten)]
+    pub violation: Violation,
+    pub plan: Plan,
+    /// How often the plan was run to confirm it, and how often that showed the violation.
+    pub runs: usize,
+    pub reproduced: usize,
+    pub story: Vec<Line>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub name: String,
+    /// Relative to the finding's folder, so that both can be kept in one repository.
+    pub file: PathBuf,
+    /// As the command line gave it, for a finding that has been moved.
+    pub given_as: PathBuf,
+}
+
+impl Finding {
+    /// The first violation among some runs of one plan.
+    pub(crate) fn of(scenario: &Scenario, plan: &Plan, outcomes: &[Outcome]) -> Option<Finding> {
+        let (outcome, violation) =
+            outcomes.iter().find_map(|outcome| Some((outcome, outcome.violation()?)))?;
+        let first_step = plan.0.iter().map(|disturbance| disturbance.at.after_step).min().unwrap_or(0);
+        Some(Finding {
+            version: VERSION,
+            scenario: Origin {
+                name: scenario.name.clone(),
+                file: scenario.file().into(),
+                given_as: scenario.file().into(),
+            },
+            violation: violation.clone(),
+            plan: plan.clone(),
+            runs: outcomes.len(),
+            reproduced: reproducing(outcomes, violation).count(),
+            story: story::tell(scenario, plan, &outcome.history, first_step, Some(violation)),
+        })
+    }
+
+    pub fn is_reliable(&self) -> bool {
+        self.reproduced == self.runs
+    }
+
+    /// Writes it into a folder, under a name that only the same finding has.
+    pub fn save(&self, folder: &Path) -> Result<PathBuf> {
+        let mut hasher = DefaultHasher::new();
+        (&self.scenario.given_as, &self.violation.cause, &self.plan).hash(&mut hasher);
+        let path = folder.join(format!("{}-{:06x}.json", slug(&self.violation.check), hasher.finish() >> 40));
+        let write = || {
+            fs::create_dir_all(folder)?;
+            let mut stored = self.clone();
+            stored.scenario.file = relative(&self.scenario.file.canonicalize()?, &folder.canonicalize()?);
+            fs::write(&path, serde_json::to_string_pretty(&stored)? + "\n")
+        };
+        write().map_err(Error::machine(format_args!("write {}", path.display())))?;
+        Ok(path)
+    }
+
+    /// Reads one, with `scenario.file` made usable from the current folder.
+    pub fn load(path: &Path) -> Result<Finding> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let place = Place::file(path);
+        let text = fs::read_to_string(path)
+            .map_err(|error| place.mistake(format_args!("cannot be read: {error}")))?;
+        let text = text.trim_start_matches('\u{feff}');
+        let malformed =
+            |error: serde_json::Error| place.mistake(format_args!("this is not a finding: {error}"));
+        let Versioned { version } = serde_json::from_str(text).map_err(malformed)?;
+        if version != VERSION {
+            return Err(place.mistake(format_args!(
+                "version {version} is not known; this shakedown reads version {VERSION}"
+            )));
+        }
+        let mut finding: Finding = serde_json::from_str(text).map_err(malformed)?;
+        let Origin { file, given_as, .. } = &mut finding.scenario;
+        let beside = path.parent().unwrap_or(path).join(&file);
+        *file = if given_as.exists() && given_as.canonicalize().ok() == beside.canonicalize().ok()
+            || !beside.exists()
+        {
+            given_as.clone()
+        } else {
+            beside
+        };
+        Ok(finding)
+    }
+}
+
+fn slug(text: &str) -> String {
+    let words: Vec<&str> = text
+        .split(|character: char| !character.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let mut slug = if words.is_empty() { "rule".to_owned() } else { words.join("-").to_lowercase() };
+    slug.truncate(LONGEST_SLUG);
+    slug
+}
+
+/// The way from one absolute folder to an absolute path.
+fn relative(path: &Path, folder: &Path) -> PathBuf {
+    let shared = path.components().zip(folder.components()).take_while(|(left, right)| left == right).count();
+    folder
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(path.components().skip(shared))
+        .collect()
+}

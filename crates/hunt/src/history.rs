@@ -1,0 +1,123 @@
+//! Everything that happened in a run, in order.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+use shakedown_cluster::{Change, Cluster};
+use shakedown_gateway::{Call, Traffic};
+use shakedown_objects::route::RequestId;
+use shakedown_objects::{Str, Value};
+use tokio::sync::Notify;
+
+use crate::world::{self, is_chatter};
+
+#[derive(Clone)]
+pub(crate) enum Entry {
+    Traffic(Traffic),
+    Change(Change),
+    /// The user starts a step that acts. It is early if the cluster had not settled as in the calm runs.
+    Step {
+        number: usize,
+        early: bool,
+    },
+    /// A disturbance of the plan, by its position, meets its request.
+    Struck {
+        disturbance: usize,
+    },
+    /// What that disturbance kept back goes on.
+    Lifted {
+        disturbance: usize,
+    },
+    /// A controller ended by itself.
+    Exited {
+        controller: String,
+        status: String,
+    },
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct History {
+    pub entries: Vec<Entry>,
+    calls: HashMap<RequestId, Arc<Call>>,
+    /// The step that acted last, or 0 before the first.
+    step: usize,
+    /// How many changes each actor has made since that step.
+    changes: HashMap<Str, usize>,
+}
+
+impl History {
+    pub fn push(&mut self, entry: Entry) {
+        match &entry {
+            Entry::Traffic(Traffic::Request(call)) => drop(self.calls.insert(call.id, call.clone())),
+            Entry::Change(change) => {
+                let (group, kind) = world::kind_of(world::subject(change));
+                if let Some(actor) = self.author(change).filter(|_| !is_chatter(&group, &kind)).cloned() {
+                    *self.changes.entry(actor).or_default() += 1;
+                }
+            }
+            Entry::Step { number, .. } => (self.step, self.changes) = (*number, HashMap::new()),
+            _ => {}
+        }
+        self.entries.push(entry);
+    }
+
+    pub fn call(&self, request: RequestId) -> Option<&Arc<Call>> {
+        self.calls.get(&request)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Arc<Call>> {
+        self.calls.values()
+    }
+
+    pub fn author(&self, change: &Change) -> Option<&Str> {
+        self.call(change.origin?)?.actor.as_ref()
+    }
+
+    pub fn has_struck(&self, position: usize) -> bool {
+        self.entries
+            .iter()
+            .any(|entry| matches!(entry, Entry::Struck { disturbance } if *disturbance == position))
+    }
+
+    pub fn step(&self) -> usize {
+        self.step
+    }
+
+    pub fn changes_since_step(&self, actor: &str) -> usize {
+        self.changes.get(actor).copied().unwrap_or(0)
+    }
+}
+
+/// A history that is still being written.
+#[derive(Default)]
+pub(crate) struct Journal {
+    history: Mutex<History>,
+    written: Notify,
+}
+
+impl Journal {
+    /// Records a cluster from now on, and gives the objects that it holds now.
+    pub fn follow(cluster: &Cluster) -> (Arc<Journal>, Vec<Value>) {
+        let journal = Arc::new(Journal::default());
+        let (for_traffic, for_changes) = (journal.clone(), journal.clone());
+        cluster.gateway().trace(move |traffic| for_traffic.write(Entry::Traffic(traffic)));
+        let objects =
+            cluster.server().observe(move |change| for_changes.write(Entry::Change(change.clone())));
+        (journal, objects)
+    }
+
+    pub fn write(&self, entry: Entry) {
+        self.history.lock().push(entry);
+        self.written.notify_one();
+    }
+
+    pub fn read(&self) -> MutexGuard<'_, History> {
+        self.history.lock()
+    }
+
+    /// Returns once something has been written since it last returned. For one reader.
+    pub async fn written(&self) {
+        self.written.notified().await;
+    }
+}

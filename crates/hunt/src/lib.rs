@@ -1,0 +1,46 @@
+//! The race hunter.
+//!
+//! A [`Scenario`] says what a user does and what must hold. Calm runs of it give a baseline: which requests the
+//! controllers make, and where the cluster ends up. Each further run follows a [`Plan`], a short list of
+//! disturbances tied to those requests. A violation that comes back when its plan is run again is a [`Finding`].
+
+mod baseline;
+mod catalog;
+mod checks;
+mod error;
+mod finding;
+mod history;
+mod hunt;
+mod plan;
+mod replay;
+mod rules;
+mod run;
+mod runner;
+mod scenario;
+mod search;
+mod state;
+mod story;
+mod superseded;
+mod trial;
+mod trigger;
+mod world;
+
+pub use checks::Violation;
+pub use error::{Error, Place};
+pub use finding::{Finding, Origin};
+pub use hunt::{Coverage, HuntOptions, Summary, hunt};
+pub use plan::{Disturbance, Fault, Plan};
+pub use replay::{Divergence, Replayed, replay, run_calmly};
+pub use scenario::Scenario;
+pub use state::Edit;
+pub use story::{Line, Mark};
+pub use trigger::{Request, Trigger};
+
+/// Reads a duration as scenarios and flags write it: `200ms`, `10s`, `1m30s`.
+pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
+    // Longer ones would overflow a deadline, and mean the same.
+    let longest = jiff::SignedDuration::from_hours(365 * 24);
+    let duration =
+        text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.min(longest).try_into().ok());
+    duration.ok_or_else(|| format!("`{text}` is not a duration such as 200ms, 10s or 2m"))
+}

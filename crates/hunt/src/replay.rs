@@ -1,0 +1,72 @@
+//! Running without searching: a finding's plan again, or no plan at all.
+
+use std::num::NonZero;
+
+use futures::future::try_join_all;
+
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::plan::Plan;
+use crate::run::Outcome;
+use crate::scenario::Scenario;
+use crate::story::{self, Line};
+use crate::trial::{Bench, reproducing};
+
+/// One calm run, with its checks.
+pub async fn run_calmly(scenario: &Scenario) -> Result<Option<Finding>> {
+    let outcomes = Bench::prepare(scenario, None).await?.run_calmly(1).await?;
+    Ok(Finding::of(scenario, &Plan::default(), &outcomes))
+}
+
+pub struct Replayed {
+    pub runs: usize,
+    /// Runs in which every disturbance met its request, or that reproduced the finding before it could.
+    pub fired: usize,
+    pub reproduced: usize,
+    /// As these runs showed it: the same violation if it came back, or else any other.
+    pub finding: Option<Finding>,
+    pub divergence: Option<Divergence>,
+}
+
+/// A disturbance whose request never came, and what happened in its place.
+pub struct Divergence {
+    pub expected: String,
+    pub happened: Vec<Line>,
+}
+
+pub async fn replay(
+    finding: &Finding,
+    scenario: &Scenario,
+    times: usize,
+    jobs: Option<NonZero<usize>>,
+) -> Result<Replayed> {
+    let Finding { plan, violation, .. } = finding;
+    let bench = Bench::prepare(scenario, jobs).await?;
+    let mut outcomes = if plan.0.is_empty() {
+        bench.run_calmly(times).await?
+    } else {
+        let trials = bench.calibrate().await?.map_err(|calm| {
+            let broken = calm.iter().find_map(Outcome::violation).map_or("", |violation| &violation.check);
+            scenario.place.mistake(format_args!("even a calm run breaks `{broken}` now; see `shakedown run`"))
+        })?;
+        try_join_all((0..times).map(|_| trials.patiently(plan, &violation.check))).await?
+    };
+
+    let reproduces =
+        |outcome: &Outcome| reproducing(std::slice::from_ref(outcome), violation).next().is_some();
+    outcomes.sort_by_key(|outcome| !reproduces(outcome));
+    let divergence = |outcome: &Outcome| {
+        let (_, missed) =
+            plan.0.iter().enumerate().find(|(position, _)| !outcome.history.has_struck(*position))?;
+        let happened = story::tell(scenario, plan, &outcome.history, missed.at.after_step, None);
+        (!reproduces(outcome)).then(|| Divergence { expected: missed.at.to_string(), happened })
+    };
+    let divergences: Vec<_> = outcomes.iter().filter_map(divergence).collect();
+    Ok(Replayed {
+        runs: times,
+        fired: times - divergences.len(),
+        reproduced: reproducing(&outcomes, violation).count(),
+        finding: Finding::of(scenario, plan, &outcomes),
+        divergence: divergences.into_iter().next(),
+    })
+}

@@ -1,0 +1,175 @@
+//! One run: a fresh cluster, fresh controllers, the steps, and the checks.
+
+mod controllers;
+mod director;
+mod observer;
+mod obstructions;
+mod sandbox;
+mod steps;
+mod stillness;
+mod user;
+mod waiting;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use shakedown_cluster::Cluster;
+use tokio::sync::OwnedSemaphorePermit;
+
+pub(crate) use sandbox::build;
+
+use crate::baseline::Baseline;
+use crate::catalog::Catalog;
+use crate::checks::Violation;
+use crate::error::{Error, Result};
+use crate::history::{History, Journal};
+use crate::plan::Plan;
+use crate::scenario::{Scenario, USER};
+use crate::state::Snapshot;
+use controllers::Controllers;
+use director::Director;
+use observer::Observer;
+use obstructions::Obstructions;
+use sandbox::Sandbox;
+use user::User;
+
+#[derive(Clone)]
+pub(crate) struct Job {
+    pub scenario: Arc<Scenario>,
+    pub manner: Manner,
+}
+
+#[derive(Clone)]
+pub(crate) enum Manner {
+    /// Each step starts once the cluster has settled. One that lingers stays for a whole patience at the end.
+    Calm { lingers: bool },
+    /// One that is not patient gives up on its goal after a short silence.
+    Disturbed { plan: Plan, baseline: Arc<Baseline>, patient: bool },
+}
+
+pub(crate) enum Ending {
+    Clean,
+    Violated(Violation),
+    /// It never came to rest, or broke a check that is off, so it shows nothing either way.
+    Inconclusive,
+}
+
+pub(crate) struct Outcome {
+    pub ending: Ending,
+    pub history: History,
+    pub end: Snapshot,
+    pub catalog: Catalog,
+    pub notes: Notes,
+}
+
+/// What a run learns for the runs that come after it.
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// The state in which each step that acts began, by its number. Calm runs only.
+    pub checkpoints: BTreeMap<usize, Snapshot>,
+    /// The steps that applied an object which was being deleted.
+    pub applied_to_deleted: BTreeSet<usize>,
+    pub silences: Silences,
+    /// For each disturbance that was lifted, the next step that could have gone first.
+    pub could_span: BTreeMap<usize, usize>,
+}
+
+/// The longest that the controllers slept before they went on by themselves.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Silences {
+    pub starting: Duration,
+    pub working: Duration,
+}
+
+impl Outcome {
+    pub fn violation(&self) -> Option<&Violation> {
+        if let Ending::Violated(violation) = &self.ending { Some(violation) } else { None }
+    }
+}
+
+/// Why a run ends before its time.
+enum Stop {
+    Ended(Ending),
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Stop::Failed(error)
+    }
+}
+
+impl From<Violation> for Stop {
+    fn from(violation: Violation) -> Self {
+        Stop::Ended(Ending::Violated(violation))
+    }
+}
+
+struct Run<'a> {
+    scenario: &'a Scenario,
+    manner: &'a Manner,
+    journal: Arc<Journal>,
+    director: Arc<Director>,
+    user: User<'a>,
+    controllers: Controllers<'a>,
+    observer: Observer<'a>,
+    obstructions: Obstructions,
+    /// The position of the step that is next.
+    position: usize,
+    notes: Notes,
+    /// The right to use a core, which is given back when the run has only waiting left to do.
+    busy: Option<OwnedSemaphorePermit>,
+}
+
+/// Dropping the future kills the run's processes and removes its folder.
+pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Outcome> {
+    let Job { scenario, manner } = job;
+    let cluster = Cluster::start().await.map_err(Error::machine("start a cluster"))?;
+    let sandbox = Sandbox::new(scenario)?;
+    let user = User::new(&cluster, cluster.actor(USER), &sandbox);
+    let set_up = user.set_up(&scenario.setup).await?;
+
+    let (journal, objects) = Journal::follow(&cluster);
+    let plan = match manner {
+        Manner::Calm { .. } => Plan::default(),
+        Manner::Disturbed { plan, .. } => plan.clone(),
+    };
+    let director = Arc::new(Director::new(&plan, journal.clone()));
+    cluster.gateway().set_rule(director.clone());
+    let mut run = Run {
+        scenario,
+        manner,
+        observer: Observer::new(scenario, &cluster, journal.clone(), objects, &set_up),
+        controllers: Controllers::start(scenario, &cluster, &sandbox)?,
+        obstructions: Obstructions::new(plan),
+        journal,
+        director,
+        user,
+        position: 0,
+        notes: Notes::default(),
+        busy: Some(busy),
+    };
+    let ending = match run.play().await {
+        Ok(()) => Ending::Clean,
+        Err(Stop::Ended(ending)) => ending,
+        Err(Stop::Failed(error)) => return Err(error),
+    };
+    let mut history = std::mem::take(&mut *run.journal.read());
+    history.entries.truncate(run.observer.seen());
+    run.notes.silences = run.observer.stillness.silences;
+    Ok(Outcome {
+        ending,
+        history,
+        end: run.observer.snapshot(),
+        catalog: run.observer.catalog.clone(),
+        notes: run.notes,
+    })
+}
+
+impl<'a> Run<'a> {
+    /// `None` in a calm run.
+    fn baseline(&self) -> Option<&'a Baseline> {
+        if let Manner::Disturbed { baseline, .. } = self.manner { Some(baseline) } else { None }
+    }
+}

@@ -1,0 +1,143 @@
+//! The course of a run: start, take each step when its time has come, and judge the end.
+
+use std::time::Duration;
+
+use super::user::Reception;
+use super::waiting::Waited;
+use super::{Ending, Manner, Run, Stop};
+use crate::checks::Violation;
+use crate::history::Entry;
+use crate::rules::Rule;
+use crate::scenario::Step;
+
+impl<'a> Run<'a> {
+    pub(super) async fn play(&mut self) -> Result<(), Stop> {
+        let scenario = self.scenario;
+        self.observer.check_rules(&self.journal.read(), None)?;
+        for (position, step) in scenario.steps.iter().enumerate() {
+            self.position = position;
+            match step.awaited() {
+                Some(rule) => self.wait(step, rule).await?,
+                None => self.act(step).await?,
+            }
+        }
+        self.position = scenario.steps.len();
+        self.finish().await
+    }
+
+    /// Lets the cluster come to rest before a step. False if the step is early: a disturbance keeps
+    /// something back, or the cluster rests elsewhere than in the calm runs.
+    async fn settle_before(&mut self, step: &Step) -> Result<bool, Stop> {
+        let checkpoint = self.baseline().and_then(|baseline| baseline.checkpoints.get(&step.number));
+        let as_in_calm = |run: &Self| {
+            checkpoint.is_none_or(|expected| expected.differences(&run.observer.snapshot()).is_empty())
+        };
+        let waited = self.until(Run::glance, as_in_calm, Duration::ZERO).await?;
+        if self.baseline().is_none() {
+            self.observer.check_kinds(&self.scenario.steps[self.position..])?;
+        }
+        Ok(waited == Waited::Reached)
+    }
+
+    async fn wait(&mut self, step: &Step, rule: &'a Rule) -> Result<(), Stop> {
+        self.settle_before(step).await?;
+        self.observer.wait_for(rule);
+        let patience = if self.baseline().is_some() { self.patience() } else { self.scenario.timeout };
+        loop {
+            match self.until(|_| Duration::ZERO, |run| run.observer.awaited.is_none(), patience).await? {
+                Waited::Reached => return Ok(()),
+                Waited::Obstructed => self.lift(|_| true)?,
+                Waited::GaveUp => break,
+            }
+        }
+        let error = self.observer.check(rule).err().and_then(|breach| breach.error);
+        if self.baseline().is_some() {
+            return Err(self.stuck(step, [rule.source.clone()].into_iter().chain(error).collect()));
+        }
+        self.observer.check_kinds(&[])?;
+        let error = error.map(|error| format!(": {error}")).unwrap_or_default();
+        Err(self
+            .controllers
+            .blame(&step.place, &format!("this wait did not come true within {patience:?}{error}"))
+            .into())
+    }
+
+    async fn act(&mut self, step: &Step) -> Result<(), Stop> {
+        let mut early = !self.settle_before(step).await?;
+        let Some(baseline) = self.baseline() else { return self.act_calmly(step).await };
+        loop {
+            let refusal = match self.attempt(step, early).await? {
+                Reception::Refused { cause, output } if !step.refused => {
+                    format!("{cause} {output}").trim_end().to_owned()
+                }
+                Reception::BeingDeleted if !baseline.applied_to_deleted.contains(&step.number) => {
+                    "its object is still being deleted".to_owned()
+                }
+                _ => return Ok(()),
+            };
+            // As a user would, try again whenever the cluster has moved on and settled.
+            self.attend()?;
+            let progress = self.observer.changes;
+            self.lift(|_| true)?;
+            if self.until(Run::settled, |run| run.observer.changes > progress, self.patience()).await?
+                == Waited::GaveUp
+            {
+                return Err(self.stuck(step, vec![refusal]));
+            }
+            early = !self.settle_before(step).await?;
+        }
+    }
+
+    async fn act_calmly(&mut self, step: &Step) -> Result<(), Stop> {
+        self.notes.checkpoints.insert(step.number, self.observer.snapshot());
+        match (self.attempt(step, false).await?, step.refused) {
+            (Reception::Refused { cause, output }, false) if output.is_empty() => {
+                return Err(step.place.mistake(cause).into());
+            }
+            (Reception::Refused { cause, output }, false) => {
+                return Err(step.place.failed(cause, output).into());
+            }
+            (Reception::Refused { .. }, true) | (Reception::Accepted, false) => {}
+            (Reception::BeingDeleted, false) => _ = self.notes.applied_to_deleted.insert(step.number),
+            (_, true) => {
+                return Err(step.place.mistake("this step says `refused: true`, and was accepted").into());
+            }
+        }
+        Ok(())
+    }
+
+    async fn attempt(&mut self, step: &Step, early: bool) -> Result<Reception, Stop> {
+        self.journal.write(Entry::Step { number: step.number, early });
+        let user = self.user.clone();
+        self.during(user.take(step)).await?.map_err(Stop::from)
+    }
+
+    fn stuck(&self, step: &Step, details: Vec<String>) -> Stop {
+        if self.scenario.checks.stuck {
+            Violation::stuck(step, details).into()
+        } else {
+            Stop::Ended(Ending::Inconclusive)
+        }
+    }
+
+    async fn finish(&mut self) -> Result<(), Stop> {
+        self.until(Run::settled, |run| run.fault_at_the_end().is_none(), Duration::ZERO).await?;
+        if self.baseline().is_none() {
+            self.observer.check_kinds(&[])?;
+        }
+        if let Manner::Calm { lingers: true } = self.manner {
+            self.until(Run::settled, |_| false, self.scenario.patience).await?;
+        }
+        self.until(Run::settled, |run| run.fault_at_the_end().is_none(), self.patience()).await?;
+        self.fault_at_the_end().map_or(Ok(()), |violation| Err(violation.into()))
+    }
+
+    fn fault_at_the_end(&self) -> Option<Violation> {
+        let unmet =
+            |rule: &Rule| self.observer.check(rule).err().map(|breach| Violation::eventually(rule, &breach));
+        self.scenario.eventually.iter().find_map(|rule| unmet(rule)).or_else(|| {
+            let expected = &self.baseline().filter(|_| self.scenario.checks.end_state)?.end;
+            Violation::end_state(&expected.differences(&self.observer.snapshot()))
+        })
+    }
+}

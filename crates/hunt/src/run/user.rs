@@ -1,0 +1,89 @@
+//! What the user does: the setup, and the steps that act.
+
+use shakedown_cluster::{Client, Cluster, RequestError};
+use shakedown_objects::Value;
+
+use super::sandbox::{SHOWN_LINES, Sandbox};
+use crate::catalog::Catalog;
+use crate::error::{Error, Place, Result};
+use crate::scenario::{Action, Manifest, Program, Step, Target};
+
+#[derive(Clone)]
+pub(super) struct User<'a> {
+    cluster: &'a Cluster,
+    client: Client<'a>,
+    sandbox: &'a Sandbox<'a>,
+}
+
+/// How the cluster took a step.
+pub(super) enum Reception {
+    Accepted,
+    /// It was applied to an object that is on its way out.
+    BeingDeleted,
+    Refused {
+        cause: String,
+        output: String,
+    },
+}
+
+fn refusal(target: &Target, error: &RequestError) -> Reception {
+    Reception::Refused { cause: format!("{target} was refused: {error}"), output: String::new() }
+}
+
+impl<'a> User<'a> {
+    pub fn new(cluster: &'a Cluster, client: Client<'a>, sandbox: &'a Sandbox<'a>) -> Self {
+        User { cluster, client, sandbox }
+    }
+
+    /// Gives the objects as they were stored.
+    pub async fn set_up(&self, manifests: &[Manifest]) -> Result<Vec<Value>> {
+        let mut stored = Vec::new();
+        for Manifest { object, place } in manifests {
+            let target = Target::of(object);
+            let applied = self.client.apply(&self.path(&target, place)?, object).await;
+            stored
+                .push(applied.map_err(|error| place.mistake(format_args!("{target} was refused: {error}")))?);
+        }
+        Ok(stored)
+    }
+
+    pub async fn take(&self, step: &Step) -> Result<Reception> {
+        let (target, answer) = match &step.action {
+            Action::Apply(manifests) => return self.apply(manifests).await,
+            Action::Run(program) => return self.run(program).await,
+            Action::Wait(_) => return Ok(Reception::Accepted),
+            Action::Patch { target, merge } => {
+                (target, self.client.merge(&self.path(target, &step.place)?, merge).await)
+            }
+            Action::Delete(target) => (target, self.client.delete(&self.path(target, &step.place)?).await),
+        };
+        Ok(answer.map_or_else(|error| refusal(target, &error), |_| Reception::Accepted))
+    }
+
+    async fn apply(&self, manifests: &[Manifest]) -> Result<Reception> {
+        let mut reception = Reception::Accepted;
+        for Manifest { object, place } in manifests {
+            let target = Target::of(object);
+            match self.client.apply(&self.path(&target, place)?, object).await {
+                Ok(stored) if stored.is_being_deleted() => reception = Reception::BeingDeleted,
+                Ok(_) => {}
+                Err(error) => return Ok(refusal(&target, &error)),
+            }
+        }
+        Ok(reception)
+    }
+
+    async fn run(&self, program: &Program) -> Result<Reception> {
+        let mut process = self.sandbox.start(program, &self.sandbox.kubeconfig(&self.client)?)?;
+        let status = process.finished().await.map_err(Error::machine("wait for a command"))?;
+        if status.success() {
+            return Ok(Reception::Accepted);
+        }
+        let cause = format!("`{}` failed ({status})", program.command[0]);
+        Ok(Reception::Refused { cause, output: process.last_lines(SHOWN_LINES) })
+    }
+
+    fn path(&self, target: &Target, place: &Place) -> Result<String> {
+        Catalog(self.cluster.server().resources()).path(target).map_err(|error| place.mistake(error))
+    }
+}

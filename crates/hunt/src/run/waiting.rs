@@ -1,0 +1,164 @@
+//! Waiting for the cluster, while attending to what happens in it.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::{Ending, Manner, Run, Stop};
+use crate::history::Entry;
+
+/// What counts as settled before anything is known of a controller's timers.
+const CALM_SILENCE: Duration = Duration::from_millis(200);
+/// The least silence at the end of a disturbed run, and before a disturbance is lifted.
+const SHORTEST_SILENCE: Duration = Duration::from_millis(15);
+/// Enough before a step, when the cluster is where the calm runs had it.
+const GLANCE: Duration = Duration::from_millis(2);
+/// How often threads are looked at: often while a short silence may end the wait, and seldom later.
+const SAMPLING: std::ops::RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_millis(25);
+
+#[derive(PartialEq)]
+pub(super) enum Waited {
+    Reached,
+    /// All is quiet, and a disturbance wants the next step to go first.
+    Obstructed,
+    GaveUp,
+}
+
+impl Run<'_> {
+    /// The silence after which no controller is expected to go on by itself.
+    pub(super) fn settled(&self) -> Duration {
+        let (floor, silences) = match self.baseline() {
+            Some(baseline) => (SHORTEST_SILENCE, baseline.silences),
+            None => (CALM_SILENCE, self.observer.stillness.silences),
+        };
+        let starting = if self.observer.stillness.starting { silences.starting } else { Duration::ZERO };
+        (silences.working.max(starting) * 3 / 2).max(floor).max(self.scenario.settle)
+    }
+
+    pub(super) fn glance(&self) -> Duration {
+        let familiar = self.baseline().is_some() && !self.observer.stillness.starting;
+        if familiar { GLANCE.max(self.scenario.settle) } else { self.settled() }
+    }
+
+    pub(super) fn patience(&self) -> Duration {
+        if let Manner::Disturbed { patient: false, .. } = self.manner {
+            Duration::ZERO
+        } else {
+            self.scenario.patience
+        }
+    }
+
+    /// Waits until `goal` holds after a silence. It gives up only when `patience` has passed and the cluster
+    /// is at rest, so a starved controller gets its time. Disturbances are lifted as they fall due.
+    pub(super) async fn until(
+        &mut self,
+        silence: impl Fn(&Self) -> Duration,
+        goal: impl Fn(&Self) -> bool,
+        patience: Duration,
+    ) -> Result<Waited, Stop> {
+        let mut began = Instant::now();
+        let mut missed_at = None;
+        loop {
+            self.attend()?;
+            let (quiet, needed, settled) =
+                (self.observer.stillness.quiet_for(), silence(self), self.settled());
+            let obstructed = !self.obstructions.is_empty();
+            if quiet >= needed && (needed.is_zero() || !obstructed) && missed_at != Some(self.observer.seen())
+            {
+                if goal(self) {
+                    self.observer.stillness.starting &= quiet < settled;
+                    return Ok(Waited::Reached);
+                }
+                missed_at = Some(self.observer.seen());
+            }
+
+            if obstructed && (quiet >= settled || began.elapsed() >= self.scenario.timeout) {
+                let next = self.next_action().filter(|_| quiet >= settled).map(|step| step.number);
+                self.lift(|disturbance| next.is_none_or(|next| disturbance.through_step < Some(next)))?;
+                if !self.obstructions.is_empty() {
+                    return Ok(Waited::Obstructed);
+                }
+                began = Instant::now();
+            } else if quiet >= settled.max(CALM_SILENCE) {
+                if began.elapsed() >= patience {
+                    return Ok(Waited::GaveUp);
+                }
+                self.busy = None;
+            } else if self.observer.stillness.restless_since(began + patience) >= self.scenario.timeout {
+                return Err(self.restless());
+            }
+
+            let due =
+                self.observer.stillness.sampled_at + (quiet / 3).clamp(*SAMPLING.start(), *SAMPLING.end());
+            tokio::select! {
+                () = self.journal.written() => {}
+                () = sleep_until(due) => self.sample()?,
+            }
+        }
+    }
+
+    /// Does something of the user's, and goes on attending meanwhile.
+    pub(super) async fn during<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        let (mut work, began) = (pin!(work), Instant::now());
+        loop {
+            tokio::select! {
+                biased;
+                done = &mut work => return Ok(done),
+                () = self.journal.written() => self.attend()?,
+                () = sleep(CALM_SILENCE) => {
+                    self.watch_for_exits()?;
+                    // A command may itself be waiting for what is kept back.
+                    if self.controllers.are_idle() && began.elapsed() >= self.scenario.timeout / 10 {
+                        self.lift(|_| true)?;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Deals with all that has happened since the last look.
+    pub(super) fn attend(&mut self) -> Result<(), Stop> {
+        self.observer.catch_up()?;
+        while let Some(strike) = self.director.next_strike() {
+            self.obstruct(strike);
+        }
+        Ok(())
+    }
+
+    fn sample(&mut self) -> Result<(), Stop> {
+        self.watch_for_exits()?;
+        let running = self.controllers.have_called(&self.journal.read())?;
+        let answered = self.observer.in_flight.iter().all(|request| self.obstructions.holds(*request));
+        self.observer.stillness.sample(running && answered && self.controllers.are_idle());
+        Ok(())
+    }
+
+    /// In a disturbed run, a controller that exits is started again, as a kubelet would.
+    fn watch_for_exits(&mut self) -> Result<(), Stop> {
+        let Some(exit) = self.controllers.next_exit() else { return Ok(()) };
+        if !self.obstructions.have_struck() {
+            return Err(exit.error().into());
+        }
+        self.journal
+            .write(Entry::Exited { controller: exit.name.to_owned(), status: exit.status.to_string() });
+        match exit.violation() {
+            Some(violation) if self.scenario.checks.exit => Err(violation.into()),
+            Some(_) => Err(Stop::Ended(Ending::Inconclusive)),
+            None => Ok(self.restart(exit.name)?),
+        }
+    }
+
+    fn restless(&self) -> Stop {
+        if self.baseline().is_some() {
+            return Stop::Ended(Ending::Inconclusive);
+        }
+        let place = self.scenario.steps.get(self.position).map_or(&self.scenario.place, |step| &step.place);
+        let cause = format!(
+            "the cluster did not settle within {:?}: {}",
+            self.scenario.timeout,
+            self.observer.unrest()
+        );
+        self.controllers.blame(place, &cause).into()
+    }
+}

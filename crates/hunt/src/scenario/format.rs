@@ -1,0 +1,83 @@
+//! A scenario file, key for key.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use shakedown_objects::Value;
+
+pub(super) const VERSION: i64 = 1;
+
+/// Words of commands and values of `env` are kept as `Value`s, since YAML may take them for numbers or booleans.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a scenario: a map with `version`, `controllers` and `steps`")]
+pub(super) struct File {
+    #[serde(rename = "version")]
+    _version: i64,
+    pub name: Option<String>,
+    pub build: Option<Vec<Value>>,
+    #[serde(default)]
+    pub setup: Vec<Value>,
+    pub controllers: Vec<Controller>,
+    pub steps: Vec<Step>,
+    #[serde(default)]
+    pub always: Vec<Rule>,
+    #[serde(default)]
+    pub eventually: Vec<Rule>,
+    #[serde(default)]
+    pub ignore: Vec<String>,
+    #[serde(default)]
+    pub checks: Checks,
+    pub settle: Option<Value>,
+    pub timeout: Option<Value>,
+    pub patience: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a controller: a map with `name` and `command`")]
+pub(super) struct Controller {
+    pub name: String,
+    pub command: Vec<Value>,
+    #[serde(default)]
+    pub env: BTreeMap<String, Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a step: a map with `apply`, `patch`, `delete`, `run` or `wait`")]
+pub(super) struct Step {
+    pub apply: Option<Value>,
+    pub patch: Option<String>,
+    pub merge: Option<Value>,
+    pub delete: Option<String>,
+    pub run: Option<Vec<Value>>,
+    pub wait: Option<Value>,
+    #[serde(default)]
+    pub refused: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a rule: a map with `name` and `rule`")]
+pub(super) struct Rule {
+    pub name: Option<String>,
+    pub each: Option<String>,
+    pub rule: Value,
+}
+
+/// Which of the built-in checks are on.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    default,
+    rename_all = "kebab-case",
+    expecting = "a map of checks to true or false"
+)]
+pub(crate) struct Checks {
+    pub end_state: bool,
+    pub stuck: bool,
+    pub exit: bool,
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        Checks { end_state: true, stuck: true, exit: true }
+    }
+}

@@ -1,0 +1,223 @@
+//! Reads a scenario file. Every mistake names its line.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use shakedown_objects::yaml::Document;
+use shakedown_objects::{Value, json};
+
+use super::{Action, Controller, Manifest, Program, Scenario, Step, Target, USER, format, manifests};
+use crate::error::{Error, Place, Result, suggestion};
+use crate::rules::Rule;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+impl Scenario {
+    pub fn load(path: &Path) -> Result<Scenario> {
+        let place = Place::file(path);
+        let mut documents = manifests::read_documents(path, &place)?.into_iter();
+        let document = documents.next().ok_or_else(|| place.at(1).mistake("the scenario is empty"))?;
+        if let Some(second) = documents.next() {
+            return Err(place.at(second.lines.of("")).mistake("a scenario file holds one document"));
+        }
+        if let Some((key, line)) = document.duplicates.first() {
+            return Err(place.at(*line).mistake(format_args!("the key `{key}` is given twice")));
+        }
+        Source { folder: path.parent().unwrap_or(path).to_owned(), place, document }.scenario()
+    }
+}
+
+/// Parts of the file are named by paths such as `steps[2].wait`.
+struct Source {
+    place: Place,
+    folder: PathBuf,
+    document: Document,
+}
+
+/// Reads each item of a list, telling `read` its path.
+fn each<T, U>(key: &str, items: &[T], mut read: impl FnMut(&str, &T) -> Result<U>) -> Result<Vec<U>> {
+    items.iter().enumerate().map(|(position, item)| read(&format!("{key}[{position}]"), item)).collect()
+}
+
+impl Source {
+    fn at(&self, path: &str) -> Place {
+        self.place.at(self.document.lines.of(path))
+    }
+
+    fn scenario(&self) -> Result<Scenario> {
+        let file = self.parse()?;
+        let timeout = self.duration("timeout", &file.timeout)?.unwrap_or(DEFAULT_TIMEOUT);
+        let mut steps = each("steps", &file.steps, |path, step| self.step(path, step))?;
+        steps.iter_mut().zip(1..).for_each(|(step, number)| step.number = number);
+        let stem = || self.place.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Scenario {
+            name: file.name.clone().unwrap_or_else(stem),
+            place: self.place.clone(),
+            folder: std::path::absolute(self.folder.join("."))
+                .map_err(Error::machine("find the scenario's folder"))?,
+            build: file.build.as_ref().map(|command| self.program("build", command)).transpose()?,
+            setup: each("setup", &file.setup, |path, entry| self.manifests(path, entry))?.concat(),
+            controllers: self.controllers(&file.controllers)?,
+            steps,
+            always: each("always", &file.always, |path, rule| self.rule(path, rule, true))?,
+            eventually: each("eventually", &file.eventually, |path, rule| self.rule(path, rule, false))?,
+            ignore: each("ignore", &file.ignore, |path, entry| Ok((entry.clone(), self.at(path))))?,
+            checks: file.checks,
+            settle: self.duration("settle", &file.settle)?.unwrap_or_default(),
+            timeout,
+            patience: self.duration("patience", &file.patience)?.unwrap_or(timeout),
+        })
+    }
+
+    fn parse(&self) -> Result<format::File> {
+        let version = &self.document.value["version"];
+        if version.is_set() && version.as_int() != Some(format::VERSION) {
+            let cause =
+                format!("version {version} is not known; this shakedown reads version {}", format::VERSION);
+            return Err(self.at("version").mistake(cause));
+        }
+        // A key with nothing after it is as good as absent.
+        let mut value = self.document.value.clone();
+        value.as_map_mut().into_iter().for_each(|map| map.retain(|_, value| value.is_set()));
+        let tree: serde_json::Value =
+            serde_json::from_slice(&json::to_bytes(&value)).map_err(|error| self.place.mistake(error))?;
+        serde_path_to_error::deserialize(tree).map_err(|error| {
+            let path = error.path().to_string();
+            self.at(&path).mistake(reworded(path.trim_start_matches('.'), &error.into_inner().to_string()))
+        })
+    }
+
+    fn controllers(&self, written: &[format::Controller]) -> Result<Vec<Controller>> {
+        if written.is_empty() {
+            return Err(self.at("controllers").mistake("a scenario needs at least one controller"));
+        }
+        let mut taken = vec![USER.to_owned()];
+        each("controllers", written, |path, format::Controller { name, command, env }| {
+            if name.is_empty() || taken.contains(name) {
+                return Err(self
+                    .at(path)
+                    .mistake(format_args!("a controller needs a name of its own, and `{name}` is not")));
+            }
+            taken.push(name.clone());
+            let variable = |(name, value): (&String, _)| {
+                Ok((name.clone(), self.word(&format!("{path}.env.{name}"), value)?))
+            };
+            let env = env.iter().map(variable).collect::<Result<_>>()?;
+            Ok(Controller {
+                name: name.clone(),
+                program: Program { env, ..self.program(&format!("{path}.command"), command)? },
+            })
+        })
+    }
+
+    fn program(&self, path: &str, words: &[Value]) -> Result<Program> {
+        if words.is_empty() {
+            return Err(self.at(path).mistake("the command is empty"));
+        }
+        let command = each(path, words, |path, word| self.word(path, word))?;
+        Ok(Program { command, env: BTreeMap::new(), place: self.at(path) })
+    }
+
+    /// A scalar as it was written: `yes` stays `yes`, and `0644` stays `0644`.
+    fn word(&self, path: &str, value: &Value) -> Result<String> {
+        let written = value.as_str().or_else(|| self.document.spellings.get(path).map(String::as_str));
+        match (written, value) {
+            (_, Value::List(_) | Value::Map(_)) => {
+                Err(self.at(path).mistake(format_args!("{path} must be text")))
+            }
+            (Some(text), _) => Ok(text.to_owned()),
+            (None, scalar) => Ok(scalar.to_string()),
+        }
+    }
+
+    fn step(&self, path: &str, step: &format::Step) -> Result<Step> {
+        let format::Step { apply, patch, merge, delete, run, wait, refused } = step;
+        let (place, key) = (self.at(path), |key: &str| format!("{path}.{key}"));
+        if patch.is_some() != merge.as_ref().is_some_and(|merge| merge.as_map().is_some()) {
+            return Err(
+                place.mistake("`patch` names an object, and `merge` beside it gives the changes, as a map")
+            );
+        }
+        let action = match (apply, patch, delete, run, wait) {
+            (Some(entry), None, None, None, None) => Action::Apply(self.manifests(&key("apply"), entry)?),
+            (None, Some(target), None, None, None) => Action::Patch {
+                target: self.target(&key("patch"), target)?,
+                merge: merge.clone().unwrap_or_default(),
+            },
+            (None, None, Some(target), None, None) => Action::Delete(self.target(&key("delete"), target)?),
+            (None, None, None, Some(command), None) => Action::Run(self.program(&key("run"), command)?),
+            (None, None, None, None, Some(_)) if *refused => {
+                return Err(place.mistake("a `wait` cannot be refused"));
+            }
+            (None, None, None, None, Some(rule)) => {
+                let source = self.word(&key("wait"), rule)?;
+                Action::Wait(Arc::new(Rule::compile(None, None, &source, self.at(&key("wait")))?))
+            }
+            _ => {
+                return Err(
+                    place.mistake("a step has exactly one of `apply`, `patch`, `delete`, `run` and `wait`")
+                );
+            }
+        };
+        Ok(Step { number: 0, action, refused: *refused, place })
+    }
+
+    fn target(&self, path: &str, text: &str) -> Result<Target> {
+        let parts: Vec<&str> = text.split('/').collect();
+        match text.split_once('/') {
+            Some((kind, name)) if parts.len() <= 3 && !parts.contains(&"") => Ok(Target::new(kind, name)),
+            _ => Err(self.at(path).mistake(format_args!("`{text}` is not Kind/name or Kind/namespace/name"))),
+        }
+    }
+
+    fn manifests(&self, path: &str, entry: &Value) -> Result<Vec<Manifest>> {
+        match entry.as_str() {
+            Some(name) => manifests::read(&self.folder.join(name), &self.at(path)),
+            None => manifests::unpack(entry, self.at(path)),
+        }
+    }
+
+    fn rule(&self, path: &str, rule: &format::Rule, after_every_change: bool) -> Result<Arc<Rule>> {
+        let (source_path, each) =
+            (format!("{path}.rule"), rule.each.clone().map(|kind| (kind, self.at(&format!("{path}.each")))));
+        let rule = Rule::compile(
+            rule.name.clone(),
+            each,
+            &self.word(&source_path, &rule.rule)?,
+            self.at(&source_path),
+        )?;
+        if rule.is_transition() && !after_every_change {
+            return Err(rule.place.mistake("only an `always` rule can use `oldSelf`"));
+        }
+        Ok(Arc::new(rule))
+    }
+
+    fn duration(&self, path: &str, value: &Option<Value>) -> Result<Option<Duration>> {
+        let read = |value: &Value| {
+            crate::parse_duration(&self.word(path, value)?).map_err(|cause| self.at(path).mistake(cause))
+        };
+        value.as_ref().map(read).transpose()
+    }
+}
+
+/// Puts serde's complaint in a YAML author's words.
+fn reworded(path: &str, complaint: &str) -> String {
+    let mut quoted = complaint.split('`').skip(1).step_by(2);
+    let subject = quoted.next().unwrap_or("");
+    if complaint.starts_with("unknown field") {
+        let known: Vec<&str> = quoted.collect();
+        let help = suggestion(subject, known.iter().copied())
+            .unwrap_or_else(|| format!("; the keys here are {}", known.join(", ")));
+        return format!("unknown key `{subject}`{help}");
+    }
+    if complaint.starts_with("missing field") {
+        return format!("the key `{subject}` is missing");
+    }
+    let complaint = complaint
+        .replace("invalid type:", "found")
+        .replace("a sequence", "a list")
+        .replace("found sequence", "found a list");
+    if path.is_empty() { complaint } else { format!("{path}: {complaint}") }
+}

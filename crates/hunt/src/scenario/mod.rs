@@ -1,0 +1,140 @@
+//! A scenario: what a user does, to which controllers, and what must hold.
+
+mod format;
+mod load;
+mod manifests;
+mod template;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shakedown_objects::Value;
+
+use crate::error::Place;
+use crate::rules::Rule;
+pub(crate) use format::Checks;
+pub(crate) use template::expand;
+
+pub(crate) const DEFAULT_NAMESPACE: &str = "default";
+/// The actor that applies the setup and takes the steps.
+pub(crate) const USER: &str = "user";
+
+/// A scenario that has been read and checked, with its manifests loaded and its rules compiled.
+#[derive(Clone)]
+pub struct Scenario {
+    pub name: String,
+    pub(crate) place: Place,
+    /// Where commands run, and what paths are relative to.
+    pub(crate) folder: PathBuf,
+    pub(crate) build: Option<Program>,
+    pub(crate) setup: Vec<Manifest>,
+    pub(crate) controllers: Vec<Controller>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) always: Vec<Arc<Rule>>,
+    pub(crate) eventually: Vec<Arc<Rule>>,
+    pub(crate) ignore: Vec<(String, Place)>,
+    pub(crate) checks: Checks,
+    pub(crate) settle: Duration,
+    pub(crate) timeout: Duration,
+    pub(crate) patience: Duration,
+}
+
+/// A command whose `${NAME}`s have yet to be filled in.
+#[derive(Clone)]
+pub(crate) struct Program {
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub(crate) struct Controller {
+    pub name: String,
+    pub program: Program,
+}
+
+#[derive(Clone)]
+pub(crate) struct Manifest {
+    pub object: Value,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub(crate) struct Step {
+    /// Its position in the scenario, from 1.
+    pub number: usize,
+    pub action: Action,
+    /// A calm run expects it to be refused.
+    pub refused: bool,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    Apply(Vec<Manifest>),
+    Patch { target: Target, merge: Value },
+    Delete(Target),
+    Run(Program),
+    Wait(Arc<Rule>),
+}
+
+/// One object, with its kind as the scenario wrote it.
+#[derive(Clone)]
+pub(crate) struct Target {
+    pub kind: String,
+    /// Empty for the default namespace, or for none.
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Target {
+    /// `name` is `name` or `namespace/name`.
+    pub fn new(kind: &str, name: &str) -> Self {
+        let (namespace, name) = name.split_once('/').unwrap_or(("", name));
+        Target { kind: kind.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+
+    pub fn of(object: &Value) -> Self {
+        let (group, version) = shakedown_objects::split_api_version(object.api_version());
+        let kind = format!("{}.{version}.{group}", object.kind());
+        Target { kind, namespace: object.namespace().to_owned(), name: object.name().to_owned() }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = self.kind.split('.').next().unwrap_or(&self.kind);
+        formatter.write_str(&crate::world::label(kind, &self.namespace, &self.name))
+    }
+}
+
+impl Step {
+    pub fn awaited(&self) -> Option<&Arc<Rule>> {
+        if let Action::Wait(rule) = &self.action { Some(rule) } else { None }
+    }
+
+    /// The objects that it writes, or `None` for a command, which may write any.
+    pub fn targets(&self) -> Option<Vec<Target>> {
+        match &self.action {
+            Action::Apply(manifests) => {
+                Some(manifests.iter().map(|manifest| Target::of(&manifest.object)).collect())
+            }
+            Action::Patch { target, .. } | Action::Delete(target) => Some(vec![target.clone()]),
+            Action::Wait(_) => Some(Vec::new()),
+            Action::Run(_) => None,
+        }
+    }
+}
+
+impl Scenario {
+    pub fn file(&self) -> &std::path::Path {
+        &self.place.file
+    }
+
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        self.steps.iter().filter_map(Step::awaited).chain(&self.always).chain(&self.eventually)
+    }
+}

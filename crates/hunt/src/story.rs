@@ -1,0 +1,170 @@
+//! A run's history in about ten lines.
+
+use serde::{Deserialize, Serialize};
+use shakedown_cluster::Change;
+use shakedown_gateway::Traffic;
+
+use crate::checks::Violation;
+use crate::history::{Entry, History};
+use crate::plan::{Fault, Plan};
+use crate::scenario::{Action, Scenario, USER};
+use crate::state;
+use crate::world;
+
+const MAX_LINES: usize = 10;
+const EDITS_SHOWN: usize = 2;
+const LONGEST_VALUE: usize = 48;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub actor: String,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mark {
+    Disturbance,
+    Violation,
+}
+
+impl Line {
+    fn new(actor: &str, text: String) -> Self {
+        Line { actor: actor.to_owned(), text, mark: None }
+    }
+
+    fn disturbing(self) -> Self {
+        Line { mark: Some(Mark::Disturbance), ..self }
+    }
+}
+
+pub(crate) fn shortened(value: &str) -> String {
+    match value.char_indices().nth(LONGEST_VALUE) {
+        Some((end, _)) => format!("{}…", &value[..end]),
+        None => value.to_owned(),
+    }
+}
+
+/// Tells what happened from a step onwards.
+pub(crate) fn tell(
+    scenario: &Scenario,
+    plan: &Plan,
+    history: &History,
+    from_step: usize,
+    violation: Option<&Violation>,
+) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let (mut step, mut came_early) = (0, false);
+    for entry in &history.entries {
+        if let Entry::Step { number, early } = entry {
+            (step, came_early) = (*number, *early);
+        }
+        if step < from_step {
+            continue;
+        }
+        lines.extend(match entry {
+            Entry::Step { number, .. } => scenario.steps.iter().find_map(|step| match &step.action {
+                Action::Run(_) if step.number == *number => {
+                    Some(Line::new(USER, format!("runs the command of step {number}")))
+                }
+                _ => None,
+            }),
+            Entry::Change(change) => {
+                describe(history, change).map(|line| match (line.actor == USER, came_early) {
+                    (true, true) => {
+                        Line { text: format!("{} (step {step}, early)", line.text), ..line }.disturbing()
+                    }
+                    (true, false) => Line { text: format!("{} (step {step})", line.text), ..line },
+                    (false, _) => line,
+                })
+            }
+            Entry::Traffic(Traffic::Response { request, code: code @ (409 | 422), .. }) => {
+                history.call(*request).and_then(|call| {
+                    let route = call.route.as_ref()?;
+                    let text =
+                        format!("is refused ({code}): {} of {} {}", route.verb, route.resource, route.name);
+                    Some(Line::new(call.actor.as_ref()?, text.trim_end().to_owned()))
+                })
+            }
+            Entry::Traffic(_) => None,
+            Entry::Struck { disturbance, .. } => {
+                let (fault, at) = (&plan.0[*disturbance].fault, &plan.0[*disturbance].at);
+                let text = match fault {
+                    Fault::Hold => format!("is held up in {}", at.deed()),
+                    Fault::CrashBefore => format!("is killed before {}", at.deed()),
+                    Fault::CrashAfter => "is killed right after that write".to_owned(),
+                };
+                Some(Line::new(&at.request.actor, text).disturbing())
+            }
+            Entry::Lifted { disturbance } => {
+                let text = if plan.0[*disturbance].fault == Fault::Hold { "goes on" } else { "starts again" };
+                Some(Line::new(&plan.0[*disturbance].at.request.actor, text.to_owned()).disturbing())
+            }
+            Entry::Exited { controller, status } => {
+                Some(Line::new(controller, format!("ends by itself ({status})")))
+            }
+        });
+    }
+    lines.dedup();
+    if let Some(last) = lines.last_mut().filter(|_| violation.is_some_and(|violation| !violation.may_heal)) {
+        last.mark = Some(Mark::Violation);
+    }
+    abridged(lines)
+}
+
+fn describe(history: &History, change: &Change) -> Option<Line> {
+    let object = world::subject(change);
+    let (label, (group, kind)) = (world::label_of(object), world::kind_of(object));
+    let text = match (&change.before, &change.after) {
+        (None, _) => format!("creates {label}"),
+        (Some(before), None) if before.is_being_deleted() => format!("lets {label} go"),
+        (Some(before), Some(after)) if before.is_being_deleted() || !after.is_being_deleted() => {
+            let edits = state::edits(before, after);
+            let mut told: Vec<String> = edits
+                .iter()
+                .take(EDITS_SHOWN)
+                .filter(|edit| !edit.is_masked())
+                .map(ToString::to_string)
+                .collect();
+            if told.is_empty() {
+                told.push(edits.first()?.to_string());
+            }
+            let more = if edits.len() > told.len() { ", …" } else { "" };
+            format!("{label}: {}{more}", told.join(", "))
+        }
+        (Some(_), _) => format!("deletes {label}"),
+    };
+    let actor = history.author(change).map_or("server", |actor| actor.as_str());
+    (!world::is_chatter(&group, &kind)).then(|| Line::new(actor, text))
+}
+
+/// Keeps the user's lines, the marked ones, and those nearest to a mark or to the end.
+fn abridged(lines: Vec<Line>) -> Vec<Line> {
+    let anchors: Vec<usize> =
+        (0..lines.len()).filter(|at| lines[*at].mark.is_some() || at + 1 == lines.len()).collect();
+    let distance = |at: &usize| {
+        if lines[*at].actor == USER {
+            0
+        } else {
+            anchors.iter().map(|anchor| anchor.abs_diff(*at)).min().unwrap_or(0)
+        }
+    };
+    let mut kept: Vec<usize> = (0..lines.len()).collect();
+    kept.sort_by_key(distance);
+    kept.truncate(MAX_LINES.max(anchors.len()));
+    kept.sort();
+
+    let (mut story, mut next) = (Vec::new(), 0);
+    for at in kept {
+        match at - next {
+            0 => {}
+            1 => story.push(lines[next].clone()),
+            left_out => story.push(Line::new("", format!("… {left_out} more events"))),
+        }
+        story.push(lines[at].clone());
+        next = at + 1;
+    }
+    story
+}

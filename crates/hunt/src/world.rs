@@ -1,0 +1,96 @@
+//! The objects of a cluster at one point of its history.
+
+use std::collections::BTreeMap;
+
+use shakedown_cluster::Change;
+use shakedown_objects::builtin::ResourceFacts;
+use shakedown_objects::{Str, Value, split_api_version};
+
+use crate::scenario::DEFAULT_NAMESPACE;
+
+/// A group and a kind.
+pub(crate) type Kind = (Str, Str);
+
+pub(crate) fn kind_of(object: &Value) -> Kind {
+    (split_api_version(object.api_version()).0.into(), object.kind().into())
+}
+
+/// The kind under which a resource's objects are stored.
+pub(crate) fn stored_kind(facts: &ResourceFacts) -> Kind {
+    let stored_as = shakedown_kinds::builtin(&facts.api_version(), &facts.kind).traits().stored_as;
+    (stored_as.map_or(facts.group.clone(), |stored| split_api_version(stored).0.into()), facts.kind.clone())
+}
+
+/// `Kind/name`, or `Kind/namespace/name` outside the default namespace.
+pub(crate) fn label(kind: &str, namespace: &str, name: &str) -> String {
+    match namespace {
+        "" | DEFAULT_NAMESPACE => format!("{kind}/{name}"),
+        _ => format!("{kind}/{namespace}/{name}"),
+    }
+}
+
+pub(crate) fn label_of(object: &Value) -> String {
+    label(object.kind(), object.namespace(), object.name())
+}
+
+/// The object that a change is about.
+pub(crate) fn subject(change: &Change) -> &Value {
+    change.after.as_ref().or(change.before.as_ref()).expect("a change has an object")
+}
+
+/// Events and Leases change all the time and say nothing of a controller's work.
+pub(crate) fn is_chatter(group: &str, kind_or_plural: &str) -> bool {
+    matches!(
+        (group, kind_or_plural),
+        ("" | "events.k8s.io", "Event" | "events") | ("coordination.k8s.io", "Lease" | "leases")
+    )
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct World(BTreeMap<Kind, BTreeMap<(Str, Str), Value>>);
+
+impl World {
+    pub fn new(objects: impl IntoIterator<Item = Value>) -> Self {
+        let mut world = World::default();
+        objects.into_iter().for_each(|object| world.put(&object, Some(&object)));
+        world
+    }
+
+    pub fn apply(&mut self, change: &Change) {
+        self.put(subject(change), change.after.as_ref());
+    }
+
+    fn put(&mut self, subject: &Value, object: Option<&Value>) {
+        let (objects, key) = (
+            self.0.entry(kind_of(subject)).or_default(),
+            (subject.namespace().into(), subject.name().into()),
+        );
+        match object {
+            Some(object) => objects.insert(key, object.clone()),
+            None => objects.remove(&key),
+        };
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Value> {
+        self.0.values().flat_map(BTreeMap::values)
+    }
+
+    pub fn objects(&self, facts: &ResourceFacts) -> impl Iterator<Item = Value> {
+        self.0
+            .get(&stored_kind(facts))
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .map(|object| served(facts, object))
+    }
+
+    pub fn get(&self, facts: &ResourceFacts, namespace: &str, name: &str) -> Option<Value> {
+        Some(served(facts, self.0.get(&stored_kind(facts))?.get(&(namespace.into(), name.into()))?))
+    }
+}
+
+/// A stored object in the version that was asked for.
+pub(crate) fn served(facts: &ResourceFacts, stored: &Value) -> Value {
+    let mut object = stored.clone();
+    shakedown_kinds::builtin(&facts.api_version(), &facts.kind).to_served(&mut object);
+    object
+}
