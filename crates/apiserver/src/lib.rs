@@ -7,7 +7,6 @@ mod admission;
 mod allocation;
 mod auth;
 mod bootstrap;
-mod conditions;
 mod definitions;
 mod discovery;
 mod dispatch;

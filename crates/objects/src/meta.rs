@@ -48,6 +48,26 @@ impl Value {
         let conditions = self["status"]["conditions"].items();
         conditions.iter().find(|condition| condition["type"] == condition_type).unwrap_or(&Value::Null)
     }
+
+    /// Adds a condition to the status, or replaces the one of its type. Its time of transition is now, unless
+    /// its `status` stays as it was.
+    pub fn set_condition(&mut self, mut condition: Value) {
+        let before = self.condition(condition["type"].text());
+        let since = if before["status"] == condition["status"] {
+            before["lastTransitionTime"].clone()
+        } else {
+            format_time(jiff::Timestamp::now()).into()
+        };
+        condition.set("lastTransitionTime", since);
+        match self
+            .each_mut("status.conditions")
+            .iter_mut()
+            .find(|present| present["type"] == condition["type"])
+        {
+            Some(present) => *present = condition,
+            None => self["status"]["conditions"].push(condition),
+        }
+    }
 }
 
 /// Splits `apps/v1` into `("apps", "v1")`, and `v1` into `("", "v1")`.

@@ -5,9 +5,9 @@ use shakedown_objects::{Path, Problems, Value, object, quoted};
 use super::Call;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::Response;
+use crate::registry;
 use crate::resource::Codec;
 use crate::writes::Operation;
-use crate::{conditions, registry};
 
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let (binding, operation) = call.instruction(&Codec::builtin("v1", "Binding")).await?;
@@ -57,6 +57,6 @@ fn bind(pod: &mut Value, binding: &Value) -> Result<(), String> {
     for (key, value) in binding.annotations().entries() {
         pod["metadata"]["annotations"].set(key, value);
     }
-    conditions::set(pod, object! { "type" => "PodScheduled", "status" => "True" });
+    pod.set_condition(object! { "type" => "PodScheduled", "status" => "True" });
     Ok(())
 }

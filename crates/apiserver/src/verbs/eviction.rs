@@ -7,9 +7,9 @@ use shakedown_objects::{Value, list, object};
 use super::{Call, delete};
 use crate::error::{ApiError, Result, Subject};
 use crate::http::Response;
+use crate::registry;
 use crate::resource::Codec;
 use crate::writes::{DeleteOptions, Operation, now};
-use crate::{conditions, registry};
 
 /// How many evictions a budget may have granted that its controller has not yet seen.
 const MAX_UNCONFIRMED: usize = 2000;
@@ -35,7 +35,7 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
             "reason" => "EvictionByEvictionAPI",
             "message" => "Eviction API: evicting",
         };
-        conditions::set(pod, condition);
+        pod.set_condition(condition);
         Ok(())
     };
     operation.amend(mark).await?;
@@ -92,7 +92,7 @@ async fn spend(eviction: &Operation<'_>, budget: &str) -> Result<()> {
                 "message" => "",
                 "observedGeneration" => generation,
             };
-            conditions::set(&mut budget, exhausted);
+            budget.set_condition(exhausted);
         }
         Ok(budget)
     };

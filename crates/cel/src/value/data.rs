@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
+use shakedown_objects::patch::go_type;
 use shakedown_objects::schema::Shape;
 use shakedown_objects::{Schema, Value};
 
@@ -106,17 +107,5 @@ fn formatted(text: &str, format: &str) -> Outcome {
             invalid(format!("illegal base64 data at input byte {position}"))
         }),
         _ => Ok(text.into()),
-    }
-}
-
-fn go_type(data: &Value) -> &'static str {
-    match data {
-        Value::Null => "<nil>",
-        Value::Bool(_) => "bool",
-        Value::Int(_) => "int64",
-        Value::Float(_) => "float64",
-        Value::String(_) => "string",
-        Value::List(_) => "[]interface {}",
-        Value::Map(_) => "map[string]interface {}",
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Value, format_time, object, quoted};
+use shakedown_objects::{Value, object, quoted};
 
 use super::definition::{Approval, approval, has_usable_authority};
 
@@ -132,18 +132,7 @@ fn one_or_many(names: &Value) -> impl Iterator<Item = &str> {
 
 fn set_condition(definition: &mut Value, condition_type: &str, holds: bool, reason: &str, message: &str) {
     let status = if holds { "True" } else { "False" };
-    let old = definition.condition(condition_type);
-    let since = old["lastTransitionTime"].as_str().filter(|_| old["status"] == status);
-    let condition = object! {
-        "type" => condition_type,
-        "status" => status,
-        "reason" => reason,
-        "message" => message,
-        "lastTransitionTime" => since.map_or_else(|| format_time(jiff::Timestamp::now()), str::to_owned),
-    };
-    let conditions = &mut definition["status"]["conditions"];
-    match conditions.items_mut().iter_mut().find(|old| old["type"] == condition_type) {
-        Some(old) => *old = condition,
-        None => conditions.push(condition),
-    }
+    definition.set_condition(
+        object! { "type" => condition_type, "status" => status, "reason" => reason, "message" => message },
+    );
 }

@@ -54,7 +54,7 @@ fn cannot_unmarshal(value: &Value, destination: &str) -> String {
 }
 
 /// The type that Go decodes this JSON to.
-pub(crate) fn go_type(value: &Value) -> &'static str {
+pub fn go_type(value: &Value) -> &'static str {
     match value {
         Value::Null => "<nil>",
         Value::Bool(_) => "bool",

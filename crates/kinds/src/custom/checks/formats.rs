@@ -1,9 +1,11 @@
 //! The string formats that are enforced. Any other is ignored.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::Ipv6Addr;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use crate::platform::addresses::{self, Cidr};
 
 #[derive(Clone, Copy)]
 pub struct Format(fn(&str) -> bool);
@@ -23,7 +25,7 @@ impl Format {
         Some(Format(match name.replace('-', "").as_str() {
             "bsonobjectid" => |text| text.len() == 24 && is_hexadecimal(text),
             "byte" => is_base64,
-            "cidr" => is_cidr,
+            "cidr" => |text| Cidr::parse(text).is_some(),
             "creditcard" => is_credit_card,
             "date" => is_date,
             "datetime" => is_date_time,
@@ -31,7 +33,7 @@ impl Format {
             "email" => is_email,
             "hexcolor" => |text| fits!(text, "^#?([[:xdigit:]]{3}){1,2}$"),
             "hostname" => is_hostname,
-            "ipv4" => |text| text.contains('.') && address_bits(text).is_some(),
+            "ipv4" => |text| text.contains('.') && addresses::parse(text).is_some(),
             "ipv6" => |text| text.parse::<Ipv6Addr>().is_ok(),
             "isbn" => |text| is_isbn10(text) || is_isbn13(text),
             "isbn10" => is_isbn10,
@@ -58,31 +60,8 @@ fn is_hexadecimal(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn is_decimal(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 fn is_base64(text: &str) -> bool {
     text.len().is_multiple_of(4) && fits!(text, "^[A-Za-z0-9+/]+={0,2}$")
-}
-
-/// The length of an IP address. Leading zeros are tolerated.
-fn address_bits(text: &str) -> Option<u8> {
-    let (groups, last) = text.rsplit_once(':').map_or((None, text), |(groups, last)| (Some(groups), last));
-    let octets: Option<Vec<u8>> =
-        last.split('.').map(|octet| octet.parse().ok().filter(|_| is_decimal(octet))).collect();
-    match (groups, octets.and_then(|octets| <[u8; 4]>::try_from(octets).ok()).map(Ipv4Addr::from)) {
-        (None, dotted) => dotted.map(|_| 32),
-        (Some(groups), Some(dotted)) => format!("{groups}:{dotted}").parse::<Ipv6Addr>().ok().map(|_| 128),
-        (Some(_), None) => text.parse::<Ipv6Addr>().ok().map(|_| 128),
-    }
-}
-
-fn is_cidr(text: &str) -> bool {
-    let Some((address, prefix)) = text.split_once('/').filter(|(_, prefix)| is_decimal(prefix)) else {
-        return false;
-    };
-    address_bits(address).zip(prefix.parse::<u8>().ok()).is_some_and(|(bits, prefix)| prefix <= bits)
 }
 
 fn is_mac(text: &str) -> bool {
@@ -109,7 +88,7 @@ fn is_email(text: &str) -> bool {
     let literal = domain.strip_prefix('[').and_then(|domain| domain.strip_suffix(']'));
     fits!(name, r#"^([^<>\[\]:;@\\,"]|"([^"\\]|\\.)*")*$"#)
         && (local.split('.').all(is_atom) || fits!(local, r#"^"([^"\\]|\\.)+"$"#))
-        && (domain.split('.').all(is_atom) || literal.and_then(address_bits).is_some())
+        && (domain.split('.').all(is_atom) || literal.and_then(addresses::parse).is_some())
 }
 
 fn is_date(text: &str) -> bool {

@@ -5,11 +5,11 @@ use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
+use shakedown_objects::patch::go_type;
 use shakedown_objects::{Path, Problems, Reason, Schema, Str, Value, quoted, shown, shown_json};
 
 use super::correlation::{FormerItems, is_unchanged};
 use super::formats::Format;
-use super::go_type_name;
 use crate::custom::compiled::Node;
 use crate::custom::{patterns, rebase};
 
@@ -153,7 +153,7 @@ impl Check {
         match value {
             _ if fits => {}
             Value::Int(_) | Value::Float(_) if format.is_some() => {
-                self.mistyped(path, &node.schema.format, go_type_name(value));
+                self.mistyped(path, &node.schema.format, go_type(value));
             }
             Value::Bool(_) | Value::Map(_) if format.is_some() => {
                 self.mistyped(path, &node.schema.format, "")
