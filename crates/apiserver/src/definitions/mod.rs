@@ -1,0 +1,172 @@
+//! The life of a CustomResourceDefinition: establishing it, serving it, and clearing it away.
+//!
+//! The real server does this in controllers. Here it happens before the write that calls for it is answered,
+//! in writes of its own, so clients see the same events and never have to wait for them.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use shakedown_kinds::custom::{self, CustomKind, Termination};
+use shakedown_objects::Value;
+use shakedown_objects::route::{Route, Verb};
+
+use crate::error::{ApiError, Result, Subject};
+use crate::registry;
+use crate::resource::Resource;
+use crate::server::Server;
+use crate::writes::{DeleteOptions, Operation};
+
+const COLLECTION: &str = "customresourcedefinitions.apiextensions.k8s.io";
+
+/// The first step of deleting a definition. False for any other kind.
+pub(crate) fn terminate(resource: &Resource, object: &mut Value) -> bool {
+    let is_definition = resource.collection == COLLECTION;
+    if is_definition {
+        Termination::Pending.record(object);
+    }
+    is_definition
+}
+
+pub(crate) fn admit_create(operation: &Operation, object: &Value) -> Result<()> {
+    if is_terminating(operation.server, operation.resource) {
+        let cause = "create not allowed while custom resource definition is terminating";
+        return Err(ApiError::forbidden(Subject::resource(&operation.resource.facts, object.name()), cause));
+    }
+    Ok(())
+}
+
+fn is_terminating(server: &Server, resource: &Resource) -> bool {
+    let definition = || server.object(COLLECTION, "", &resource.collection);
+    resource.custom_kind().is_some() && definition().is_some_and(|definition| definition.is_being_deleted())
+}
+
+/// Discovery lists no writes for a resource whose definition is being deleted, although updates still work.
+pub(crate) fn as_discovered(server: &Server, resource: Arc<Resource>) -> Arc<Resource> {
+    let Some(kind) = resource.custom_kind().filter(|_| is_terminating(server, &resource)) else {
+        return resource;
+    };
+    let mut listed = Resource::custom(kind.clone());
+    listed.facts.verbs.retain(|verb| !matches!(verb.as_str(), "create" | "update" | "patch"));
+    Arc::new(listed)
+}
+
+/// Refuses a request that would have to call a conversion webhook.
+pub(crate) fn check_conversion(server: &Server, resource: &Resource, route: &Route) -> Result<()> {
+    let Some(storage) = resource.custom_kind().and_then(CustomKind::storage_version_behind_webhook) else {
+        return Ok(());
+    };
+    let is_foreign = |object: &Value| object.api_version() != resource.api_version;
+    let reads_foreign = match route.name.as_str() {
+        _ if route.verb == Verb::Create => false,
+        "" => server.objects(&resource.collection, &route.namespace).iter().any(is_foreign),
+        name => server.object(&resource.collection, &route.namespace, name).as_ref().is_some_and(is_foreign),
+    };
+    let meets_new_writes = matches!(route.verb, Verb::Create | Verb::Update | Verb::Patch | Verb::Watch);
+    if reads_foreign || (meets_new_writes && storage != resource.api_version) {
+        let (name, version) = (&resource.collection, &resource.facts.version);
+        return Err(ApiError::not_implemented(format_args!(
+            "the conversion webhook that {name} needs for {version}"
+        )));
+    }
+    Ok(())
+}
+
+/// Does what a stored change calls for.
+pub(crate) async fn follow(operation: &Operation<'_>, before: Option<&Value>, after: Option<&Value>) {
+    let Operation { server, resource, name, .. } = *operation;
+    if resource.collection == COLLECTION {
+        if before.map(served_part) != after.map(served_part) {
+            serve(server, name);
+        }
+        if let Some(definition) = after.or(before) {
+            establish(server, definition["spec"]["group"].text()).await;
+        }
+        if after.is_some_and(Value::is_being_deleted) && !before.is_some_and(Value::is_being_deleted) {
+            update_status(server, name, |definition| Termination::InProgress.record(definition)).await;
+            clear_away(server, name).await;
+        }
+    } else if after.is_none() && is_terminating(server, resource) {
+        release(server, &resource.collection).await;
+    } else if before.is_none() && is_terminating(server, resource) {
+        // This create was admitted just before the deletion began.
+        clear_away(server, &resource.collection).await;
+    }
+}
+
+/// What decides how a definition is served. A change to it ends the open watches, as on the real server.
+fn served_part(definition: &Value) -> [&Value; 3] {
+    [
+        &definition["spec"],
+        definition.at("status.acceptedNames"),
+        &definition.condition("Established")["status"],
+    ]
+}
+
+fn serve(server: &Server, name: &str) {
+    server.registry.define(name, || {
+        let kinds = server.object(COLLECTION, "", name).map(|definition| CustomKind::served_by(&definition));
+        kinds.into_iter().flatten().map(|kind| Arc::new(Resource::custom(kind))).collect()
+    });
+}
+
+/// Gives each definition of a group the names that are free. A change to one may free a name for another.
+async fn establish(server: &Server, group: &str) {
+    let members = || {
+        let mut definitions = server.objects(COLLECTION, "");
+        definitions.retain(|definition| definition["spec"]["group"] == group);
+        definitions
+    };
+    let listed = members();
+    for definition in
+        listed.iter().filter(|definition| custom::accept_names(definition, &listed) != **definition)
+    {
+        // The write is followed in its turn, which takes the next step.
+        update_status(server, definition.name(), |current| {
+            *current = custom::accept_names(current, &members())
+        })
+        .await;
+    }
+}
+
+fn clear_away<'a>(server: &'a Server, name: &'a str) -> BoxFuture<'a, ()> {
+    Box::pin(async move {
+        let definition =
+            server.object(COLLECTION, "", name).filter(|_| !registry::is_builtin_collection(name));
+        if let Some(resource) = definition.as_ref().and_then(CustomKind::stored_by).map(Resource::custom) {
+            for object in server.objects(name, "") {
+                let operation = Operation::internal(server, &resource, object.namespace(), object.name());
+                // An object that cannot be deleted keeps its definition, as a finalizer would.
+                let _ = operation.delete(&DeleteOptions::default()).await;
+            }
+        }
+        release(server, name).await;
+    })
+}
+
+/// Lets a deleted definition go once its last object has.
+async fn release(server: &Server, name: &str) {
+    if server.store.is_empty(name) || registry::is_builtin_collection(name) {
+        update_status(server, name, |definition| Termination::Completed.record(definition)).await;
+    }
+}
+
+fn update_status<'a>(
+    server: &'a Server,
+    name: &'a str,
+    change: impl Fn(&mut Value) + Send + Sync + 'a,
+) -> BoxFuture<'a, ()> {
+    Box::pin(async move {
+        let resource = registry::builtin("apiextensions.k8s.io", "v1", "customresourcedefinitions");
+        let writer = Operation { subresource: "status", ..Operation::internal(server, resource, "", name) };
+        let changed = |old: Option<&Value>| {
+            let mut definition = old.ok_or_else(|| ApiError::not_found(writer.subject()))?.clone();
+            change(&mut definition);
+            Ok(definition)
+        };
+        // It fails only if the definition has gone in the meantime.
+        let _ = writer.update(changed).await;
+    })
+}
