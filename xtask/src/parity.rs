@@ -39,6 +39,6 @@ pub fn run(files: Vec<PathBuf>, record: bool) -> Result<()> {
             failed += failures.len();
         }
     }
-    ensure!(failed == 0, "the real server answered {failed} cases differently from the recording");
+    ensure!(failed == 0, "{failed} cases were answered differently from the recording");
     Ok(())
 }

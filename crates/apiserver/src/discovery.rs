@@ -1,30 +1,48 @@
-//! Everything that is not a resource: discovery, the version and health.
+//! Everything that is not a resource: discovery and the version, and the way to health and OpenAPI.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderValue, Request};
+use http::{HeaderValue, Method, Request};
 use shakedown_objects::builtin::{ResourceFacts, SubresourceFacts};
-use shakedown_objects::route::Verb;
+use shakedown_objects::route::Route;
 use shakedown_objects::{Str, Value, list, object};
 
 use crate::definitions::as_discovered;
-use crate::dispatch::unknown_path;
 use crate::error::{ApiError, Result};
-use crate::http::{Encoding, Media, Query, Response, reply};
+use crate::health;
+use crate::http::{Encoding, Media, Query, Response, header, reply};
 use crate::resource::Resource;
+use crate::routing::unknown_path;
 use crate::server::Server;
 
 /// The resources of one group, or of one of its versions.
 type Run<'a> = &'a [Arc<Resource>];
 
 pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Response> {
-    let segments: Vec<&str> = request.uri().path().trim_matches('/').split('/').collect();
+    let path = request.uri().path();
+    if let Some(response) = health::answer(path, &Query::of(request)) {
+        return Ok(response);
+    }
+    // What could be read as a resource comes here only with a method that no resource has.
+    if let Some(route) = Route::parse("GET", path, "")
+        && server.registry.find(&route.group, &route.version, &route.resource).is_some()
+    {
+        return Err(ApiError::method_not_allowed());
+    }
+    let segments: Vec<&str> =
+        path.strip_prefix('/').unwrap_or(path).trim_end_matches('/').split('/').collect();
     match segments.as_slice() {
-        ["healthz" | "livez" | "readyz", ..] => return Ok(health(request, segments[0])),
         ["openapi", rest @ ..] => return Ok(crate::openapi::answer(server, request, rest)),
-        ["version"] => return Ok(reply::object(200, Encoding::Json, &version())),
-        ["api" | "apis", ..] | [""] => {}
+        ["version"] => {
+            only_get(request)?;
+            Media::check_known(request, &[Encoding::Json.name()])?;
+            return Ok(reply::object(200, Encoding::Json, &version()));
+        }
+        ["version", ..] => return Err(ApiError::no_such_path()),
+        ["metrics", ..] => return Err(ApiError::not_implemented("metrics")),
+        ["api" | "apis", ..] | ["" | "index.html"] => {}
         _ => return Ok(reply::page_not_found()),
     }
     let resources: Vec<_> =
@@ -35,9 +53,9 @@ pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Respon
     let group = |name: &str| groups.iter().copied().find(|group| group[0].facts.group == name);
 
     let document = match (segments.as_slice(), Media::aggregated_discovery(request)) {
-        (["api"], Some(encoding)) => return Ok(aggregated(&[core], encoding)),
-        (["apis"], Some(encoding)) => return Ok(aggregated(&groups, encoding)),
-        ([""], _) => Some(root_paths(&groups)),
+        (["api"], Some(encoding)) => return Ok(aggregated(request, &[core], encoding)),
+        (["apis"], Some(encoding)) => return Ok(aggregated(request, &groups, encoding)),
+        (["" | "index.html"], _) => Some(root_paths(&groups)),
         (["api"], _) => Some(core_versions(server)),
         (["apis"], _) => Some(typed(
             "APIGroupList",
@@ -51,17 +69,19 @@ pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Respon
     let Some(document) = document else {
         return unknown_path(if segments[0] == "apis" { segments[1] } else { "" });
     };
-    if !matches!(request.method().as_str(), "GET" | "HEAD") {
-        return Err(ApiError::method_not_allowed());
+    only_get(request)?;
+    // The groups are described by the aggregator, which has no router in front of it.
+    if !matches!(segments.as_slice(), ["apis"] | ["apis", _]) {
+        Media::check_known(
+            request,
+            &Encoding::offered(true).iter().map(|encoding| encoding.name()).collect::<Vec<_>>(),
+        )?;
     }
-    Ok(reply::object(200, Media::negotiate(request, true, Verb::Get)?.encoding, &document))
+    Ok(reply::object(200, Media::plain(request)?, &document))
 }
 
-fn health(request: &Request<Bytes>, endpoint: &str) -> Response {
-    match Query::parse(request.uri().query().unwrap_or("")).get("verbose") {
-        Some(_) => reply::text(200, format!("[+]ping ok\n{endpoint} check passed\n")),
-        None => reply::text(200, "ok"),
-    }
+fn only_get(request: &Request<Bytes>) -> Result<()> {
+    if request.method() == Method::GET { Ok(()) } else { Err(ApiError::method_not_allowed()) }
 }
 
 fn version() -> Value {
@@ -101,19 +121,13 @@ fn listed(texts: &[Str]) -> Option<Value> {
 }
 
 fn root_paths(groups: &[Run]) -> Value {
-    let fixed = [
-        "/api",
-        "/api/v1",
-        "/apis",
-        "/apis/",
-        "/healthz",
-        "/livez",
-        "/openapi/v2",
-        "/openapi/v3",
-        "/readyz",
-        "/version",
-    ];
-    let mut paths: Vec<String> = fixed.map(String::from).into();
+    let fixed = "/.well-known/openid-configuration /api /api/v1 /apis /apis/ /openapi/v2 /openapi/v3 \
+        /openapi/v3/ /openid/v1/jwks /version";
+    let mut paths: Vec<String> = fixed.split(' ').map(String::from).collect();
+    for endpoint in health::ENDPOINTS {
+        paths.push(format!("/{endpoint}"));
+        paths.extend(health::checks(endpoint).iter().map(|check| format!("/{endpoint}/{check}")));
+    }
     for group in groups {
         paths.push(format!("/apis/{}", group[0].facts.group));
         paths.extend(versions(group).map(|version| format!("/apis/{}", version[0].api_version)));
@@ -177,7 +191,7 @@ fn resource_list(group: Run, version: &str) -> Option<Value> {
     Some(list)
 }
 
-fn aggregated(groups: &[Run], encoding: Encoding) -> Response {
+fn aggregated(request: &Request<Bytes>, groups: &[Run], encoding: Encoding) -> Response {
     let describe_version = |resources: Run| {
         object! {
             "version" => &resources[0].facts.version,
@@ -197,11 +211,20 @@ fn aggregated(groups: &[Run], encoding: Encoding) -> Response {
         "metadata" => object! {},
         "items" => items.collect::<Value>(),
     });
-    let mut response = reply::bytes(200, encoding.name(), body);
+    let mut hasher = DefaultHasher::new();
+    body.hash(&mut hasher);
+    let tag = format!("\"{:016X}\"", hasher.finish());
+    let mut response = if header(request, "if-none-match") == tag {
+        reply::bytes(304, encoding.name(), Bytes::new())
+    } else {
+        reply::bytes(200, encoding.name(), body)
+    };
     let content_type = format!("{};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList", encoding.name());
-    response
-        .headers_mut()
-        .insert("content-type", HeaderValue::try_from(content_type).expect("it is plain text"));
+    let headers =
+        [("content-type", &*content_type), ("etag", &tag), ("vary", "Accept"), ("cache-control", "public")];
+    for (name, value) in headers {
+        response.headers_mut().insert(name, HeaderValue::from_str(value).expect("it is plain text"));
+    }
     response
 }
 

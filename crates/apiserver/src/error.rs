@@ -13,6 +13,8 @@ pub(crate) struct ApiError {
     pub reason: &'static str,
     pub message: String,
     pub details: Value,
+    /// With which a list that has expired can go on, no longer consistent.
+    pub continue_token: Option<String>,
 }
 
 /// What an error is about: a resource's plural or a kind, and one name.
@@ -42,12 +44,12 @@ impl<'a> Subject<'a> {
         object! { "group" => given(self.group), "kind" => given(self.noun), "name" => given(self.name) }
     }
 
-    fn qualified(self) -> String {
+    pub fn qualified(self) -> String {
         if self.group.is_empty() { self.noun.to_owned() } else { format!("{}.{}", self.noun, self.group) }
     }
 
     fn error(self, code: u16, reason: &'static str, message: String) -> ApiError {
-        ApiError { code, reason, message, details: self.details() }
+        ApiError { code, reason, message, details: self.details(), continue_token: None }
     }
 }
 
@@ -59,7 +61,7 @@ impl Display for Subject<'_> {
 
 impl ApiError {
     pub fn new(code: u16, reason: &'static str, message: impl Display) -> Self {
-        ApiError { code, reason, message: message.to_string(), details: Value::Null }
+        ApiError { code, reason, message: message.to_string(), details: Value::Null, continue_token: None }
     }
 
     pub fn with_details(self, details: Value) -> Self {
@@ -163,7 +165,7 @@ impl ApiError {
         object! {
             "kind" => "Status",
             "apiVersion" => "v1",
-            "metadata" => object! {},
+            "metadata" => object! { "continue" => self.continue_token.as_ref() },
             "status" => "Failure",
             "message" => &self.message,
             "reason" => (!self.reason.is_empty()).then_some(self.reason),

@@ -11,11 +11,13 @@ mod definitions;
 mod discovery;
 mod dispatch;
 mod error;
+mod health;
 mod http;
 mod namespaces;
 mod openapi;
 mod registry;
 mod resource;
+mod routing;
 mod server;
 mod store;
 #[cfg(test)]

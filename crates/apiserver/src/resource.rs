@@ -146,6 +146,16 @@ impl<'a> Codec<'a> {
         Ok(decoded)
     }
 
+    /// What the real server's messages call the type, such as `core.Pod`.
+    pub fn internal_name(&self) -> String {
+        let package = match split_api_version(self.api_version).0 {
+            _ if self.go_type.is_none() => return "unstructured.Unstructured".to_owned(),
+            "" => "core",
+            group => group.split('.').next().unwrap_or(group),
+        };
+        format!("{package}.{}", self.kind)
+    }
+
     pub fn schema(&self) -> Arc<Schema> {
         self.go_type.map_or_else(|| self.custom().schema(), Type::schema)
     }

@@ -3,6 +3,8 @@
 #[macro_use]
 mod value;
 
+mod duration;
+
 mod map;
 
 mod meta;
@@ -36,6 +38,7 @@ pub mod selector;
 
 pub mod yaml;
 
+pub use duration::parse_duration;
 pub use map::Map;
 pub use meta::{format_time, split_api_version};
 pub use path::Path;

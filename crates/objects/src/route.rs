@@ -1,5 +1,6 @@
 //! What a request's method and path ask for.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use percent_encoding::percent_decode_str;
@@ -70,7 +71,7 @@ impl Route {
     /// `None` for what is not a resource (discovery, health) and for methods that no resource has.
     pub fn parse(method: &str, path: &str, query: &str) -> Option<Route> {
         let path = percent_decode_str(path).decode_utf8_lossy();
-        let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
+        let segments: Vec<&str> = path.strip_prefix('/')?.trim_end_matches('/').split('/').collect();
         let (group, version, rest) = match segments.as_slice() {
             ["api", version, rest @ ..] => ("", *version, rest),
             ["apis", group, version, rest @ ..] => (*group, *version, rest),
@@ -85,6 +86,7 @@ impl Route {
         let name = rest.get(1).copied().unwrap_or("");
         let verb = match (method, name.is_empty()) {
             ("GET", _) if watch_path => Verb::Watch,
+            _ if watch_path => return None,
             ("GET" | "HEAD", true) if asks_to_watch(query) => Verb::Watch,
             ("GET" | "HEAD", true) => Verb::List,
             ("GET" | "HEAD", false) => Verb::Get,
@@ -112,10 +114,16 @@ pub fn query_flag(value: &str) -> bool {
     value != "0" && !value.eq_ignore_ascii_case("false")
 }
 
+/// The decoded pairs of a query. Go drops those that hold a semicolon or a broken escape.
+pub fn query_pairs(query: &str) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
+    let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    let sound =
+        query.split('&').filter(move |pair| !pair.contains(';') && pair.split('%').skip(1).all(is_escape));
+    sound.flat_map(|pair| form_urlencoded::parse(pair.as_bytes()))
+}
+
 fn asks_to_watch(query: &str) -> bool {
-    form_urlencoded::parse(query.as_bytes())
-        .find(|(key, _)| key == "watch")
-        .is_some_and(|(_, value)| query_flag(&value))
+    query_pairs(query).find(|(key, _)| key == "watch").is_some_and(|(_, value)| query_flag(&value))
 }
 
 #[cfg(test)]

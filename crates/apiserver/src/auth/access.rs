@@ -89,7 +89,7 @@ pub(crate) fn authorize(
             .require(server, user);
     };
     // A list or watch of one name needs the right to that name alone.
-    let query = Query::parse(request.uri().query().unwrap_or(""));
+    let query = Query::of(request);
     let selector = FieldSelector::parse(query.text("fieldSelector")).unwrap_or_default();
     let selected = selector.exact("metadata.name").filter(|_| matches!(route.verb, Verb::List | Verb::Watch));
     let access = Access {

@@ -8,12 +8,13 @@ use http::Request;
 use shakedown_objects::builtin::Type;
 use shakedown_objects::{Value, json, protobuf, quoted, split_api_version, yaml};
 
-use super::{Encoding, content_type};
+use super::{Encoding, content_type, syntax};
 use crate::error::{ApiError, Result};
 use crate::resource::Codec;
 
 /// The real server's limit.
 const MAX_BODY_BYTES: usize = 3 << 20;
+const UNTYPED: &str = "couldn't get version/kind; json parse error";
 
 /// A body that has been parsed, and not yet checked against any type.
 pub(crate) struct Parsed<'a> {
@@ -35,10 +36,8 @@ pub(crate) fn bounded(request: &Request<Bytes>) -> Result<&[u8]> {
 impl<'a> Parsed<'a> {
     pub fn json(bytes: &'a [u8]) -> Result<Self, String> {
         let mut repeats_a_key = false;
-        let value =
-            json::parse_observed(bytes, |_, repeated| repeats_a_key |= repeated).map_err(|error| {
-                if error.is_eof() { "unexpected end of JSON input".to_owned() } else { error.to_string() }
-            })?;
+        let value = json::parse_observed(bytes, |_, repeated| repeats_a_key |= repeated)
+            .map_err(|error| syntax::json_fault(bytes, &error))?;
         Ok(Parsed { value, json: Some(bytes), repeats_a_key, yaml_repeats: Vec::new() })
     }
 
@@ -89,33 +88,55 @@ impl<'a> Parsed<'a> {
     }
 }
 
-/// Parses the body by its content type.
-pub(crate) fn parse<'a>(request: &'a Request<Bytes>, codec: &Codec) -> Result<Parsed<'a>> {
-    let offered = Encoding::offered(codec.go_type.is_some());
+/// Parses the body by its content type. `refuse` words the cause if it is not an object.
+pub(crate) fn parse<'a>(
+    request: &'a Request<Bytes>,
+    codec: &Codec,
+    refuse: impl FnOnce(String) -> ApiError,
+) -> Result<Parsed<'a>> {
     let named = content_type(request);
-    let encoding = offered
+    let encoding = Encoding::offered(codec.go_type.is_some())
         .iter()
-        .find(|encoding| named.is_empty() || encoding.name() == named)
-        .ok_or_else(|| unsupported_media_type(&Encoding::names(offered)))?;
+        .find(|encoding| named.is_empty() || encoding.name().eq_ignore_ascii_case(named))
+        .ok_or_else(|| unsupported_media_type(&Encoding::names(Encoding::offered(true))))?;
     let bytes = bounded(request)?;
     let parsed = match encoding {
-        Encoding::Json => Parsed::json(bytes)
-            .map_err(|cause| format!("couldn't get version/kind; json parse error: {cause}")),
+        Encoding::Json => Parsed::json(bytes).map_err(|cause| format!("{UNTYPED}: {cause}")),
         Encoding::Yaml => Parsed::yaml(bytes),
+        Encoding::Protobuf if bytes.is_empty() => Err("empty data".to_owned()),
         Encoding::Protobuf => protobuf::decode(bytes).map(Parsed::plain).map_err(|error| error.to_string()),
     };
-    let parsed = parsed.map_err(|cause| unrecognized(codec, &cause, bytes))?;
-    match parsed.value {
-        Value::Map(_) | Value::Null => Ok(parsed),
-        ref other => {
-            Err(unrecognized(codec, &format!("expected an object, got {}", other.type_name()), bytes))
+    parsed.and_then(|parsed| check_shape(&parsed.value).map(|()| parsed)).map_err(refuse)
+}
+
+/// The real server first reads a body for nothing but its version and kind.
+fn check_shape(value: &Value) -> Result<(), String> {
+    let misfit = |found: &Value, place: &str| {
+        let found = found.type_name().replace("integer", "number").replace("boolean", "bool");
+        Err(format!("{UNTYPED}: json: cannot unmarshal {found} into Go {place}"))
+    };
+    if !matches!(value, Value::Map(_) | Value::Null) {
+        return misfit(
+            value,
+            r#"value of type struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }"#,
+        );
+    }
+    for field in ["apiVersion", "kind"] {
+        if !matches!(value[field], Value::String(_) | Value::Null) {
+            return misfit(&value[field], &format!("struct field .{field} of type string"));
         }
+    }
+    match value.api_version() {
+        malformed if malformed.matches('/').count() > 1 => {
+            Err(format!("unexpected GroupVersion string: {malformed}"))
+        }
+        _ => Ok(()),
     }
 }
 
 /// The body as the codec's type with its defaults, and what field validation says of it.
 pub(crate) fn read(request: &Request<Bytes>, codec: &Codec) -> Result<(Value, Vec<String>)> {
-    let mut parsed = parse(request, codec)?;
+    let mut parsed = parse(request, codec, |cause| unrecognized(codec, &cause, request.body()))?;
     let mut value = std::mem::take(&mut parsed.value);
     check_type(&mut value, codec, request.body())?;
     if let Some((go_type, text)) = codec.go_type.zip(parsed.json) {
@@ -144,21 +165,7 @@ fn check_type(value: &mut Value, codec: &Codec, body: &[u8]) -> Result<()> {
         return Err(unrecognized(codec, &cause, body));
     }
     let version = split_api_version(api_version).1;
-    if kind != codec.kind && codec.go_type.is_some() {
-        let package = codec
-            .api_version
-            .split_once('/')
-            .map_or("core", |(group, _)| group.split('.').next().unwrap_or(group));
-        let cause = match Type::of(api_version, kind) {
-            Some(_) => {
-                format!("converting ({version}.{kind}) to ({package}.{}): unknown conversion", codec.kind)
-            }
-            None => format!(
-                "no kind {} is registered for version {} in scheme \"pkg/api/legacyscheme/scheme.go:30\"",
-                quoted(kind),
-                quoted(api_version)
-            ),
-        };
+    if let Some(cause) = foreign_type(value, codec) {
         return Err(mismatch(kind, version, codec, cause));
     }
     if api_version != codec.api_version {
@@ -168,6 +175,38 @@ fn check_type(value: &mut Value, codec: &Codec, body: &[u8]) -> Result<()> {
         )));
     }
     Ok(())
+}
+
+/// Why an object cannot be read as the codec's built-in kind, if it names another.
+pub(crate) fn foreign_type(object: &Value, codec: &Codec) -> Option<String> {
+    codec.go_type?;
+    let named = |field: &str, expected| {
+        Some(object[field].text()).filter(|text| !text.is_empty()).unwrap_or(expected).to_owned()
+    };
+    let (api_version, kind) = (named("apiVersion", codec.api_version), named("kind", codec.kind));
+    match Type::of(&api_version, &kind) {
+        Some(_) if kind == codec.kind => None,
+        Some(_) => {
+            let version = split_api_version(&api_version).1;
+            Some(format!("converting ({version}.{kind}) to ({}): unknown conversion", codec.internal_name()))
+        }
+        // The real server still knows the versions that it no longer serves.
+        None if kind == codec.kind
+            && ["v1alpha", "v1beta", "v2beta"].iter().any(|old| api_version.contains(old)) =>
+        {
+            None
+        }
+        None => Some(unregistered(&api_version, &kind, "pkg/api/legacyscheme/scheme.go:30")),
+    }
+}
+
+pub(crate) fn unregistered(api_version: &str, kind: &str, scheme: &str) -> String {
+    format!(
+        "no kind {} is registered for version {} in scheme {}",
+        quoted(kind),
+        quoted(api_version),
+        quoted(scheme)
+    )
 }
 
 pub(crate) fn unsupported_media_type(accepted: &str) -> ApiError {

@@ -9,6 +9,9 @@ use shakedown_objects::{Value, json, object, protobuf, yaml};
 use super::header;
 use crate::error::{ApiError, Result};
 
+const STREAMS: [&str; 2] =
+    ["application/json;stream=watch", "application/vnd.kubernetes.protobuf;stream=watch"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
     Json,
@@ -55,6 +58,7 @@ pub(crate) enum View {
     Whole,
     Table(&'static str),
     Metadata(&'static str),
+    MetadataList(&'static str),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,36 +68,52 @@ pub(crate) struct Media {
 }
 
 impl Media {
-    pub const JSON: Media = Media { encoding: Encoding::Json, view: View::Whole };
-
-    /// The first acceptable type, in order of preference, that can be served.
-    pub fn negotiate(request: &Request<Bytes>, with_protobuf: bool, verb: Verb) -> Result<Media> {
-        let accept = header(request, "accept");
-        if accept.is_empty() {
-            return Ok(Media::JSON);
+    /// The first acceptable type, in order of preference, that a resource can be served in.
+    pub fn negotiate(request: &Request<Bytes>, is_builtin: bool, verb: Verb) -> Result<Media> {
+        let all = Encoding::offered(true);
+        if is_builtin {
+            let streams = STREAMS.into_iter().filter(|_| matches!(verb, Verb::List | Verb::Watch));
+            Media::check_known(
+                request,
+                &all.iter().map(|encoding| encoding.name()).chain(streams).collect::<Vec<_>>(),
+            )?;
         }
-        let clauses = Clause::ranked(accept);
-        clauses.iter().find_map(|clause| clause.media(with_protobuf, verb)).ok_or_else(|| {
-            let offered = Encoding::offered(with_protobuf);
-            let names = Encoding::names(offered);
-            // The real router turns away types that it has never heard of, in words of its own.
-            if with_protobuf
-                && !clauses.iter().any(|clause| offered.iter().any(|known| clause.covers(*known)))
-            {
-                let message = format!("406: Not Acceptable\n\nAvailable representations: {names}");
-                return ApiError::new(406, "NotAcceptable", message).with_details(object! {});
+        let clauses = Clause::ranked(request);
+        match clauses.iter().find_map(|clause| clause.media(is_builtin)) {
+            Some(media) if verb == Verb::Watch && media.encoding == Encoding::Yaml => {
+                Err(not_acceptable(&STREAMS.join(", ")))
             }
-            ApiError::new(
-                406,
-                "NotAcceptable",
-                format_args!("only the following media types are accepted: {names}"),
-            )
-        })
+            Some(media) => Ok(media),
+            None => {
+                let lacks_only_protobuf = clauses.iter().any(|clause| clause.media(true).is_some());
+                Err(not_acceptable(&Encoding::names(Encoding::offered(!lacks_only_protobuf))))
+            }
+        }
+    }
+
+    /// For an answer that has no views, such as a `Status` or discovery.
+    pub fn plain(request: &Request<Bytes>) -> Result<Encoding> {
+        let clauses = Clause::ranked(request);
+        let whole =
+            clauses.iter().filter_map(|clause| clause.media(true)).find(|media| media.view == View::Whole);
+        whole
+            .map(|media| media.encoding)
+            .ok_or_else(|| not_acceptable(&Encoding::names(Encoding::offered(true))))
+    }
+
+    /// The real server's router turns away types that it has never heard of, in words of its own.
+    pub fn check_known(request: &Request<Bytes>, known: &[&str]) -> Result<()> {
+        if Clause::ranked(request).iter().any(|clause| clause.range == "*/*" || known.contains(&clause.range))
+        {
+            return Ok(());
+        }
+        let message = format!("406: Not Acceptable\n\nAvailable representations: {}", known.join(", "));
+        Err(ApiError::new(406, "NotAcceptable", message).with_details(object! {}))
     }
 
     /// The version of aggregated discovery that the request prefers to the plain kind, if it does.
     pub fn aggregated_discovery(request: &Request<Bytes>) -> Option<Encoding> {
-        Clause::ranked(header(request, "accept")).iter().find_map(|clause| {
+        Clause::ranked(request).iter().find_map(|clause| {
             let encoding = *Encoding::offered(true).iter().find(|encoding| clause.covers(**encoding))?;
             match (clause.parameter("as"), clause.parameter("g"), clause.parameter("v")) {
                 ("APIGroupDiscoveryList", "apidiscovery.k8s.io", "v2") => Some(Some(encoding)),
@@ -104,6 +124,14 @@ impl Media {
     }
 }
 
+fn not_acceptable(offered: &str) -> ApiError {
+    ApiError::new(
+        406,
+        "NotAcceptable",
+        format_args!("only the following media types are accepted: {offered}"),
+    )
+}
+
 /// One entry of an `Accept` header.
 struct Clause<'a> {
     range: &'a str,
@@ -111,13 +139,17 @@ struct Clause<'a> {
 }
 
 impl<'a> Clause<'a> {
-    fn ranked(accept: &'a str) -> Vec<Self> {
+    fn ranked(request: &'a Request<Bytes>) -> Vec<Self> {
+        let accept = Some(header(request, "accept")).filter(|accept| !accept.is_empty()).unwrap_or("*/*");
         let mut clauses: Vec<_> = accept
             .split(',')
             .map(|clause| clause.split_once(';').unwrap_or((clause, "")))
             .map(|(range, parameters)| Clause { range: range.trim(), parameters })
             .collect();
-        let quality = |clause: &Clause| clause.parameter("q").parse().unwrap_or(1.0f32);
+        let quality = |clause: &Clause| match clause.parameter("q") {
+            "" => 1.0,
+            given => given.parse().unwrap_or(0.0f32),
+        };
         let wildcards = |clause: &Clause| clause.range.matches('*').count();
         clauses.sort_by(|left, right| {
             quality(right).total_cmp(&quality(left)).then(wildcards(left).cmp(&wildcards(right)))
@@ -134,21 +166,24 @@ impl<'a> Clause<'a> {
         matches!(self.range, "*" | "*/*" | "application/*") || self.range == encoding.name()
     }
 
-    fn media(&self, with_protobuf: bool, verb: Verb) -> Option<Media> {
-        let version = match (self.parameter("g"), self.parameter("v")) {
+    fn media(&self, with_protobuf: bool) -> Option<Media> {
+        if !matches!(self.parameter("stream"), "" | "watch") || !matches!(self.parameter("sv"), "" | "v1") {
+            return None;
+        }
+        let group_and_version = (self.parameter("g"), self.parameter("v"));
+        let version = match group_and_version {
             ("meta.k8s.io", "v1") => Some("meta.k8s.io/v1"),
             ("meta.k8s.io", "v1beta1") => Some("meta.k8s.io/v1beta1"),
             _ => None,
         };
         let (view, with_protobuf) = match self.parameter("as") {
-            "" => (View::Whole, with_protobuf),
+            "" if group_and_version == ("", "") => (View::Whole, with_protobuf),
             "Table" => (View::Table(version?), false),
-            "PartialObjectMetadata" | "PartialObjectMetadataList" => (View::Metadata(version?), true),
+            "PartialObjectMetadata" => (View::Metadata(version?), true),
+            "PartialObjectMetadataList" => (View::MetadataList(version?), true),
             _ => return None,
         };
-        let streams = |encoding: Encoding| verb != Verb::Watch || encoding != Encoding::Yaml;
-        let offered = Encoding::offered(with_protobuf).iter().copied();
-        let encoding = offered.into_iter().find(|encoding| self.covers(*encoding) && streams(*encoding))?;
+        let encoding = *Encoding::offered(with_protobuf).iter().find(|encoding| self.covers(**encoding))?;
         Some(Media { encoding, view })
     }
 }

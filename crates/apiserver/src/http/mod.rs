@@ -2,9 +2,11 @@
 
 pub(crate) mod body;
 mod media;
+pub(crate) mod pretty;
 mod query;
 pub(crate) mod render;
 pub(crate) mod reply;
+pub(crate) mod syntax;
 mod warnings;
 
 use std::convert::Infallible;

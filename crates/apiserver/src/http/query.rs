@@ -2,16 +2,18 @@
 
 use std::borrow::Cow;
 
-use shakedown_objects::quoted;
-use shakedown_objects::route::query_flag;
+use bytes::Bytes;
+use http::Request;
+use shakedown_objects::route::{query_flag, query_pairs};
 
+use super::syntax::number_fault;
 use crate::error::{ApiError, Result};
 
 pub(crate) struct Query<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
 impl<'a> Query<'a> {
-    pub fn parse(query: &'a str) -> Self {
-        Query(form_urlencoded::parse(query.as_bytes()).collect())
+    pub fn of(request: &'a Request<Bytes>) -> Self {
+        Query(query_pairs(request.uri().query().unwrap_or("")).collect())
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
@@ -32,9 +34,7 @@ impl<'a> Query<'a> {
     }
 
     pub fn integer(&self, name: &str) -> Result<Option<i64>> {
-        let malformed = |text| {
-            ApiError::bad_request(format_args!("strconv.ParseInt: parsing {}: invalid syntax", quoted(text)))
-        };
-        self.get(name).map(|text| text.parse().map_err(|_| malformed(text))).transpose()
+        let parse = |text: &str| text.parse().map_err(|error| number_fault("ParseInt", text, &error));
+        self.get(name).map(parse).transpose().map_err(ApiError::bad_request)
     }
 }

@@ -34,8 +34,11 @@ impl Renderer {
         reply::object(code, self.media.encoding, &self.view(object, true))
     }
 
-    pub fn list(&self, metadata: Value, items: &[Arc<Stored>]) -> Response {
+    pub fn list(&self, mut metadata: Value, items: &[Arc<Stored>]) -> Response {
         let resource = &self.resource;
+        if resource.custom_kind().is_some() && self.media.view == View::Whole {
+            metadata.set_default("continue", "");
+        }
         let body = match (self.media.view, self.media.encoding) {
             (View::Whole, Encoding::Protobuf) => {
                 let messages: Vec<_> = items.iter().map(|stored| self.message(stored)).collect();
@@ -69,11 +72,17 @@ impl Renderer {
         };
         let body = match self.media.view {
             View::Table(version) => self.table(version, metadata.clone(), &items, true),
-            View::Metadata(version) => list(
-                version,
-                "PartialObjectMetadataList",
-                items.iter().map(|item| partial(version, item)).collect(),
-            ),
+            View::Metadata(version) | View::MetadataList(version) => {
+                let mut list = list(
+                    version,
+                    "PartialObjectMetadataList",
+                    items.iter().map(|item| partial(version, item)).collect(),
+                );
+                if items.is_empty() {
+                    list["items"] = Value::Null;
+                }
+                list
+            }
             View::Whole => {
                 let items = items.into_iter().map(|item| self.as_item(item)).collect();
                 list(&self.resource.api_version, &self.resource.list_kind, items)
@@ -87,11 +96,11 @@ impl Renderer {
         self.frame(event_type, &self.encode_stored(stored, first))
     }
 
-    pub fn bookmark(&self, metadata: Value) -> Bytes {
+    pub fn bookmark(&self, metadata: Value, first: bool) -> Bytes {
         let Resource { api_version, facts, .. } = &*self.resource;
         let empty = object! { "apiVersion" => api_version, "kind" => &facts.kind, "metadata" => metadata };
         let empty = self.resource.normalized(empty.clone()).unwrap_or(empty);
-        self.frame("BOOKMARK", &self.media.encoding.encode(&self.view(&empty, false)).1)
+        self.frame("BOOKMARK", &self.media.encoding.encode(&self.view(&empty, first)).1)
     }
 
     pub fn failure(&self, status: &Value) -> Bytes {
@@ -149,7 +158,7 @@ impl Renderer {
     fn view(&self, object: &Value, with_columns: bool) -> Value {
         match self.media.view {
             View::Whole => object.clone(),
-            View::Metadata(version) => partial(version, object),
+            View::Metadata(version) | View::MetadataList(version) => partial(version, object),
             View::Table(version) => {
                 let metadata = object! { "resourceVersion" => object.resource_version() };
                 self.table(version, metadata, std::slice::from_ref(object), with_columns)

@@ -4,7 +4,6 @@ use bytes::Bytes;
 use http::{HeaderValue, Request, StatusCode};
 use http_body_util::{BodyExt, Full};
 use shakedown_objects::Value;
-use shakedown_objects::route::Verb;
 
 use super::{Body, Encoding, Media, Response};
 use crate::error::ApiError;
@@ -36,8 +35,7 @@ pub(crate) fn object(code: u16, encoding: Encoding, object: &Value) -> Response 
 }
 
 pub(crate) fn refusal(request: &Request<Bytes>, error: &ApiError) -> Response {
-    let media = Media::negotiate(request, true, Verb::Get).unwrap_or(Media::JSON);
-    let mut response = object(error.code, media.encoding, &error.status());
+    let mut response = object(error.code, Media::plain(request).unwrap_or(Encoding::Json), &error.status());
     if let Some(seconds) = error.details["retryAfterSeconds"].as_int() {
         response.headers_mut().insert("retry-after", seconds.into());
     }

@@ -59,8 +59,13 @@ fn requested(call: &Call) -> Result<Value> {
         });
     }
     let codec = Codec::builtin("v1", "DeleteOptions");
-    let parsed = body::parse(call.request, &codec)?;
-    Ok(codec.decode(parsed.value).map_err(ApiError::bad_request)?.value)
+    let options = body::parse(call.request, &codec, ApiError::unexplained)?.value;
+    if !matches!(options.kind(), "" | "DeleteOptions") {
+        let api_version = options["apiVersion"].as_str().unwrap_or("meta.k8s.io/v1");
+        let scheme = "pkg/apis/meta/internalversion/scheme/register.go:27";
+        return Err(ApiError::unexplained(body::unregistered(api_version, options.kind(), scheme)));
+    }
+    Ok(codec.decode(options).map_err(ApiError::unexplained)?.value)
 }
 
 pub(super) fn checked(options: &Value) -> Result<(DeleteOptions, WriteOptions)> {

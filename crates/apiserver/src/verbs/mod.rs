@@ -3,6 +3,7 @@
 mod binding;
 mod delete;
 mod eviction;
+mod get;
 mod instruction;
 mod list;
 mod options;
@@ -55,9 +56,12 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
         (_, "token") => auth::request_token(call),
         _ if reviews::is_review(&call.route.group) => reviews::answer(call).await,
         _ if !whole_object => {
+            if !subresource.is_empty() {
+                call.stored()?;
+            }
             Err(ApiError::not_implemented(format!("{resource}/{subresource}").trim_end_matches('/')))
         }
-        (Verb::Get, _) => Ok(call.renderer()?.stored(200, &*call.stored()?)),
+        (Verb::Get, _) => get::answer(call).await,
         (Verb::List, _) => list::answer(call).await,
         (Verb::Watch, _) => watch::answer(call).await,
         (Verb::Create, _) => write::create(call).await,
@@ -94,8 +98,11 @@ impl Call<'_> {
     }
 
     pub fn renderer(&self) -> Result<Renderer> {
+        self.check_view()?;
         let rows_hold = match (self.media.view, self.query.text("includeObject")) {
-            (View::Whole | View::Metadata(_), _) | (_, "" | "Metadata") => RowObject::Metadata,
+            (View::Whole | View::Metadata(_) | View::MetadataList(_), _) | (_, "" | "Metadata") => {
+                RowObject::Metadata
+            }
             (_, "None") => RowObject::Nothing,
             (_, "Object") => RowObject::Whole,
             (_, other) => {
@@ -106,6 +113,21 @@ impl Call<'_> {
             }
         };
         Ok(Renderer { resource: self.resource.clone(), media: self.media, rows_hold })
+    }
+
+    fn check_view(&self) -> Result<()> {
+        let (asked, found, suffix) = match (self.media.view, self.route.verb) {
+            (View::Metadata(_), Verb::List | Verb::DeleteCollection) => ("", "a list", "List"),
+            (View::MetadataList(_), verb) if !matches!(verb, Verb::List | Verb::DeleteCollection) => {
+                ("List", "not a list", "")
+            }
+            _ => return Ok(()),
+        };
+        let go_name = self.resource.codec().internal_name();
+        let message = format!(
+            "you requested PartialObjectMetadata{asked}, but the requested object is {found} (*{go_name}{suffix})"
+        );
+        Err(ApiError::new(406, "NotAcceptable", message))
     }
 
     pub fn reply(&self, written: &Written) -> Result<Response> {

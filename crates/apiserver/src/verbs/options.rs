@@ -23,7 +23,11 @@ impl Call<'_> {
         if manager.len() > MAX_MANAGER_BYTES {
             problems.too_long(&Path::new("fieldManager"), MAX_MANAGER_BYTES);
         }
-        for (position, character) in manager.char_indices().filter(|(_, character)| character.is_control()) {
+        let is_unprintable =
+            |character: char| character != ' ' && (character.is_control() || character.is_whitespace());
+        for (position, character) in
+            manager.char_indices().filter(|(_, character)| is_unprintable(*character))
+        {
             let detail = format!("invalid character U+{:04X} (at position {position})", u32::from(character));
             problems.invalid(&Path::new("fieldManager"), manager, detail);
         }

@@ -93,6 +93,21 @@ impl<'a> Patch<'a> {
             ApiError::invalid(Subject { group: "", noun: "", name: "" }, &problems)
         };
         let mut decoded = codec.decode(patched.clone()).map_err(|error| refuse(error.to_string()))?;
+        if let Some(cause) =
+            body::foreign_type(&patched, codec).filter(|_| self.patch_type != PatchType::Strategic)
+        {
+            return Err(refuse(cause));
+        }
+        if codec.go_type.is_some() {
+            if self.patch_type != PatchType::Strategic && patched.api_version().is_empty() {
+                // The real server reads such a document as a type that has none of these fields.
+                decoded.value = codec.blank();
+                decoded.unknown =
+                    patched.entries().map(|(key, _)| key.to_string()).filter(|key| key != "kind").collect();
+            }
+            decoded.value.set("apiVersion", codec.api_version);
+            decoded.value.set("kind", codec.kind);
+        }
         self.call.validate_fields(self.complaints(&decoded.unknown), refuse)?;
         self.call.check_identity(&mut decoded.value)?;
         operation.record_update(codec, old, &mut decoded.value);

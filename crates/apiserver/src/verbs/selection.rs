@@ -9,6 +9,7 @@ use shakedown_objects::{Path, Problems, Str, object, quoted};
 
 use super::Call;
 use crate::error::{ApiError, Result, Subject};
+use crate::http::syntax::number_fault;
 use crate::resource::Resource;
 use crate::store::{self, Stored};
 
@@ -27,11 +28,16 @@ pub(super) struct Selection {
 
 impl Selection {
     pub fn read(call: &Call) -> Result<Self> {
+        call.query.integer("limit")?;
+        call.query.integer("timeoutSeconds")?;
         let labels = LabelSelector::parse(call.query.text("labelSelector")).map_err(ApiError::bad_request)?;
         let fields = FieldSelector::parse(call.query.text("fieldSelector")).map_err(ApiError::bad_request)?;
         check_options(call)?;
         fields.fields().try_for_each(|field| check_field(call.resource, field))?;
-        let namespace = call.route.namespace.as_str();
+        let (namespace, name) = (call.route.namespace.as_str(), call.route.name.as_str());
+        if !name.is_empty() && !fields.is_empty() && fields.exact("metadata.name") != Some(name) {
+            return Err(ApiError::bad_request("fieldSelector metadata.name doesn't match requested name"));
+        }
         let whole_key = !namespace.is_empty() || !call.resource.facts.namespaced;
         let prefix = store::key(namespace, fields.exact("metadata.name").filter(|_| whole_key).unwrap_or(""));
         Ok(Selection {
@@ -63,34 +69,49 @@ impl Selection {
     }
 }
 
+/// A kind with fields of its own also has its own way to refuse the rest.
 fn check_field(resource: &Resource, field: &str) -> Result<()> {
-    let strategy = resource.strategy();
-    let has_namespace = resource.facts.namespaced || resource.custom_kind().is_none();
-    if field == "metadata.name"
-        || (field == "metadata.namespace" && has_namespace)
-        || strategy.selectable(&object! {}, field).is_some()
-    {
-        return Ok(());
-    }
     let has_own_fields = resource.custom_kind().is_some()
         || matches!(
-            resource.facts.plural.as_str(),
-            "pods" | "nodes" | "events" | "namespaces" | "secrets" | "services" | "replicationcontrollers"
+            resource.collection.as_str(),
+            "pods"
+                | "nodes"
+                | "events"
+                | "namespaces"
+                | "secrets"
+                | "services"
+                | "replicationcontrollers"
+                | "certificatesigningrequests.certificates.k8s.io"
         );
-    Err(ApiError::bad_request(if has_own_fields {
-        format!("field label not supported: {field}")
-    } else {
-        format!(
+    let refusal = match resource.collection.as_str() {
+        _ if field == "metadata.name" || resource.strategy().selectable(&object! {}, field).is_some() => {
+            return Ok(());
+        }
+        "resourceslices.resource.k8s.io" => {
+            format!(
+                "field label not supported for {}, Kind={}: {field}",
+                resource.api_version, resource.facts.kind
+            )
+        }
+        _ if field == "metadata.namespace" && (resource.facts.namespaced || !has_own_fields) => return Ok(()),
+        "jobs.batch" => format!("field label {} not supported for Job", quoted(field)),
+        _ if has_own_fields => format!("field label not supported: {field}"),
+        _ => format!(
             r#"{} is not a known field selector: only "metadata.name", "metadata.namespace""#,
             quoted(field)
-        )
-    }))
+        ),
+    };
+    Err(ApiError::bad_request(refusal))
 }
 
 fn check_options(call: &Call) -> Result<()> {
     let (version, matching) = (call.query.text("resourceVersion"), call.query.text("resourceVersionMatch"));
-    let initial_events = call.query.flag("sendInitialEvents").is_some();
     let watching = call.route.verb == Verb::Watch;
+    let (initial_events, matching) = match (call.query.flag("sendInitialEvents"), matching, version) {
+        // A watch with no version is a streaming list by default.
+        (None, "", "" | "0") if watching => (true, "NotOlderThan"),
+        (flag, ..) => (flag.is_some(), matching),
+    };
     let path = Path::new("resourceVersionMatch");
     let mut problems = Problems::default();
 
@@ -128,13 +149,14 @@ fn check_options(call: &Call) -> Result<()> {
 /// The `resourceVersion` parameter, where `0` means the same as none.
 pub(super) fn requested_version(call: &Call) -> Result<Option<u64>> {
     let text = call.query.text("resourceVersion");
-    let malformed = |_| {
+    let malformed = |error| {
         let cause = format!(
-            "resourceVersion: Invalid value: {0}: strconv.ParseUint: parsing {0}: invalid syntax",
-            quoted(text)
+            "resourceVersion: Invalid value: {}: {}",
+            quoted(text),
+            number_fault("ParseUint", text, &error)
         );
         match call.route.verb {
-            Verb::Watch => ApiError::unexplained(cause),
+            Verb::Get | Verb::Watch => ApiError::unexplained(cause),
             _ => ApiError::bad_request(format_args!("invalid resource version: {cause}")),
         }
     };

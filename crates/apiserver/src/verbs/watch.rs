@@ -41,7 +41,7 @@ struct Watch {
     changed: watch::Receiver<()>,
     deadline: Instant,
     next_bookmark: Option<Instant>,
-    sent_an_object: bool,
+    sent_an_event: bool,
     /// Nothing follows what is pending.
     ending: bool,
 }
@@ -62,7 +62,7 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
         pending: VecDeque::new(),
         deadline: Instant::now() + Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS)),
         next_bookmark: None,
-        sent_an_object: false,
+        sent_an_event: false,
         ending: false,
     };
     if bookmarks {
@@ -150,15 +150,16 @@ impl Watch {
     }
 
     fn render(&mut self, pending: Pending) -> Bytes {
+        let first = !std::mem::replace(&mut self.sent_an_event, true);
         match pending {
-            Pending::Object(event_type, stored) => {
-                let first = !std::mem::replace(&mut self.sent_an_object, true);
-                self.renderer.event(event_type, &stored, first)
+            Pending::Object(event_type, stored) => self.renderer.event(event_type, &stored, first),
+            Pending::Bookmark { ends_initial_events } => {
+                let annotations =
+                    ends_initial_events.then(|| object! { "k8s.io/initial-events-end" => "true" });
+                let metadata =
+                    object! { "resourceVersion" => self.cursor.to_string(), "annotations" => annotations };
+                self.renderer.bookmark(metadata, first)
             }
-            Pending::Bookmark { ends_initial_events } => self.renderer.bookmark(object! {
-                "resourceVersion" => self.cursor.to_string(),
-                "annotations" => ends_initial_events.then(|| object! { "k8s.io/initial-events-end" => "true" }),
-            }),
             Pending::Failure(error) => self.renderer.failure(&error.status()),
         }
     }

@@ -76,7 +76,7 @@ impl Operation<'_> {
         self.warn(strategy.warnings(&object, None));
         admission::validate(&operation, Action::Create, Some(&object), None).await?;
 
-        if !object.resource_version().is_empty() && !self.options.dry_run {
+        if object.resource_version().parse().is_ok_and(|version: u64| version != 0) && !self.options.dry_run {
             return Err(ApiError::unexplained("resourceVersion should not be set on objects to be created"));
         }
         if operation.current().is_none()

@@ -7,6 +7,7 @@ use crate::admission::{self, Action};
 use crate::allocation;
 use crate::auth::Access;
 use crate::error::{ApiError, Result, Subject};
+use crate::http::syntax::number_fault;
 
 impl Operation<'_> {
     /// Stores what `change` makes of the current object, which may be asked more than once.
@@ -109,7 +110,10 @@ impl Operation<'_> {
                 Err(ApiError::invalid(self.subject(), &problems))
             }
             version if version == old.resource_version() => Ok(()),
-            _ => Err(ApiError::modified(self.subject())),
+            version => Err(match version.parse::<u64>() {
+                Ok(_) => ApiError::modified(self.subject()),
+                Err(error) => ApiError::unexplained(number_fault("ParseUint", version, &error)),
+            }),
         }
     }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan};
-use shakedown_objects::quoted;
+use shakedown_objects::{parse_duration, quoted};
 
 /// How far ahead [`Schedule::next`] looks: 29 February can be eight years away.
 const HORIZON_DAYS: usize = 8 * 366;
@@ -89,7 +89,7 @@ impl FromStr for Schedule {
             text = rest.trim();
         }
         if let Some(period) = text.strip_prefix("@every ") {
-            return duration(period)
+            return parse_duration(period)
                 .map(Schedule::Every)
                 .map_err(|cause| format!("failed to parse duration {text}: time: {cause}"));
         }
@@ -173,37 +173,6 @@ fn number(text: &str) -> Result<i64, String> {
             "failed to parse int from {text}: strconv.Atoi: parsing {}: invalid syntax",
             quoted(text)
         )),
-    }
-}
-
-/// A duration as Go writes it, such as `1h30m`.
-fn duration(text: &str) -> Result<SignedDuration, String> {
-    let invalid = || format!("invalid duration {}", quoted(text));
-    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
-    let (mut rest, mut seconds) = (text.strip_prefix(['+', '-']).unwrap_or(text), 0.0);
-    if rest == "0" {
-        return Ok(SignedDuration::ZERO);
-    }
-    loop {
-        let (amount, tail) = rest.split_at(rest.find(|letter| !is_numeric(letter)).unwrap_or(rest.len()));
-        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
-        seconds += amount.parse::<f64>().map_err(|_| invalid())?
-            * match unit {
-                "ns" => 1e-9,
-                "us" | "µs" | "μs" => 1e-6,
-                "ms" => 1e-3,
-                "s" => 1.0,
-                "m" => 60.0,
-                "h" => 3600.0,
-                "" => return Err(format!("missing unit in duration {}", quoted(text))),
-                _ => return Err(format!("unknown unit {} in duration {}", quoted(unit), quoted(text))),
-            };
-        if seconds > i64::MAX as f64 / 1e9 {
-            return Err(invalid());
-        } else if tail.is_empty() {
-            return Ok(SignedDuration::from_secs_f64(if text.starts_with('-') { -seconds } else { seconds }));
-        }
-        rest = tail;
     }
 }
 

@@ -155,14 +155,15 @@ fn validate_spec(spec: &Field, is_new: bool) {
             .for_each(|claim| claim.child("spec").apply(claims::validate_spec));
     }
     spec.non_negative(&["replicas", "minReadySeconds", "ordinals.start"]);
-    if is_new && !spec["serviceName"].is_empty() { spec.child("serviceName").check(names::dns_label);
+    if is_new && !spec["serviceName"].is_empty() {
+        spec.child("serviceName").check(names::dns_label);
     }
     let (selector, pods) = (spec.child("selector"), spec.child("template"));
     if template::validate_selector(&selector, "statefulset") {
         template::validate_match(&selector, &pods);
         pod::validate_template(&pods.holding(&as_the_controller_makes_it(spec)));
-// The real server makes these checks twice, and reports both rounds.
-pod::validate_template_metadata(&pods);
+        // The real server makes these checks twice, and reports both rounds.
+        pod::validate_template_metadata(&pods);
     } else {
         selector.invalid_struct("LabelSelector", "");
     }

@@ -12,7 +12,8 @@ const MAX_TRACKED: i64 = 100_000;
 /// The limit on parallelism and on failed indexes in a job with more completions than can be tracked.
 const MAX_IN_HUGE_JOB: i64 = 10_000;
 
-pub(super) fn validate(job: &Field, old: Option<&Value>) { validate_generated_selector(job, old);
+pub(super) fn validate(job: &Field, old: Option<&Value>) {
+    validate_generated_selector(job, old);
     let spec = job.child("spec");
     validate_with_selector(&spec);
     let completions = spec["completions"].int();
@@ -32,8 +33,10 @@ fn validate_generated_selector(job: &Field, old: Option<&Value>) {
     }
     let labels = job.child("spec.template.metadata.labels");
     // A job that has got by without the labels' new names may go on doing so.
-let is_due = |key: &str| !key.contains('/') || old.is_none_or(|old| old["spec"]["template"].labels()[key].is_set());
-for (key, expected) in generated_labels(job).into_iter().filter(|(key, _)| is_due(key)) {
+    let is_due = |key: &str| {
+        !key.contains('/') || old.is_none_or(|old| old["spec"]["template"].labels()[key].is_set())
+    };
+    for (key, expected) in generated_labels(job).into_iter().filter(|(key, _)| is_due(key)) {
         match labels.key(key) {
             label if label.is_null() => label.required(format_args!("must be '{expected}'")),
             label if *label != expected => {
@@ -77,7 +80,8 @@ pub(in crate::workloads) fn validate_common(spec: &Field) {
     }
     spec.child("completionMode").one_of_if_set(&["NonIndexed", "Indexed"]);
     if is_indexed(spec) {
-        validate_indexed(spec); } else if spec["completionMode"].as_str().is_none_or(|mode| mode == "NonIndexed") {
+        validate_indexed(spec);
+    } else if spec["completionMode"].as_str().is_none_or(|mode| mode == "NonIndexed") {
         for limit in
             ["backoffLimitPerIndex", "maxFailedIndexes"].iter().filter_map(|name| spec.optional(name))
         {

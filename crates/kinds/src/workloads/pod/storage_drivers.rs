@@ -139,7 +139,9 @@ pub(super) fn storage_os(source: &Field) {
 
 pub(super) fn csi(source: &Field) {
     let driver = source.child("driver");
-    driver.require(); driver.too_long(63); driver.check(|name| names::dns_subdomain(&name.to_lowercase()));
+    driver.require();
+    driver.too_long(63);
+    driver.check(|name| names::dns_subdomain(&name.to_lowercase()));
     if let Some(reference) = source.optional("nodePublishSecretRef") {
         let name: &Value = &reference["name"];
         if reference.child("name").require() {
