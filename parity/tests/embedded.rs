@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
-use shakedown_cluster::Cluster;
+use shakedown_cluster::{Cluster, Options};
 use shakedown_gateway::Traffic;
 use shakedown_parity::{Client, Request, Suite, fresh_namespace};
 
@@ -28,7 +28,7 @@ fn main() -> Result<()> {
 fn trial(name: String, test: impl FnOnce(&Cluster) -> Result<()> + Send + 'static) -> Trial {
     Trial::test(name, || {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let cluster = runtime.block_on(Cluster::start())?;
+        let cluster = runtime.block_on(Cluster::start_with(Options::bare()))?;
         Ok(test(&cluster).map_err(|error| format!("{error:#}"))?)
     })
 }

@@ -1,4 +1,5 @@
-//! A Kubernetes control plane inside the process: the API server behind a gateway, on loopback.
+//! A Kubernetes control plane inside the process: the API server behind a gateway on loopback, and the
+//! built-in controllers in front of it.
 //!
 //! ```
 //! # #[tokio::main(flavor = "current_thread")]
@@ -10,18 +11,17 @@
 //! # }
 //! ```
 
-mod client;
-mod kubeconfig;
-
 use std::io;
 use std::net::Ipv4Addr;
 
 use shakedown_apiserver::{ApiServer, User};
 use shakedown_gateway::Gateway;
+use shakedown_workloads::Workloads;
 use tokio::net::TcpListener;
 
-pub use client::{Client, RequestError};
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
+pub use shakedown_gateway::{Client, RequestError};
+pub use shakedown_workloads::controller_names;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -31,12 +31,22 @@ pub struct Options {
     pub client_authorities: Option<Vec<u8>>,
     /// Its `address` is filled in when the cluster starts.
     pub server: ServerConfig,
+    /// The built-in controllers that stay off. See [`controller_names`].
+    pub without: Vec<String>,
+}
+
+impl Options {
+    /// An API server and nothing else, as in envtest.
+    pub fn bare() -> Self {
+        Options { without: controller_names().map(String::from).collect(), ..Options::default() }
+    }
 }
 
 /// Runs until it is dropped.
 pub struct Cluster {
     server: ApiServer,
     gateway: Gateway,
+    workloads: Workloads,
 }
 
 impl Cluster {
@@ -49,13 +59,15 @@ impl Cluster {
         options.server.address = listener.local_addr()?;
         let server = ApiServer::start(options.server).await;
         let gateway = Gateway::start(listener, server.clone(), options.client_authorities.as_deref())?;
-        Ok(Cluster { server, gateway })
+        let mut cluster = Cluster { server, gateway, workloads: Workloads::default() };
+        cluster.workloads =
+            Workloads::start(&options.without, |name| cluster.actor(name)).map_err(io::Error::other)?;
+        Ok(cluster)
     }
 
     /// A new administrator, whose requests the gateway knows by this name.
-    pub fn actor(&self, name: &str) -> Client<'_> {
-        let upstream_token = self.server.issue_token(User::administrator(name));
-        Client { gateway: &self.gateway, actor: self.gateway.add_actor(name, &upstream_token) }
+    pub fn actor(&self, name: &str) -> Client {
+        self.gateway.add_actor(name, &self.server.issue_token(User::administrator(name)))
     }
 
     pub fn server(&self) -> &ApiServer {

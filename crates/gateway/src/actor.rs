@@ -8,23 +8,18 @@ use parking_lot::RwLock;
 use rand::distr::{Alphanumeric, SampleString};
 use shakedown_objects::Str;
 
-#[derive(Clone)]
-pub struct Actor {
-    pub name: Str,
-    pub token: String,
-}
-
 /// The name and the upstream `Authorization` of each actor, by its own `Authorization`.
 #[derive(Default)]
 pub(crate) struct Actors(RwLock<HashMap<HeaderValue, (Str, HeaderValue)>>);
 
 impl Actors {
-    pub fn add(&self, name: &str, upstream_token: &str) -> Actor {
+    /// Gives the new actor's token.
+    pub fn add(&self, name: &str, upstream_token: &str) -> String {
         let bearer =
             |token: &str| HeaderValue::try_from(format!("Bearer {token}")).expect("a token is plain text");
-        let actor = Actor { name: name.into(), token: Alphanumeric.sample_string(&mut rand::rng(), 32) };
-        self.0.write().insert(bearer(&actor.token), (actor.name.clone(), bearer(upstream_token)));
-        actor
+        let token = Alphanumeric.sample_string(&mut rand::rng(), 32);
+        self.0.write().insert(bearer(&token), (name.into(), bearer(upstream_token)));
+        token
     }
 
     /// Swaps an actor's credential for the server's. Any other is left for the server to judge.

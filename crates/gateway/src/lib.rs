@@ -6,6 +6,8 @@
 
 mod actor;
 mod call;
+mod client;
+mod kubeconfig;
 mod listener;
 mod relay;
 mod rule;
@@ -24,8 +26,8 @@ use tokio::net::TcpListener;
 use tokio::task::AbortHandle;
 use tower_service::Service;
 
-pub use actor::Actor;
 pub use call::Call;
+pub use client::{Client, Events, RequestError};
 pub use relay::{ConnectionCut, Upstream};
 pub use rule::{Hold, Rule, Verdict};
 pub use tls::authority_pem;
@@ -69,8 +71,15 @@ impl Gateway {
     }
 
     /// Makes a credential for one actor. Its requests reach the server with `upstream_token`, which it never sees.
-    pub fn add_actor(&self, name: &str, upstream_token: &str) -> Actor {
-        self.relay.actors.add(name, upstream_token)
+    pub fn add_actor(&self, name: &str, upstream_token: &str) -> Client {
+        let token = self.relay.actors.add(name, upstream_token).into();
+        Client {
+            relay: self.relay.clone(),
+            address: self.address,
+            name: name.into(),
+            program: name.into(),
+            token,
+        }
     }
 
     /// Shows `tracer` all later traffic, in order. It must be quick.
@@ -81,14 +90,6 @@ impl Gateway {
     /// Puts a rule in charge of later requests, in place of any other.
     pub fn set_rule(&self, rule: Arc<dyn Rule>) {
         *self.relay.rule.write() = Some(rule);
-    }
-
-    /// Sends a request from inside the process. It is treated like one from a socket.
-    pub fn send(
-        &self,
-        request: Request<Bytes>,
-    ) -> impl Future<Output = Result<Response<Body>, ConnectionCut>> + use<> {
-        self.relay.clone().relay(request)
     }
 }
 

@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
+    KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
 };
 use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::kx_group;
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
 use rustls::{RootCertStore, ServerConfig};
@@ -28,7 +29,7 @@ fn identity() -> Result<Identity, rcgen::Error> {
     authority.distinguished_name.push(DnType::CommonName, "shakedown authority");
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
-    let authority_key = KeyPair::generate()?;
+    let authority_key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
     let authority_pem = authority.self_signed(&authority_key)?.pem();
 
     let mut serving = CertificateParams::new(["localhost", "127.0.0.1", "::1"].map(String::from))?;
@@ -36,7 +37,7 @@ fn identity() -> Result<Identity, rcgen::Error> {
     serving.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     // Python 3.13 and later refuse a certificate without it.
     serving.use_authority_key_identifier_extension = true;
-    let key = KeyPair::generate()?;
+    let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
     let certificate = serving.signed_by(&key, &Issuer::new(authority, authority_key))?.der().clone();
     Ok(Identity { authority_pem, certificate, key: key.serialize_der().into() })
 }
@@ -74,5 +75,7 @@ fn client_verifier(pem: &[u8]) -> Result<Arc<dyn ClientCertVerifier>, Box<dyn st
 /// Named outright, because a program that embeds this may have been built with two.
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
 fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    // P-384 would be preferred otherwise, and costs more than all else in a short run.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
+    Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() })
 }

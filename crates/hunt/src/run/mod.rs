@@ -125,7 +125,9 @@ struct Run<'a> {
 /// Dropping the future kills the run's processes and removes its folder.
 pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Outcome> {
     let Job { scenario, manner } = job;
-    let cluster = Cluster::start().await.map_err(Error::machine("start a cluster"))?;
+    let cluster = Cluster::start_with(shakedown_cluster::Options::bare())
+        .await
+        .map_err(Error::machine("start a cluster"))?;
     let sandbox = Sandbox::new(scenario)?;
     let user = User::new(&cluster, cluster.actor(USER), &sandbox);
     let set_up = user.set_up(&scenario.setup).await?;

@@ -11,7 +11,7 @@ use crate::scenario::{Action, Manifest, Program, Step, Target};
 #[derive(Clone)]
 pub(super) struct User<'a> {
     cluster: &'a Cluster,
-    client: Client<'a>,
+    client: Client,
     sandbox: &'a Sandbox<'a>,
 }
 
@@ -31,7 +31,7 @@ fn refusal(target: &Target, error: &RequestError) -> Reception {
 }
 
 impl<'a> User<'a> {
-    pub fn new(cluster: &'a Cluster, client: Client<'a>, sandbox: &'a Sandbox<'a>) -> Self {
+    pub fn new(cluster: &'a Cluster, client: Client, sandbox: &'a Sandbox<'a>) -> Self {
         User { cluster, client, sandbox }
     }
 

@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use shakedown_cluster::{Cidr, Cluster, Options, ServerConfig};
+use clap::builder::PossibleValuesParser;
+use shakedown_cluster::{Cidr, Cluster, Options, ServerConfig, controller_names};
 
 use crate::signals;
 
@@ -22,9 +23,12 @@ pub struct Serve {
     /// Give Services their addresses from this range
     #[arg(long, value_name = "CIDR", default_value_t = ServerConfig::default().service_cidr)]
     service_cidr: Cidr,
-    /// Run no built-in controllers (there are none yet, so every cluster is bare)
+    /// Run no built-in controllers, as in envtest
     #[arg(long)]
     bare: bool,
+    /// Run all the built-in controllers but these
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = PossibleValuesParser::new(controller_names()))]
+    without: Vec<String>,
 }
 
 impl Serve {
@@ -38,7 +42,8 @@ impl Serve {
             descriptions: Some(shakedown_descriptions::definitions),
             ..ServerConfig::default()
         };
-        let options = Options { port: self.port, client_authorities, server };
+        let without = if self.bare { Options::bare().without } else { self.without };
+        let options = Options { port: self.port, client_authorities, server, without };
         let cluster = Cluster::start_with(options)
             .await
             .with_context(|| format!("cannot serve on port {}", self.port))?;

@@ -5,18 +5,17 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use shakedown_gateway::authority_pem;
 use shakedown_objects::{list, object, yaml};
 use tempfile::NamedTempFile;
 
-use crate::Client;
+use crate::{Client, authority_pem};
 
 const CONTEXT: &str = "shakedown";
 
-impl Client<'_> {
+impl Client {
     /// A kubeconfig with which a program is this actor.
     pub fn kubeconfig(&self) -> String {
-        let (user, address) = (&self.actor.name, self.gateway.address());
+        let (user, address) = (&self.name, self.address);
         let cluster = object! {
             "server" => format!("https://{address}"),
             "certificate-authority-data" => BASE64_STANDARD.encode(authority_pem()),
@@ -27,7 +26,7 @@ impl Client<'_> {
             "current-context" => CONTEXT,
             "clusters" => list![object! { "name" => CONTEXT, "cluster" => cluster }],
             "contexts" => list![object! { "name" => CONTEXT, "context" => object! { "cluster" => CONTEXT, "user" => user } }],
-            "users" => list![object! { "name" => user, "user" => object! { "token" => &self.actor.token } }],
+            "users" => list![object! { "name" => user, "user" => object! { "token" => &self.token } }],
         })
     }
 

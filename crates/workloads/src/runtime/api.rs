@@ -1,0 +1,123 @@
+//! One controller's reads and writes.
+//!
+//! Each write is remembered until the cache of its resource shows it, and no sync starts before then. So a
+//! controller never acts on a view that lacks its own work, which is what the real ones keep "expectations" for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use http::Method;
+use parking_lot::Mutex;
+use shakedown_gateway::Client;
+use shakedown_objects::{Str, Value, object};
+
+use super::cache::version_of;
+use super::{Cache, Caches, Key, Resource, Result};
+
+const JSON: &str = "application/json";
+
+#[derive(Clone)]
+pub(crate) struct Api {
+    pub client: Client,
+    caches: Arc<Caches>,
+    watched: Arc<Mutex<HashMap<Resource, Watched>>>,
+}
+
+/// A cache that the controller reads, and what it has yet to show.
+#[derive(Clone)]
+struct Watched {
+    cache: Arc<Cache>,
+    version: u64,
+    /// By UID. The answer to a removal has no version to wait for.
+    removed: HashMap<Str, Key>,
+}
+
+impl Api {
+    pub fn new(client: Client, caches: Arc<Caches>) -> Self {
+        Api { client, caches, watched: Arc::default() }
+    }
+
+    pub fn cache(&self, resource: &Resource) -> Arc<Cache> {
+        let watch = || Watched { cache: self.caches.of(resource), version: 1, removed: HashMap::new() };
+        self.watched.lock().entry(resource.clone()).or_insert_with(watch).cache.clone()
+    }
+
+    /// Returns once the controller's caches are filled, and show all that it has written so far.
+    pub async fn caught_up(&self) {
+        let watched = self.watched.lock().clone();
+        for (resource, Watched { cache, version, removed }) in watched {
+            cache.until(|reached| reached >= version).await;
+            for (uid, key) in removed {
+                cache.until(|_| cache.get(&key).is_none_or(|object| object.uid() != uid)).await;
+                self.note(&resource, |watched| _ = watched.removed.remove(&uid));
+            }
+        }
+    }
+
+    /// The object names its namespace, and may leave out its type.
+    pub async fn create(&self, resource: &Resource, object: &Value) -> Result<Value> {
+        self.write(resource, Method::POST, &resource.path(object.namespace(), ""), JSON, object).await
+    }
+
+    /// Fails with a conflict unless the object is the latest version.
+    pub async fn update(&self, resource: &Resource, object: &Value) -> Result<Value> {
+        self.write(resource, Method::PUT, &resource.path(object.namespace(), object.name()), JSON, object)
+            .await
+    }
+
+    /// Like [`Api::update`], for a subresource such as `status`.
+    pub async fn update_part(&self, resource: &Resource, subresource: &str, object: &Value) -> Result<Value> {
+        let path = format!("{}/{subresource}", resource.path(object.namespace(), object.name()));
+        self.write(resource, Method::PUT, &path, JSON, object).await
+    }
+
+    /// A merge patch, which fails with a conflict unless the object is the latest version.
+    pub async fn patch(&self, resource: &Resource, object: &Value, mut patch: Value) -> Result<Value> {
+        patch["metadata"].set("resourceVersion", object.resource_version());
+        let path = resource.path(object.namespace(), object.name());
+        self.write(resource, Method::PATCH, &path, "application/merge-patch+json", &patch).await
+    }
+
+    /// Deletes that very object, and never a later namesake. `options` are further `DeleteOptions`, or null.
+    pub async fn delete(&self, resource: &Resource, object: &Value, mut options: Value) -> Result {
+        options.set_default("preconditions", object! { "uid" => object.uid() });
+        let path = resource.path(object.namespace(), object.name());
+        let answer = self.write(resource, Method::DELETE, &path, JSON, &options).await?;
+        if !answer.is_being_deleted() {
+            self.note(resource, |watched| _ = watched.removed.insert(object.uid().into(), Key::of(object)));
+        }
+        Ok(())
+    }
+
+    /// Any write whose answer is an object of the resource, or a `Status`.
+    pub async fn write(
+        &self,
+        resource: &Resource,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: &Value,
+    ) -> Result<Value> {
+        let answer = self.client.send(method, path, content_type, body).await?;
+        self.note(resource, |watched| watched.version = watched.version.max(version_of(&answer)));
+        Ok(answer)
+    }
+
+    fn note(&self, resource: &Resource, change: impl FnOnce(&mut Watched)) {
+        self.watched.lock().get_mut(resource).map(change);
+    }
+}
+
+pub(crate) trait Tolerate<T> {
+    /// Takes a refusal with one of these HTTP statuses for `None`.
+    fn tolerate(self, codes: &[u16]) -> Result<Option<T>>;
+}
+
+impl<T> Tolerate<T> for Result<T> {
+    fn tolerate(self, codes: &[u16]) -> Result<Option<T>> {
+        match self {
+            Err(error) if error.code().is_some_and(|code| codes.contains(&code)) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+}

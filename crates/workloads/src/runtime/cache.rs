@@ -1,0 +1,174 @@
+//! A copy of one resource, kept by a list and a watch.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Mutex, RwLock};
+use shakedown_gateway::Client;
+use shakedown_objects::{Str, Value};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use super::{Resource, Result};
+
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Key {
+    pub namespace: Str,
+    pub name: Str,
+}
+
+impl Key {
+    pub fn new(namespace: &str, name: &str) -> Self {
+        Key { namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn of(object: &Value) -> Self {
+        Key::new(object.namespace(), object.name())
+    }
+}
+
+/// Is given an object before and after a change. One of them is missing if it came or went.
+type Handler = Box<dyn Fn(Option<&Value>, Option<&Value>) + Send + Sync>;
+
+/// One cache for each resource, started when it is first asked for.
+pub(crate) struct Caches {
+    client: Client,
+    running: Mutex<(HashMap<Resource, Arc<Cache>>, JoinSet<()>)>,
+}
+
+impl Caches {
+    pub fn new(client: Client) -> Arc<Self> {
+        Arc::new(Caches { client, running: Mutex::default() })
+    }
+
+    pub fn of(&self, resource: &Resource) -> Arc<Cache> {
+        let (caches, tasks) = &mut *self.running.lock();
+        let start = || {
+            let cache = Arc::new(Cache::default());
+            tasks.spawn(cache.clone().follow(self.client.clone(), resource.clone()));
+            cache
+        };
+        caches.entry(resource.clone()).or_insert_with(start).clone()
+    }
+}
+
+/// Its objects name their `apiVersion` and `kind`.
+#[derive(Default)]
+pub(crate) struct Cache {
+    contents: RwLock<Contents>,
+    /// Held while a change is made and told, so that a new handler misses nothing and hears nothing twice.
+    handlers: Mutex<Vec<Handler>>,
+    /// 0 until the first list.
+    version: watch::Sender<u64>,
+}
+
+#[derive(Default)]
+struct Contents {
+    objects: BTreeMap<Key, Value>,
+    by_owner: BTreeSet<(Str, Key)>,
+}
+
+fn owners(object: &Value) -> impl Iterator<Item = (Str, Key)> {
+    object
+        .at("metadata.ownerReferences")
+        .items()
+        .iter()
+        .map(|owner| (owner["uid"].text().into(), Key::of(object)))
+}
+
+pub(super) fn version_of(object: &Value) -> u64 {
+    object.resource_version().parse().unwrap_or(0)
+}
+
+impl Cache {
+    pub fn get(&self, key: &Key) -> Option<Value> {
+        self.contents.read().objects.get(key).cloned()
+    }
+
+    /// In the order of their names. `""` stands for all namespaces.
+    pub fn list(&self, namespace: &str) -> Vec<Value> {
+        let contents = self.contents.read();
+        let onwards = contents.objects.range(Key::new(namespace, "")..);
+        onwards
+            .take_while(|(key, _)| namespace.is_empty() || key.namespace == namespace)
+            .map(|(_, object)| object.clone())
+            .collect()
+    }
+
+    pub fn owned_by(&self, uid: &str) -> Vec<Value> {
+        let contents = self.contents.read();
+        let owned =
+            contents.by_owner.range((uid.into(), Key::default())..).take_while(|(owner, _)| owner == uid);
+        owned.map(|(_, key)| contents.objects[key].clone()).collect()
+    }
+
+    /// Tells `handler` of what is cached now, and then of every change once the cache shows it.
+    pub fn on_change(&self, handler: impl Fn(Option<&Value>, Option<&Value>) + Send + Sync + 'static) {
+        let mut handlers = self.handlers.lock();
+        self.list("").iter().for_each(|object| handler(None, Some(object)));
+        handlers.push(Box::new(handler));
+    }
+
+    /// Like [`Cache::on_change`], for a handler that takes the old and the new object alike.
+    pub fn on_each(&self, handler: impl Fn(&Value) + Send + Sync + 'static) {
+        self.on_change(move |before, after| before.into_iter().chain(after).for_each(&handler));
+    }
+
+    /// Returns once `condition`, which is given the cache's version, holds.
+    pub(super) async fn until(&self, condition: impl Fn(u64) -> bool) {
+        // The sender is this cache's own, so it is never gone.
+        let _ = self.version.subscribe().wait_for(|version| condition(*version)).await;
+    }
+
+    fn put(&self, key: Key, after: Option<Value>) {
+        let handlers = self.handlers.lock();
+        let before = {
+            let Contents { objects, by_owner } = &mut *self.contents.write();
+            let before = objects.remove(&key);
+            before.iter().flat_map(owners).for_each(|entry| _ = by_owner.remove(&entry));
+            by_owner.extend(after.iter().flat_map(owners));
+            objects.extend(after.clone().map(|object| (key, object)));
+            before
+        };
+        if before != after {
+            handlers.iter().for_each(|handler| handler(before.as_ref(), after.as_ref()));
+        }
+    }
+
+    async fn follow(self: Arc<Self>, client: Client, resource: Resource) {
+        loop {
+            if self.list_and_watch(&client, &resource).await.is_err() {
+                tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
+            }
+        }
+    }
+
+    async fn list_and_watch(&self, client: &Client, resource: &Resource) -> Result {
+        let path = resource.path("", "");
+        let list = client.get(&path).await?;
+        let listed: BTreeSet<Key> = list["items"].items().iter().map(Key::of).collect();
+        self.list("")
+            .iter()
+            .map(Key::of)
+            .filter(|key| !listed.contains(key))
+            .for_each(|gone| self.put(gone, None));
+        for mut object in list["items"].items().iter().cloned() {
+            object.set("apiVersion", &resource.api_version);
+            object.set("kind", &resource.kind);
+            self.put(Key::of(&object), Some(object));
+        }
+        self.version.send_replace(version_of(&list));
+
+        let mut events =
+            client.watch(&format!("{path}?watch=true&resourceVersion={}", list.resource_version())).await?;
+        while let Some(event) = events.next().await.filter(|event| event["type"] != "ERROR") {
+            let object = &event["object"];
+            self.put(Key::of(object), (event["type"] != "DELETED").then(|| object.clone()));
+            self.version.send_replace(version_of(object));
+        }
+        Ok(())
+    }
+}

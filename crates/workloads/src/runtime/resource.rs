@@ -1,0 +1,34 @@
+//! The resources that controllers work with.
+
+use shakedown_objects::Str;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Resource {
+    pub api_version: Str,
+    pub kind: Str,
+    pub plural: Str,
+}
+
+impl Resource {
+    pub const fn new(api_version: &'static str, kind: &'static str, plural: &'static str) -> Self {
+        Resource {
+            api_version: Str::new_static(api_version),
+            kind: Str::new_static(kind),
+            plural: Str::new_static(plural),
+        }
+    }
+
+    /// With no name, the collection. With no namespace, all namespaces or none.
+    pub fn path(&self, namespace: &str, name: &str) -> String {
+        let root = if self.api_version.contains('/') { "apis" } else { "api" };
+        let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
+        let escaped = percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
+        format!("/{root}/{}{scope}/{}/{escaped}", self.api_version, self.plural)
+            .trim_end_matches('/')
+            .to_owned()
+    }
+}
+
+pub(crate) static CONFIG_MAPS: Resource = Resource::new("v1", "ConfigMap", "configmaps");
+pub(crate) static NAMESPACES: Resource = Resource::new("v1", "Namespace", "namespaces");
+pub(crate) static SERVICE_ACCOUNTS: Resource = Resource::new("v1", "ServiceAccount", "serviceaccounts");
