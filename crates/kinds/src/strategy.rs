@@ -68,6 +68,11 @@ pub trait Strategy: Send + Sync {
         Vec::new()
     }
 
+    /// `Warning` headers about what `prepare_create` is going to rewrite. They are sent even with a refusal.
+    fn warnings_on_arrival(&self, _object: &Value) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The seconds that a deleted object gets to shut down, for a kind that is deleted gracefully.
     fn grace_period(&self, _object: &Value, _requested: Option<i64>) -> Option<i64> {
         None
@@ -86,6 +91,11 @@ pub trait Strategy: Send + Sync {
     /// A list with one cell for each column.
     fn cells(&self, object: &Value) -> Value {
         list![object.name(), table::age(object)]
+    }
+
+    /// The `conditions` of an object's row in a table, or null.
+    fn row_conditions(&self, _object: &Value) -> Value {
+        Value::Null
     }
 
     fn scale_paths(&self) -> Option<ScalePaths<'_>> {

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use shakedown_kinds::workloads::pod::{container_totals, quantity};
+use shakedown_kinds::platform::quantity;
+use shakedown_kinds::workloads::pod::container_totals;
 use shakedown_objects::{Value, object};
 
 use crate::writes::Operation;

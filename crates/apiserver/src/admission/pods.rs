@@ -1,6 +1,6 @@
 //! The plugins that complete a pod from its priority class and its runtime class, and give it its tolerations.
 
-use shakedown_kinds::workloads::pod::quantity;
+use shakedown_kinds::platform::quantity;
 use shakedown_objects::{Value, object, quoted};
 
 use super::{limit_ranges, pod_security};

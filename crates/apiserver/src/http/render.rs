@@ -174,7 +174,7 @@ impl Renderer {
                 RowObject::Metadata => partial(version, object),
                 RowObject::Whole => object.clone(),
             };
-            let mut row = object! { "cells" => strategy.cells(object) };
+            let mut row = object! { "cells" => strategy.cells(object), "conditions" => strategy.row_conditions(object) };
             row["object"] = carried;
             row
         });

@@ -14,6 +14,11 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     validate_target(&binding["target"])?;
     let pods = Operation { resource: registry::builtin("", "v1", "pods"), name: binding.name(), ..operation };
     pods.amend(|pod| {
+        pods.check_uid(binding.uid(), Some(pod))?;
+        if !binding.resource_version().is_empty() && binding.resource_version() != pod.resource_version() {
+            return Err(ApiError::modified(pods.subject()));
+        }
+
         bind(pod, &binding)
             .map_err(|cause| ApiError::conflict(Subject { noun: "pods/binding", ..pods.subject() }, cause))
     })
@@ -34,19 +39,7 @@ fn validate_target(target: &Value) -> Result<()> {
 
 fn bind(pod: &mut Value, binding: &Value) -> Result<(), String> {
     let (name, node) = (pod.name(), pod["spec"]["nodeName"].text());
-    let preconditions = [
-        ("UID", binding.uid(), pod.uid()),
-        ("ResourceVersion", binding.resource_version(), pod.resource_version()),
-    ];
-    if let Some((what, wanted, found)) =
-        preconditions.into_iter().find(|(_, wanted, found)| !wanted.is_empty() && wanted != found)
-    {
-        return Err(format!(
-            "StorageError: invalid object, Code: 4, Key: /registry/pods/{}/{name}, ResourceVersion: 0, \
-             AdditionalErrorMsg: Precondition failed: {what} in precondition: {wanted}, {what} in object meta: {found}",
-            pod.namespace()
-        ));
-    } else if pod.is_being_deleted() {
+    if pod.is_being_deleted() {
         return Err(format!("pod {name} is being deleted, cannot be assigned to a host"));
     } else if !node.is_empty() {
         return Err(format!("pod {name} is already assigned to node {}", quoted(node)));

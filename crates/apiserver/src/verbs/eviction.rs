@@ -6,7 +6,7 @@ use shakedown_objects::{Value, list, object};
 
 use super::{Call, delete};
 use crate::error::{ApiError, Result, Subject};
-use crate::http::Response;
+use crate::http::{Response, body};
 use crate::registry;
 use crate::resource::Codec;
 use crate::writes::{DeleteOptions, Operation, now};
@@ -15,7 +15,11 @@ use crate::writes::{DeleteOptions, Operation, now};
 const MAX_UNCONFIRMED: usize = 2000;
 
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
-    let (eviction, mut operation) = call.instruction(&Codec::builtin("policy/v1", "Eviction")).await?;
+    let [current, retired] =
+        ["policy/v1", "policy/v1beta1"].map(|version| Codec::builtin(version, "Eviction"));
+    // Older clients still send the version that is no longer served anywhere else.
+    let is_retired = body::parse(call.request, &current)?.value.api_version() == retired.api_version;
+    let (eviction, mut operation) = call.instruction(if is_retired { &retired } else { &current }).await?;
     let (options, asked) = delete::checked(&eviction["deleteOptions"])?;
     operation.options.dry_run |= asked.dry_run;
 

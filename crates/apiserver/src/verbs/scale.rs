@@ -3,7 +3,7 @@
 use shakedown_kinds::ScalePaths;
 use shakedown_objects::route::Verb;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Path, Problems, Value, apply, object, split_api_version};
+use shakedown_objects::{Path, Problems, Value, apply, metadata, object, split_api_version};
 
 use super::Call;
 use super::patch::Patch;
@@ -61,8 +61,8 @@ async fn rescale(
         }
         apply::lend_to_scale(&object, &mut old_scale, &replicas_path);
         let scale = change(&old_scale, &operation)?;
-        operation.check_uid(scale.uid(), old)?;
-        check_replicas(call, &scale, paths)?;
+        check_uid(call, &operation, &scale, &object)?;
+        check_scale(call, &scale, paths)?;
 
         *paths.spec_replicas.split('.').fold(&mut object, |value, key| &mut value[key]) =
             scale.at("spec.replicas").int().into();
@@ -81,9 +81,15 @@ fn lacks_replicas(call: &Call, object: &Value, paths: ScalePaths) -> bool {
 }
 
 /// The count of a custom object is checked later, as a field of that object.
-fn check_replicas(call: &Call, scale: &Value, paths: ScalePaths) -> Result<()> {
+fn check_scale(call: &Call, scale: &Value, paths: ScalePaths) -> Result<()> {
     let (replicas, mut problems) = (scale.at("spec.replicas"), Problems::default());
     if call.resource.custom_kind().is_none() {
+        metadata::validate_labels(scale.labels(), &Path::new("metadata.labels"), &mut problems);
+        metadata::validate_annotations(
+            scale.annotations(),
+            &Path::new("metadata.annotations"),
+            &mut problems,
+        );
         problems.non_negative(&Path::new("spec.replicas"), replicas);
     } else if replicas.int() == UNSET {
         let field = paths.spec_replicas;
@@ -92,6 +98,21 @@ fn check_replicas(call: &Call, scale: &Value, paths: ScalePaths) -> Result<()> {
         )));
     }
     ApiError::unless_valid(Subject { group: "autoscaling", noun: "Scale", name: scale.name() }, &problems)
+}
+
+/// A UID in a scale is a precondition. The real server words its failure differently for a patch.
+fn check_uid(call: &Call, operation: &Operation, scale: &Value, object: &Value) -> Result<()> {
+    operation.check_uid(scale.uid(), Some(object)).map_err(|refusal| match call.route.verb {
+        Verb::Patch => ApiError::conflict(
+            Subject { noun: &format!("{}/scale", call.route.resource), ..call.subject() },
+            format_args!(
+                "Precondition failed: UID in precondition: {}, UID in object meta: {}",
+                scale.uid(),
+                object.uid()
+            ),
+        ),
+        _ => refusal,
+    })
 }
 
 /// Where another version of the resource keeps its replica count.

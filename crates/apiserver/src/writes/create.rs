@@ -28,6 +28,8 @@ impl Operation<'_> {
         }
         admission::mutate(self, Action::Create, &mut object, None).await?;
 
+        self.warn(self.resource.strategy().warnings_on_arrival(&object));
+
         let prefix = object["metadata"]["generateName"].text();
         let generates = object.name().is_empty() && !prefix.is_empty();
         for _ in 1..if generates { NAME_ATTEMPTS } else { 0 } {

@@ -146,7 +146,7 @@ pub(super) fn fill(object: &mut Value, key: &str, value: impl Into<Value>) {
 }
 
 /// A missing quantity is zero.
-pub(super) fn quantity(value: &Value) -> Quantity {
+pub fn quantity(value: &Value) -> Quantity {
     value.text().parse().unwrap_or_default()
 }
 

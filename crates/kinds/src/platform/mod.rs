@@ -24,6 +24,7 @@ pub mod volumes;
 
 use shakedown_objects::split_api_version;
 
+pub use self::field::quantity;
 use crate::{Strategy, Traits};
 
 const RECHECKED: Traits = Traits { rechecks_metadata: true, ..Traits::COMMON };

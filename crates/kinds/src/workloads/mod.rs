@@ -21,6 +21,7 @@ use shakedown_objects::{Value, names};
 
 use self::field::Field;
 use crate::Strategy;
+use crate::platform::quantity;
 
 pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Strategy> {
     Some(match (api_version, kind) {
@@ -49,7 +50,7 @@ fn same(left: &Value, right: &Value) -> bool {
             left.len() == right.len() && left.iter().zip(right.iter()).all(|(left, right)| same(left, right))
         }
         (Value::Map(left), Value::Map(right)) => {
-            let same_amount = |((_, left), (_, right))| pod::quantity(left) == pod::quantity(right);
+            let same_amount = |((_, left), (_, right))| quantity(left) == quantity(right);
             left.keys().eq(right.keys())
                 && left.iter().zip(right.iter()).all(|((key, left), (_, right))| match key.as_str() {
                     "requests" | "limits" | "overhead" => {

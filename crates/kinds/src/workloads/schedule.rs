@@ -85,7 +85,9 @@ impl FromStr for Schedule {
         let mut text = text;
         if let Some(rest) = text.strip_prefix("TZ=").or(text.strip_prefix("CRON_TZ=")) {
             let (name, rest) = rest.split_once(' ').unwrap_or((rest, ""));
-            time_zone(name).map_err(|cause| format!("provided bad location {name}: {cause}"))?;
+            if !matches!(name, "" | "Local") {
+                time_zone(name).map_err(|cause| format!("provided bad location {name}: {cause}"))?;
+            }
             text = rest.trim();
         }
         if let Some(period) = text.strip_prefix("@every ") {

@@ -36,10 +36,12 @@ pub(super) enum Autoscaler {
 }
 
 impl Autoscaler {
-    fn as_stored(&self, autoscaler: &Value) -> Value {
-        let mut stored = autoscaler.clone();
-        self.to_storage(&mut stored);
-        stored
+    fn as_v2(&self, autoscaler: &Value) -> Value {
+        let mut autoscaler = autoscaler.clone();
+        if *self == Self::V1 {
+            v1::upgrade(&mut autoscaler);
+        }
+        autoscaler
     }
 }
 
@@ -74,7 +76,7 @@ impl Strategy for Autoscaler {
     }
 
     fn validate_create(&self, autoscaler: &Value, problems: &mut Problems) {
-        inspect(&self.as_stored(autoscaler), problems, |autoscaler| {
+        inspect(&self.as_v2(autoscaler), problems, |autoscaler| {
             validation::validate(&autoscaler.child("spec"))
         });
     }
@@ -97,7 +99,7 @@ impl Strategy for Autoscaler {
     }
 
     fn cells(&self, autoscaler: &Value) -> Value {
-        cells::cells(&self.as_stored(autoscaler))
+        cells::cells(&self.as_v2(autoscaler))
     }
 
     fn to_storage(&self, autoscaler: &mut Value) {

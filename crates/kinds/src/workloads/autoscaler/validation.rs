@@ -3,6 +3,7 @@
 use shakedown_objects::{names, split_api_version};
 
 use super::{SOURCES, source_key};
+use crate::platform::quantity;
 use crate::workloads::field::Field;
 use crate::workloads::pod;
 
@@ -104,9 +105,7 @@ fn validate_target(target: &Field, source: &str) {
     }
     let [value, average, utilization] =
         ["value", "averageValue", "averageUtilization"].map(|name| target.child(name));
-    for amount in
-        [value, average].iter().filter(|amount| amount.is_set() && pod::quantity(amount).sign() <= 0)
-    {
+    for amount in [value, average].iter().filter(|amount| amount.is_set() && quantity(amount).sign() <= 0) {
         amount.invalid("must be positive");
     }
     if utilization.is_set() && utilization.int() < 1 {
@@ -138,6 +137,9 @@ fn validate_rules(rules: &Field) {
     }
     at_most(&window, MAX_WINDOW_SECONDS);
     rules.child("selectPolicy").one_of_if_set(&["Disabled", "Max", "Min"]);
+    if rules["policies"].is_empty() {
+        rules.child("policies").required("must specify at least one Policy");
+    }
     for policy in rules.child("policies").each() {
         policy.child("type").one_of(&["Percent", "Pods"]);
         for count in

@@ -24,6 +24,11 @@ pub(super) fn profile(annotation: &str) -> Option<Value> {
     }
 }
 
+/// AppArmor has no use for Docker's name for the default.
+pub(super) fn app_armor_profile(annotation: &str) -> Option<Value> {
+    profile(annotation).filter(|_| annotation != "docker/default")
+}
+
 pub(super) fn app_armor_key(container: &Value) -> String {
     format!("{APP_ARMOR_PREFIX}{}", container["name"].text())
 }
@@ -37,7 +42,7 @@ pub(super) fn copy_app_armor_to_fields(pod: &mut Value) {
     }
     for list in CONTAINER_LISTS {
         for container in pod["spec"].each_mut(list) {
-            let named = profile(annotations[app_armor_key(container).as_str()].text());
+            let named = app_armor_profile(annotations[app_armor_key(container).as_str()].text());
             let usable = |profile: &Value| {
                 profile["localhostProfile"].as_str().is_none_or(security::is_valid_app_armor_name)
             };
@@ -83,7 +88,7 @@ pub(super) fn validate(annotations: &Field, spec: &Value) {
         if !containers(spec).any(|container| container["name"] == name) {
             annotations.key(key).invalid_as(name, "container not found");
         }
-        if !value.is_empty() && (profile(value.text()).is_none() || value == "docker/default") {
+        if !value.is_empty() && app_armor_profile(value.text()).is_none() {
             annotations
                 .key(key)
                 .invalid(format_args!("invalid AppArmor profile name: {}", quoted(value.text())));
@@ -134,7 +139,8 @@ fn agree(mechanism: &str, annotation: &Value, field: &Field) {
     {
         return;
     }
-    let named = profile(annotation.text()).unwrap_or_default();
+    let read = if mechanism == "seccomp" { profile } else { app_armor_profile };
+    let named = read(annotation.text()).unwrap_or_default();
     if named["type"] != field["type"] {
         field.child("type").forbidden(format_args!("{mechanism} type in annotation and field must match"));
     } else if field["type"] == "Localhost" && named["localhostProfile"] != field["localhostProfile"] {

@@ -1,6 +1,6 @@
 //! The row that `kubectl get pods` prints.
 
-use shakedown_objects::{Value, list};
+use shakedown_objects::{Value, list, object};
 
 use super::container::is_sidecar;
 use crate::table::{self, Column, or_none};
@@ -29,6 +29,16 @@ pub(super) fn cells(pod: &Value) -> Value {
         or_none(status["nominatedNodeName"].text()),
         if gates.is_empty() { "<none>".to_owned() } else { format!("{open}/{}", gates.len()) },
     ]
+}
+
+pub(super) fn conditions(pod: &Value) -> Value {
+    let phase = pod["status"]["phase"].text();
+    let message = match phase {
+        "Succeeded" => "The pod has completed successfully.",
+        "Failed" => "The pod failed.",
+        _ => return Value::Null,
+    };
+    list![object! { "type" => "Completed", "status" => "True", "reason" => phase, "message" => message }]
 }
 
 fn holds(pod: &Value, condition: &str) -> bool {
@@ -97,7 +107,7 @@ impl<'a> Summary<'a> {
 
     fn read_containers(&mut self, pod: &'a Value) {
         self.counted.retain(|container| runs_as_sidecar(pod, container));
-        let (mut any_running, mut failure) = (false, None);
+        let mut any_running = false;
         for container in pod["status"]["containerStatuses"].items().iter().rev() {
             self.counted.push(container);
             let state = &container["state"];
@@ -105,21 +115,13 @@ impl<'a> Summary<'a> {
                 self.reason = reason.to_owned();
             } else if state["terminated"].is_set() {
                 self.reason = ending(&state["terminated"]);
-                if state["terminated"]["exitCode"].int() != 0 {
-                    failure = Some(self.reason.clone());
-                }
             } else if container["ready"].is_true() && state["running"].is_set() {
                 any_running = true;
                 self.ready += 1;
             }
         }
-        if self.reason == "Completed" {
-            self.reason = match failure {
-                _ if any_running && holds(pod, "Ready") => "Running".to_owned(),
-                Some(failure) => failure,
-                None if any_running => "NotReady".to_owned(),
-                None => return,
-            };
+        if self.reason == "Completed" && any_running {
+            self.reason = if holds(pod, "Ready") { "Running" } else { "NotReady" }.to_owned();
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use shakedown_objects::{Value, list, object};
 
+use super::status::STATUS_LISTS;
 use super::{CONTAINER_LISTS, image, resources};
 use crate::platform::claims;
 
@@ -45,6 +46,11 @@ pub(super) fn default_pod(pod: &mut Value) {
     resources::default_pod_level(spec);
     if let Some(status) = pod.get_mut("status") {
         align_addresses(status);
+        for list in STATUS_LISTS {
+            for container in status.each_mut(list) {
+                round_up(container, &["allocatedResources", "resources.limits", "resources.requests"]);
+            }
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use shakedown_objects::{Value, names};
 
-use super::resources::quantity;
+use crate::platform::quantity;
 use crate::workloads::field::Field;
 
 const FIELDS_FOR_VARIABLES: &[&str] = &[

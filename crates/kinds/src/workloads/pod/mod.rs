@@ -23,8 +23,8 @@ mod warnings;
 use shakedown_objects::{Problems, Value, metadata};
 
 pub(super) use self::defaults::{default_spec, drop_disabled};
+pub use self::resources::container_totals;
 pub(super) use self::resources::validate_container_resource;
-pub use self::resources::{container_totals, quantity};
 pub(super) use self::update::restore_node_choice;
 pub(super) use self::warnings::{claim_size, warn};
 use super::field::{Field, advise, inspect};
@@ -116,8 +116,7 @@ impl Strategy for Pod {
         inspect(pod, problems, |pod| {
             validate_whole(pod);
             let spec = pod.child("spec");
-            spec.child("ephemeralContainers")
-                .forbid_if_set("cannot be set on create; use the ephemeralcontainers updates instead");
+            spec.child("ephemeralContainers").forbid_if_set("cannot be set on create");
             if !spec["schedulingGates"].is_empty() {
                 spec.child("nodeName")
                     .forbid_if_set("cannot be set until all schedulingGates have been cleared");
@@ -165,6 +164,10 @@ impl Strategy for Pod {
         })
     }
 
+    fn warnings_on_arrival(&self, pod: &Value) -> Vec<String> {
+        advise(pod, warnings::app_armor_annotations)
+    }
+
     fn grace_period(&self, pod: &Value, requested: Option<i64>) -> Option<i64> {
         if pod["spec"]["nodeName"].is_empty() || has_ended(pod) {
             return Some(0);
@@ -195,5 +198,9 @@ impl Strategy for Pod {
 
     fn cells(&self, pod: &Value) -> Value {
         columns::cells(pod)
+    }
+
+    fn row_conditions(&self, pod: &Value) -> Value {
+        columns::conditions(pod)
     }
 }

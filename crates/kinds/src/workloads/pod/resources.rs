@@ -6,17 +6,12 @@ use shakedown_objects::quantity::Quantity;
 use shakedown_objects::{Reason, Str, Value, names, object, quoted};
 
 use super::container::is_sidecar;
-use crate::platform::resources;
+use crate::platform::{quantity, resources};
 use crate::workloads::field::Field;
 
 const HUGE_PAGES: &str = "hugepages-";
 /// The resources that decide the quality of service, and that can be resized.
 pub(super) const COMPUTE: [&str; 2] = ["cpu", "memory"];
-
-/// Zero for anything that is not a quantity.
-pub fn quantity(value: &Value) -> Quantity {
-    value.text().parse().unwrap_or_default()
-}
 
 /// The most that a pod's containers hold at any one time. `side` is `requests` or `limits`.
 pub fn container_totals(spec: &Value, side: &str) -> BTreeMap<Str, Quantity> {
@@ -120,6 +115,7 @@ pub(super) fn validate_pod_level(spec: &Field) {
             name.one_of(&["cpu", HUGE_PAGES, "memory"]);
         }
     });
+    validate_claims(&resources.child("claims"), spec);
     for side in ["requests", "limits"] {
         let own = resources.child(side);
         for (name, total) in container_totals(spec, side) {

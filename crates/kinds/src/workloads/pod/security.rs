@@ -8,6 +8,7 @@ use super::mounts::validate_descending_path;
 use super::{for_each_container, operating_system};
 use crate::workloads::field::Field;
 
+const MAX_APP_ARMOR_NAME: usize = 4095;
 const PROFILE_TYPES: &[&str] = &["Localhost", "RuntimeDefault", "Unconfined"];
 const SYSCTL_PATTERN: &str = r"^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[\./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$";
 
@@ -29,7 +30,9 @@ pub(super) fn validate_pod_context(spec: &Field) {
     }
     validate_sysctls(&context.child("sysctls"), spec);
     context.child("fsGroupChangePolicy").one_of_if_set(&["Always", "OnRootMismatch"]);
-    validate_profiles(&context);
+    validate_seccomp(&context.child("seccompProfile"));
+    operating_system::validate_windows_options(&context.child("windowsOptions"));
+    validate_app_armor(&context.child("appArmorProfile"));
     context.child("supplementalGroupsPolicy").one_of_if_set(&["Merge", "Strict"]);
     context.child("seLinuxChangePolicy").one_of_if_set(&["Recursive"]);
 }
@@ -42,6 +45,7 @@ pub(super) fn validate_container_context(context: &Field, spec: &Value) {
     if *proc_mount == "Unmasked" && spec["hostUsers"].as_bool() != Some(false) {
         proc_mount.invalid("`hostUsers` must be false to use `Unmasked`");
     }
+    validate_seccomp(&context.child("seccompProfile"));
     if context["allowPrivilegeEscalation"].as_bool() == Some(false) {
         let refuse = |other| {
             context.invalid_struct(
@@ -56,7 +60,8 @@ pub(super) fn validate_container_context(context: &Field, spec: &Value) {
             refuse("`capabilities.Add` CAP_SYS_ADMIN");
         }
     }
-    validate_profiles(context);
+    operating_system::validate_windows_options(&context.child("windowsOptions"));
+    validate_app_armor(&context.child("appArmorProfile"));
 }
 
 pub(super) fn validate_host_users(spec: &Field) {
@@ -73,17 +78,10 @@ pub(super) fn validate_host_users(spec: &Field) {
     });
 }
 
-fn validate_profiles(context: &Field) {
-    if let Some(profile) = context.optional("seccompProfile") {
-        validate_seccomp(&profile);
-    }
-    operating_system::validate_windows_options(&context.child("windowsOptions"));
-    if let Some(profile) = context.optional("appArmorProfile") {
-        validate_app_armor(&profile);
-    }
-}
-
 fn validate_seccomp(profile: &Field) {
+    if profile.is_null() {
+        return;
+    }
     let (kind, file) = (profile.child("type"), profile.child("localhostProfile"));
     if kind.is_empty() {
         kind.required("type is required when seccompProfile is set")
@@ -104,11 +102,10 @@ pub(super) fn is_valid_app_armor_name(name: &str) -> bool {
     !name.is_empty() && name == name.trim() && name.len() <= MAX_APP_ARMOR_NAME
 }
 
-const MAX_APP_ARMOR_NAME: usize = 4095;
-
 fn validate_app_armor(profile: &Field) {
     let (kind, name) = (profile.child("type"), profile.child("localhostProfile"));
     match kind.text() {
+        _ if profile.is_null() => {}
         "" => kind.required("type is required when appArmorProfile is set"),
         "Localhost" if name.is_empty() => name.required("must be set when AppArmor type is Localhost"),
         "Localhost" if name.text() != name.text().trim() => {

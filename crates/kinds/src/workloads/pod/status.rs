@@ -8,7 +8,8 @@ use super::container::is_sidecar;
 use super::{addresses, resources, security};
 use crate::workloads::field::Field;
 
-const STATUS_LISTS: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
+pub(super) const STATUS_LISTS: [&str; 3] =
+    ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
 
 pub(super) fn initial(spec: &Value) -> Value {
     let gated = object! {

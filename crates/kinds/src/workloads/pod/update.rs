@@ -7,6 +7,7 @@ use shakedown_objects::{Value, quoted};
 use super::container::{is_sidecar, validate_image_spacing};
 use super::resources::{COMPUTE, quality_of_service};
 use super::{annotations, scheduling};
+use crate::platform::quantity;
 use crate::workloads::field::Field;
 use crate::workloads::{internal, same};
 
@@ -238,7 +239,7 @@ fn validate_resized_amounts(spec: &Field, old: &Value) {
         let amounts = ["requests", "limits"].map(|side| {
             let entries =
                 container["resources"][side].entries().filter(|(name, _)| !COMPUTE.contains(&name.as_str()));
-            entries.map(|(name, amount)| (name.clone(), super::quantity(amount))).collect::<Vec<_>>()
+            entries.map(|(name, amount)| (name.clone(), quantity(amount))).collect::<Vec<_>>()
         });
         (amounts, container["resources"]["claims"].clone(), container["resizePolicy"].clone())
     };

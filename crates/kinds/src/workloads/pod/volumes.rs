@@ -6,9 +6,9 @@ use shakedown_objects::{Value, metadata, names, quoted};
 
 use super::environment::{FIELDS_FOR_FILES, validate_field_reference, validate_resource_reference};
 use super::mounts::{validate_descending_path, validate_file_path, validate_no_backsteps};
-use super::resources::quantity;
 use super::storage_drivers as drivers;
 use crate::platform::claims;
+use crate::platform::quantity;
 use crate::workloads::field::Field;
 
 /// The volumes that are valid, by name.

@@ -6,7 +6,8 @@ use shakedown_objects::{Value, quoted};
 
 use super::annotations::{self, POD_SECCOMP, SECCOMP_PREFIX};
 use super::scheduling::{POD_AFFINITIES, PREFERRED, REQUIRED};
-use super::{addresses, for_each_container, quantity};
+use super::{addresses, containers, for_each_container};
+use crate::platform::{claims, quantity};
 use crate::workloads::field::Field;
 
 /// Bounds the warnings that compare each item of a list with every earlier one.
@@ -59,8 +60,9 @@ pub(in crate::workloads) fn warn(pod: &Field) {
     if annotations[POD_SECCOMP].is_set() && spec.at("securityContext.seccompProfile").is_null() {
         annotations.key(POD_SECCOMP).warn(NO_SECCOMP);
     }
+    app_armor_annotations(pod);
     for_each_container(&spec, |container| {
-        profile_annotations(&annotations, container, &spec);
+        seccomp_annotation(&annotations, container);
         for name in ["memory", "ephemeral-storage"] {
             fractional_bytes(&container.child("resources.limits").key(name));
             fractional_bytes(&container.child("resources.requests").key(name));
@@ -137,8 +139,9 @@ fn empty_affinities(affinity: &Field) {
 }
 
 pub(in crate::workloads) fn claim_size(claim_spec: &Field) {
-    fractional_bytes(&claim_spec.child("resources.requests").key("storage"));
-    fractional_bytes(&claim_spec.child("resources.limits").key("storage"));
+    claim_spec.apply(|spec, path, _| {
+        claims::spec_warnings(spec, path).into_iter().for_each(|warning| claim_spec.warn_plainly(warning));
+    });
 }
 
 fn fractional_bytes(amount: &Field) {
@@ -157,20 +160,27 @@ fn repeats(list: &Field, key: &str) {
     }
 }
 
-fn profile_annotations(annotations: &Field, container: &Value, spec: &Value) {
-    if annotations.is_empty() {
-        return;
+fn seccomp_annotation(annotations: &Field, container: &Value) {
+    let key = format!("{SECCOMP_PREFIX}{}", container["name"].text());
+    if annotations[key.as_str()].is_set() && container.at("securityContext.seccompProfile").is_null() {
+        annotations.key(&key).warn(NO_SECCOMP);
     }
-    let seccomp = format!("{SECCOMP_PREFIX}{}", container["name"].text());
-    if annotations[seccomp.as_str()].is_set() && container.at("securityContext.seccompProfile").is_null() {
-        annotations.key(&seccomp).warn(NO_SECCOMP);
-    }
-    let key = annotations::app_armor_key(container);
-    let annotation = annotations.key(&key);
-    let repeats_the_pod =
-        annotations::profile(annotation.text()).as_ref() == Some(spec.at("securityContext.appArmorProfile"));
-    if annotation.is_set() && container.at("securityContext.appArmorProfile").is_null() && !repeats_the_pod {
-        annotation.warn(r#"deprecated since v1.30; use the "appArmorProfile" field instead"#);
+}
+
+/// Annotations that say more than the fields do. A pod's are copied into its fields, so it is asked before that.
+pub(super) fn app_armor_annotations(pod: &Field) {
+    let annotations = pod.child("metadata.annotations");
+    let of_pod = pod.at("spec.securityContext.appArmorProfile");
+    for container in containers(&pod["spec"]).filter(|_| !annotations.is_empty()) {
+        let key = annotations::app_armor_key(container);
+        let annotation = annotations.key(&key);
+        let repeats_the_pod = annotations::app_armor_profile(annotation.text()).as_ref() == Some(of_pod);
+        if annotation.is_set()
+            && container.at("securityContext.appArmorProfile").is_null()
+            && !repeats_the_pod
+        {
+            annotation.warn(r#"deprecated since v1.30; use the "appArmorProfile" field instead"#);
+        }
     }
 }
 
