@@ -18,7 +18,8 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let [current, retired] =
         ["policy/v1", "policy/v1beta1"].map(|version| Codec::builtin(version, "Eviction"));
     // Older clients still send the version that is no longer served anywhere else.
-    let is_retired = body::parse(call.request, &current)?.value.api_version() == retired.api_version;
+    let parsed = body::parse(call.request, &current, ApiError::bad_request);
+    let is_retired = parsed.is_ok_and(|parsed| parsed.value.api_version() == retired.api_version);
     let (eviction, mut operation) = call.instruction(if is_retired { &retired } else { &current }).await?;
     let (options, asked) = delete::checked(&eviction["deleteOptions"])?;
     operation.options.dry_run |= asked.dry_run;
