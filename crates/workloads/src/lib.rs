@@ -4,6 +4,8 @@
 //! of its own through the gateway. As in the real controller manager, they share one cache for each resource.
 
 mod controllers;
+mod placement;
+mod pods;
 mod runtime;
 
 use futures::future::BoxFuture;

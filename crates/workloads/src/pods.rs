@@ -1,0 +1,39 @@
+//! What controllers ask of a pod.
+
+use jiff::{SignedDuration, Timestamp};
+use shakedown_objects::Value;
+
+pub(crate) fn phase(pod: &Value) -> &str {
+    pod.at("status.phase").text()
+}
+
+/// It has succeeded or failed.
+pub(crate) fn is_finished(pod: &Value) -> bool {
+    matches!(phase(pod), "Succeeded" | "Failed")
+}
+
+/// It is neither finished nor terminating.
+pub(crate) fn is_active(pod: &Value) -> bool {
+    !is_finished(pod) && !pod.is_being_deleted()
+}
+
+pub(crate) fn is_ready(pod: &Value) -> bool {
+    pod.condition("Ready")["status"] == "True"
+}
+
+/// How long until a pod will have been ready for `min_ready_seconds`: zero if it has, and `None` if it is not ready.
+pub(crate) fn time_until_available(pod: &Value, min_ready_seconds: i64) -> Option<std::time::Duration> {
+    if !is_ready(pod) {
+        return None;
+    }
+    if min_ready_seconds == 0 {
+        return Some(std::time::Duration::ZERO);
+    }
+    let since: Timestamp = pod.condition("Ready")["lastTransitionTime"].text().parse().ok()?;
+    let left = SignedDuration::from_secs(min_ready_seconds) - Timestamp::now().duration_since(since);
+    Some(left.try_into().unwrap_or_default())
+}
+
+pub(crate) fn is_available(pod: &Value, min_ready_seconds: i64) -> bool {
+    time_until_available(pod, min_ready_seconds).is_some_and(|left| left.is_zero())
+}
