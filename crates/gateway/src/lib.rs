@@ -13,6 +13,7 @@ mod relay;
 mod rule;
 mod tls;
 mod trace;
+mod tracker;
 
 use std::convert::Infallible;
 use std::io;
@@ -32,6 +33,7 @@ pub use relay::{ConnectionCut, Upstream};
 pub use rule::{Hold, Rule, Verdict};
 pub use tls::authority_pem;
 pub use trace::Traffic;
+pub use tracker::{Filter, Overlap, Tracker};
 
 use relay::Relay;
 
@@ -85,6 +87,10 @@ impl Gateway {
     /// Shows `tracer` all later traffic, in order. It must be quick.
     pub fn trace(&self, tracer: impl Fn(Traffic) + Send + Sync + 'static) {
         *self.relay.tracer.write() = Some(Arc::new(tracer));
+    }
+
+    pub fn tracker(&self) -> &Tracker {
+        &self.relay.tracker
     }
 
     /// Puts a rule in charge of later requests, in place of any other.

@@ -6,18 +6,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use futures::future::{BoxFuture, poll_fn};
-use http::header::ACCEPT;
-use http::{HeaderValue, Method, Request, Response};
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full};
 use parking_lot::RwLock;
 use shakedown_objects::route::{RequestId, Route};
-use shakedown_objects::{Value, json};
+use shakedown_objects::{Value, json, object};
 use tower_service::Service;
 
 use crate::actor::Actors;
 use crate::trace::{Exchange, Tracer, Traffic};
-use crate::{Body, Call, Rule};
+use crate::{Body, Call, Rule, Tracker};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut")]
@@ -78,6 +78,7 @@ pub(crate) struct Relay {
     upstream: Upstream,
     next_id: AtomicUsize,
     pub actors: Actors,
+    pub tracker: Tracker,
     pub tracer: RwLock<Option<Tracer>>,
     pub rule: RwLock<Option<Arc<dyn Rule>>>,
 }
@@ -88,6 +89,7 @@ impl Relay {
             upstream,
             next_id: 0.into(),
             actors: Actors::default(),
+            tracker: Tracker::default(),
             tracer: None.into(),
             rule: None.into(),
         }
@@ -101,10 +103,6 @@ impl Relay {
         let id = RequestId(self.next_id.fetch_add(1, Ordering::Relaxed));
         request.extensions_mut().insert(id);
         let (tracer, rule) = (self.tracer.read().clone(), self.rule.read().clone());
-        if tracer.is_none() && rule.is_none() {
-            return Ok((self.upstream.0)(request).await);
-        }
-
         let route = Route::parse(
             request.method().as_str(),
             request.uri().path(),
@@ -112,12 +110,16 @@ impl Relay {
         );
         let call = Arc::new(Call { id, actor, route, request });
         let exchange = tracer.clone().map(|tracer| Exchange::begin(tracer, &call));
-        if let Some(rule) = &rule
+        let admission = self.tracker.admit(&call).await;
+        if let Some(rule) = rule.as_ref().filter(|_| admission.failure.is_none())
             && !rule.before(&call, &self.upstream).await.passes().await
         {
             return Err(ConnectionCut);
         }
-        let response = (self.upstream.0)(call.request.clone()).await;
+        let response = match admission.failure {
+            Some(code) => failure(code),
+            None => (self.upstream.0)(call.request.clone()).await,
+        };
         if let Some(rule) = &rule
             && !rule.after(&call).passes().await
         {
@@ -128,6 +130,30 @@ impl Relay {
             None => response,
         })
     }
+}
+
+/// An error as the API server would word it. Clients read a JSON `Status` whatever they asked for.
+fn failure(code: u16) -> Response<Body> {
+    let status = StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let reason = match code {
+        422 => "Invalid".to_owned(),
+        500 => "InternalError".to_owned(),
+        504 => "Timeout".to_owned(),
+        _ => status.canonical_reason().unwrap_or_default().replace(' ', ""),
+    };
+    let body = object! {
+        "apiVersion" => "v1",
+        "kind" => "Status",
+        "metadata" => object! {},
+        "status" => "Failure",
+        "message" => "this error was injected by shakedown",
+        "reason" => reason,
+        "code" => status.as_u16(),
+    };
+    let mut response = Response::new(Full::from(json::to_bytes(&body)).boxed_unsync());
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
 }
 
 async fn traced(

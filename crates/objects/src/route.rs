@@ -107,6 +107,15 @@ impl Route {
             subresource: rest.get(2..).unwrap_or_default().join("/").into(),
         })
     }
+
+    pub fn qualified_resource(&self) -> Str {
+        qualified(&self.resource, &self.group)
+    }
+}
+
+/// A resource or kind with its group: `jobs.batch`, or just `pods` in the core group.
+pub fn qualified(noun: &str, group: &str) -> Str {
+    if group.is_empty() { noun.into() } else { [noun, ".", group].into_iter().collect() }
 }
 
 /// How Kubernetes reads a boolean in a query: anything but `0` and `false` is true, even nothing.
