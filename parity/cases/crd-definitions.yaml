@@ -125,6 +125,7 @@
                   default: {unknown: 1}
                   properties:
                     size: {type: integer, default: 1, x-kubernetes-validations: [{rule: self > 1}]}
+                    share: {x-kubernetes-int-or-string: true, default: 0.5}
         - name: v2
           served: true
           storage: false

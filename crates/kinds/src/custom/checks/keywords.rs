@@ -88,11 +88,12 @@ impl Size {
 
 /// Checks the value at `base`. Whatever is as it was in `old` is let through.
 pub fn check_keywords(node: &Node, value: &Value, old: Option<&Value>, base: &Path, problems: &mut Problems) {
-    let mut check = Check::default();
-    check.value(node, value, old, &Path::ROOT);
-    let mut seen = HashSet::new();
-    check.problems.0.retain(|problem| seen.insert(problem.to_string()));
-    rebase(check.problems, base, problems);
+    Check::default().run(node, value, old, base, problems);
+}
+
+/// Checks a default, in which the real server takes any value for an integer or string.
+pub fn check_default_keywords(node: &Node, default: &Value, base: &Path, problems: &mut Problems) {
+    Check { ignores_int_or_string: true, ..Check::default() }.run(node, default, None, base, problems);
 }
 
 #[derive(Default)]
@@ -100,9 +101,17 @@ struct Check {
     problems: Problems,
     /// How much of the schema applied. Of several failed alternatives, the one with the most is reported.
     score: usize,
+    ignores_int_or_string: bool,
 }
 
 impl Check {
+    fn run(mut self, node: &Node, value: &Value, old: Option<&Value>, base: &Path, problems: &mut Problems) {
+        self.value(node, value, old, &Path::ROOT);
+        let mut seen = HashSet::new();
+        self.problems.0.retain(|problem| seen.insert(problem.to_string()));
+        rebase(self.problems, base, problems);
+    }
+
     fn value(&mut self, node: &Node, value: &Value, old: Option<&Value>, path: &Path) {
         let (keywords, before) = (node.keywords(), self.problems.0.len());
         self.value_type(node, value, path);
@@ -138,6 +147,7 @@ impl Check {
         let Keywords { types, format, .. } = node.keywords();
         let allows = |name: &str| types.split(',').any(|allowed| allowed == name);
         let fits = match value {
+            _ if self.ignores_int_or_string && node.schema.int_or_string => return,
             Value::Null => node.schema.nullable || types.is_empty(),
             _ if types.is_empty() && format.is_none() => return,
             Value::Int(_) => allows("integer") || allows("number"),

@@ -12,7 +12,7 @@ use shakedown_objects::{Path, Value};
 
 pub(super) use embedded::{check_embedded, check_kind_name};
 pub(super) use formats::Format;
-pub(super) use keywords::{Keywords, check_keywords};
+pub(super) use keywords::{Keywords, check_default_keywords, check_keywords};
 pub(super) use lists::check_duplicates;
 pub(super) use scale::{check_replicas, check_selector};
 

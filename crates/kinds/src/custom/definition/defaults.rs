@@ -70,7 +70,7 @@ fn check_default(
         }
     };
     if found.is_empty() {
-        checks::check_keywords(node, default, None, path, &mut found);
+        checks::check_default_keywords(node, default, path, &mut found);
     }
     // A default may be what an update leaves alone, or what a create starts with.
     for old in [Some(default), None] {
