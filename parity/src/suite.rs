@@ -13,6 +13,8 @@ use crate::Case;
 
 pub struct Suite {
     pub cases: Vec<Case>,
+    /// Whether the cases are for a cluster with its controllers. The others need a bare API server.
+    pub with_controllers: bool,
     answers: PathBuf,
 }
 
@@ -28,7 +30,9 @@ impl Suite {
 
     pub fn load(file: &Path) -> Result<Self> {
         let cases = read_cases(file).with_context(|| file.display().to_string())?;
-        Ok(Self { cases, answers: file.with_extension("answers.json") })
+        let with_controllers =
+            file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("controllers-"));
+        Ok(Self { cases, with_controllers, answers: file.with_extension("answers.json") })
     }
 
     /// The real server's answers: for each case in order, one per step. None for a case that is new.

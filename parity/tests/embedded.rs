@@ -12,23 +12,31 @@ use shakedown_parity::{Client, Request, Suite, fresh_namespace};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 fn main() -> Result<()> {
-    let mut trials =
-        vec![trial("watch: A bare watch stays open until its client hangs up".into(), bare_watch)];
+    let mut trials = vec![trial(
+        "watch: A bare watch stays open until its client hangs up".into(),
+        Options::bare(),
+        bare_watch,
+    )];
     for file in Suite::files()? {
         let suite = Suite::load(&file)?;
         let topic = file.file_stem().unwrap_or_default().display();
         for (recorded, case) in suite.recorded()?.into_iter().zip(suite.cases) {
             let name = format!("{topic}: {}", case.name);
-            trials.push(trial(name, move |cluster| case.check(&mut client(cluster)?, &recorded)));
+            let options = if suite.with_controllers { Options::default() } else { Options::bare() };
+            trials.push(trial(name, options, move |cluster| case.check(&mut client(cluster)?, &recorded)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 
-fn trial(name: String, test: impl FnOnce(&Cluster) -> Result<()> + Send + 'static) -> Trial {
+fn trial(
+    name: String,
+    options: Options,
+    test: impl FnOnce(&Cluster) -> Result<()> + Send + 'static,
+) -> Trial {
     Trial::test(name, || {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let cluster = runtime.block_on(Cluster::start_with(Options::bare()))?;
+        let cluster = runtime.block_on(Cluster::start_with(options))?;
         Ok(test(&cluster).map_err(|error| format!("{error:#}"))?)
     })
 }

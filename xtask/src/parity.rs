@@ -17,11 +17,24 @@ pub fn run(files: Vec<PathBuf>, record: bool) -> Result<()> {
     let files = if files.is_empty() { Suite::files()? } else { files };
     let suites = files.iter().map(|file| Suite::load(file)).collect::<Result<Vec<_>>>()?;
     rayon::ThreadPoolBuilder::new().num_threads(PARALLEL_CASES).build_global()?;
-    let server = RealServer::start()?;
+    let (with_controllers, bare): (Vec<_>, Vec<_>) =
+        files.iter().zip(&suites).partition(|(_, suite)| suite.with_controllers);
+    let failed = play(&bare, RealServer::start, record)?
+        + play(&with_controllers, RealServer::start_with_controllers, record)?;
+    ensure!(failed == 0, "{failed} cases were answered differently from the recording");
+    Ok(())
+}
+
+/// Returns how many cases failed.
+fn play(suites: &[(&PathBuf, &Suite)], start: fn() -> Result<RealServer>, record: bool) -> Result<usize> {
+    if suites.is_empty() {
+        return Ok(0);
+    }
+    let server = start()?;
     let kubeconfig = fs::read_to_string(server.kubeconfig())?;
 
     let mut failed = 0;
-    for (file, suite) in files.iter().zip(&suites) {
+    for (file, suite) in suites {
         let cases = suite.cases.par_iter().with_max_len(1);
         if record {
             let answers =
@@ -39,6 +52,5 @@ pub fn run(files: Vec<PathBuf>, record: bool) -> Result<()> {
             failed += failures.len();
         }
     }
-    ensure!(failed == 0, "{failed} cases were answered differently from the recording");
-    Ok(())
+    Ok(failed)
 }

@@ -1,4 +1,4 @@
-//! A real kube-apiserver on loopback, without controllers: the specification that ours is held to.
+//! A real kube-apiserver on loopback, with or without controllers: the specification that ours is held to.
 
 use std::ffi::OsString;
 use std::net::{TcpListener, TcpStream};
@@ -15,17 +15,30 @@ use crate::tools::{self, Daemon};
 
 /// Names the kubeconfig of a real server that is already running, to be used instead of a new one.
 const RUNNING_SERVER: &str = "SHAKEDOWN_REAL_KUBECONFIG";
+/// The same, for one with a kube-controller-manager.
+const RUNNING_WITH_CONTROLLERS: &str = "SHAKEDOWN_REAL_CONTROLLERS_KUBECONFIG";
 
 /// A server that this process started is stopped, and its data removed, on drop.
 pub struct RealServer {
     kubeconfig: PathBuf,
-    _started: Option<([Daemon; 2], TempDir)>,
+    _started: Option<(Vec<Daemon>, TempDir)>,
 }
 
 impl RealServer {
     /// Returns once the server is ready. Installs the programs first if they are missing.
     pub fn start() -> Result<Self> {
-        if let Some(kubeconfig) = env::var_os(RUNNING_SERVER) {
+        Self::launch(false)
+    }
+
+    /// Adds a kube-controller-manager. There is still no scheduler and no kubelet.
+    pub fn start_with_controllers() -> Result<Self> {
+        Self::launch(true)
+    }
+
+    fn launch(with_controllers: bool) -> Result<Self> {
+        if let Some(kubeconfig) =
+            env::var_os(if with_controllers { RUNNING_WITH_CONTROLLERS } else { RUNNING_SERVER })
+        {
             return Ok(Self { kubeconfig: kubeconfig.into(), _started: None });
         }
         let folder = TempDir::with_prefix("real-server-")?;
@@ -33,7 +46,10 @@ impl RealServer {
         let [client_port, peer_port, port] = free_ports()?;
         let etcd = start_etcd(folder.path(), client_port, peer_port)?;
         let apiserver = start_apiserver(folder.path(), client_port, port, &kubeconfig)?;
-        Ok(Self { kubeconfig, _started: Some(([apiserver, etcd], folder)) })
+        let controllers =
+            with_controllers.then(|| start_controllers(folder.path(), &kubeconfig)).transpose()?;
+        let daemons = controllers.into_iter().chain([apiserver, etcd]).collect();
+        Ok(Self { kubeconfig, _started: Some((daemons, folder)) })
     }
 
     /// An administrator's kubeconfig, with a token and the certificate authority inline.
@@ -104,8 +120,26 @@ fn start_apiserver(folder: &Path, etcd_port: u16, port: u16, kubeconfig: &Path) 
     };
     fs::write(kubeconfig, yaml::to_string(&config))?;
 
-    let mut probe = Command::new(tools::kubernetes("kubectl")?);
-    probe.args(["get", "--raw=/readyz", "--request-timeout=5s", "--kubeconfig"]).arg(kubeconfig);
-    apiserver.wait_until(|| Ok(probe.output()?.status.success()))?;
+    wait_until_served(&mut apiserver, kubeconfig, "/readyz")?;
     Ok(apiserver)
+}
+
+fn start_controllers(folder: &Path, kubeconfig: &Path) -> Result<Daemon> {
+    let mut command = Command::new(tools::kubernetes("kube-controller-manager")?);
+    command
+        .current_dir(folder)
+        .args(["--secure-port=0", "--leader-elect=false", "--kube-api-qps=2000", "--kube-api-burst=4000"])
+        .args(["--service-account-private-key-file=apiserver.key", "--root-ca-file=apiserver.crt"])
+        .arg("--kubeconfig")
+        .arg(kubeconfig);
+    let mut controllers = Daemon::start(&mut command, folder.join("controllers.log"))?;
+    // No controller syncs before all have been started, so the work of one stands for the rest.
+    wait_until_served(&mut controllers, kubeconfig, "/api/v1/namespaces/default/serviceaccounts/default")?;
+    Ok(controllers)
+}
+
+fn wait_until_served(daemon: &mut Daemon, kubeconfig: &Path, path: &str) -> Result<()> {
+    let mut probe = Command::new(tools::kubernetes("kubectl")?);
+    probe.args(["get", "--raw", path, "--request-timeout=5s", "--kubeconfig"]).arg(kubeconfig);
+    daemon.wait_until(|| Ok(probe.output()?.status.success()))
 }

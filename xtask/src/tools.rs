@@ -22,7 +22,7 @@ pub fn cache() -> Result<PathBuf> {
     }
 }
 
-/// The path of `kube-apiserver`, `kubectl` or `helm`, from conda-forge.
+/// The path of `kube-apiserver`, `kube-controller-manager`, `kubectl` or `helm`, from conda-forge.
 pub fn kubernetes(program: &str) -> Result<PathBuf> {
     let prefix = cache()?.join(format!("kubernetes-{KUBERNETES}"));
     let path = prefix.join("bin").join(program);
