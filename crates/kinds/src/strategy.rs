@@ -124,8 +124,6 @@ pub struct Traits {
     pub delete_returns_object: bool,
     /// A delete that names no propagation policy orphans the dependents.
     pub orphans_by_default: bool,
-    /// An update checks the metadata once more as a create would, and so repeats its problems.
-    pub rechecks_metadata: bool,
     /// A warning for every request about this kind.
     pub deprecation: Option<&'static str>,
     /// The `apiVersion` of the built-in kind whose storage this one shares.
@@ -141,7 +139,6 @@ impl Traits {
         unconditional_update: true,
         delete_returns_object: false,
         orphans_by_default: false,
-        rechecks_metadata: false,
         deprecation: None,
         stored_as: None,
     };

@@ -82,24 +82,23 @@ impl<'a> Patch<'a> {
             }
             _ => return Err(ApiError::not_found(operation.subject())),
         }?;
+        let is_strategic = self.patch_type == PatchType::Strategic;
         let refuse = |cause: String| {
-            let shown = if self.patch_type == PatchType::Strategic {
-                patch::go_printed(patch)
-            } else {
-                patched.to_string()
-            };
+            let shown = if is_strategic { patch::go_printed(patch) } else { patched.to_string() };
             let mut problems = Problems::default();
             problems.invalid(&Path::new("patch"), shown, cause);
             ApiError::invalid(Subject { group: "", noun: "", name: "" }, &problems)
         };
-        let mut decoded = codec.decode(patched.clone()).map_err(|error| refuse(error.to_string()))?;
+        let mut decoded = codec
+            .decode(patched.clone())
+            .map_err(|error| refuse(if is_strategic { error.in_conversion() } else { error.to_string() }))?;
         if let Some(cause) =
-            body::foreign_type(&patched, codec).filter(|_| self.patch_type != PatchType::Strategic)
+            body::foreign_type(&patched, codec).filter(|_| !is_strategic)
         {
             return Err(refuse(cause));
         }
         if codec.go_type.is_some() {
-            if self.patch_type != PatchType::Strategic && patched.api_version().is_empty() {
+            if !is_strategic && patched.api_version().is_empty() {
                 // The real server reads such a document as a type that has none of these fields.
                 decoded.value = codec.blank();
                 decoded.unknown =
@@ -133,15 +132,22 @@ impl<'a> Patch<'a> {
     fn merged_into(&self, old: Option<&Value>, operation: &Operation, codec: &Codec) -> Result<Value> {
         let force = self.call.query.flag("force").unwrap_or(false);
         let merged = operation.merge_applied(codec, old, &self.body.value, force)?;
-        let mut object =
-            codec.decode_applied(merged).map_err(|cause| apply::undecodable(&self.body.value, cause))?;
-        if let [repeats] = self.body.complaints(&[]).as_slice()
-            && self.call.query.text("fieldValidation") == "Strict"
+        if let Some(old) =
+            old.filter(|_| operation.subresource == "scale" && operation.resource.custom_kind().is_some())
         {
-            return Err(ApiError::bad_request(format_args!(
-                "error strict decoding YAML: {CONVERTING}: {repeats}"
-            )));
+            refuse_change_to_custom_scale(old, &merged, &self.body.value)?;
         }
+        let mut object = codec
+            .decode_applied(merged)
+            .map_err(|cause| apply::undecodable(&self.body.value, cause.in_conversion()))?;
+        let repeats = self.body.complaints(&[]);
+        let refuse = |_| {
+            ApiError::bad_request(format_args!(
+                "error strict decoding YAML: {CONVERTING}: {}",
+                repeats.concat()
+            ))
+        };
+        self.call.validate_fields(repeats.clone(), refuse)?;
         if old.is_none() && !object.uid().is_empty() {
             let cause = format!(
                 "uid mismatch: the provided object specified uid {}, and no existing object was found",
@@ -152,6 +158,23 @@ impl<'a> Patch<'a> {
         self.call.check_identity(&mut object)?;
         Ok(object)
     }
+}
+
+/// The real server fails at this, so a controller that tries it must fail here too.
+fn refuse_change_to_custom_scale(old: &Value, merged: &Value, configuration: &Value) -> Result<()> {
+    let (step, object) = if old.at("metadata.managedFields").is_null() {
+        ("create manager for existing fields: failed to convert live object", &Value::Null)
+    } else if merged["spec"] != old["spec"] {
+        ("convert new object", configuration)
+    } else {
+        return Ok(());
+    };
+    Err(ApiError::unexplained(format_args!(
+        "failed to {step} ({}/{}; autoscaling/v1, Kind=Scale) to proper version: \
+         request to convert CR to an invalid group/version: autoscaling/v1",
+        object.namespace(),
+        object.name()
+    )))
 }
 
 impl From<PatchError> for ApiError {

@@ -1,6 +1,6 @@
 //! Replacing an object, which is also what every patch comes down to.
 
-use shakedown_objects::{Path, Problems, Value, apply, metadata, names};
+use shakedown_objects::{Path, Problems, Value, apply};
 
 use super::{Operation, Written};
 use crate::admission::{self, Action};
@@ -156,22 +156,7 @@ impl Operation<'_> {
 
     fn validate_update(&self, object: &Value, old: &Value) -> Result<()> {
         let (strategy, facts) = (self.resource.strategy(), &self.resource.facts);
-        let mut problems = Problems::default();
-        metadata::validate_create(&object["metadata"], facts.namespaced, names::path_segment, &mut problems);
-        // The real server checks this twice, once for all kinds and once for each, and reports both.
-        let mut changes = Problems::default();
-        metadata::validate_update(&object["metadata"], &old["metadata"], &mut changes);
-        problems.0.extend(changes.0.iter().chain(&changes.0).cloned());
-        self.validate_finalizer_domains(object, &mut problems);
-        if strategy.traits().rechecks_metadata && self.subresource.is_empty() {
-            metadata::validate_create(
-                &object["metadata"],
-                facts.namespaced,
-                names::path_segment,
-                &mut problems,
-            );
-            self.validate_finalizer_domains(object, &mut problems);
-        }
+        let mut problems = self.metadata_problems(object, old);
         let tolerated = strategy.validate_change(self.subresource, object, old, &mut problems);
         self.warn(tolerated.0.iter().map(ToString::to_string));
         ApiError::unless_valid(Subject::kind(facts, self.name), &problems)?;

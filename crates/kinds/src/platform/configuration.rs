@@ -5,18 +5,14 @@ use shakedown_objects::{Path, Problems, Value, json, list, names};
 
 use super::cells;
 use super::field::{Field, fill, frozen, immutable};
+use crate::Strategy;
 use crate::table::{Column, age};
-use crate::{Strategy, Traits};
 
 const SIZE_LIMIT: usize = 1 << 20;
 
 pub(super) struct ConfigMap;
 
 impl Strategy for ConfigMap {
-    fn traits(&self) -> Traits {
-        super::RECHECKED
-    }
-
     fn validate_create(&self, map: &Value, problems: &mut Problems) {
         let mut size = 0;
         for (key, entry) in Field::of(map, "data").each_entry() {
@@ -48,10 +44,6 @@ impl Strategy for ConfigMap {
 pub(super) struct Secret;
 
 impl Strategy for Secret {
-    fn traits(&self) -> Traits {
-        super::RECHECKED
-    }
-
     fn default(&self, secret: &mut Value) {
         fill(secret, "type", "Opaque");
         for (key, text) in secret.remove("stringData").unwrap_or_default().entries() {

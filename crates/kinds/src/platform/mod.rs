@@ -27,10 +27,9 @@ use shakedown_objects::split_api_version;
 pub use self::field::quantity;
 use crate::{Strategy, Traits};
 
-const RECHECKED: Traits = Traits { rechecks_metadata: true, ..Traits::COMMON };
-const RETURNED: Traits = Traits { delete_returns_object: true, ..RECHECKED };
-const CREATED_BY_UPDATE: Traits = Traits { created_by_update: true, ..RECHECKED };
-const GENERATIONAL: Traits = Traits { has_generation: true, ..RECHECKED };
+const RETURNED: Traits = Traits { delete_returns_object: true, ..Traits::COMMON };
+const CREATED_BY_UPDATE: Traits = Traits { created_by_update: true, ..Traits::COMMON };
+const GENERATIONAL: Traits = Traits { has_generation: true, ..Traits::COMMON };
 
 pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Strategy> {
     let group = split_api_version(api_version).0;

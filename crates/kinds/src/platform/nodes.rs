@@ -17,7 +17,7 @@ pub(super) struct Node;
 
 impl Strategy for Node {
     fn traits(&self) -> Traits {
-        Traits { created_with_status: true, ..super::RECHECKED }
+        Traits { created_with_status: true, ..Traits::COMMON }
     }
 
     fn default(&self, node: &mut Value) {

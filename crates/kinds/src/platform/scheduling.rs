@@ -7,8 +7,7 @@ use super::field::{Field, frozen, immutable};
 use crate::table::{Column, age};
 use crate::{Strategy, Traits};
 
-const CONDITIONAL: Traits =
-    Traits { unconditional_update: false, rechecks_metadata: false, ..super::CREATED_BY_UPDATE };
+const CONDITIONAL: Traits = Traits { unconditional_update: false, ..super::CREATED_BY_UPDATE };
 
 /// The priority classes of every cluster, with their values.
 pub const SYSTEM_PRIORITIES: [(&str, i64); 2] =

@@ -27,7 +27,7 @@ pub use error::{ApplyError, Conflict, Conflicts};
 pub use scale::{lend_to_scale, return_from_scale};
 pub use version::{Version, Versions};
 
-use crate::patch::PatchError;
+use crate::patch::{ANY_MAP, PatchError, cannot_unmarshal};
 use crate::{Str, Value, split_api_version};
 use check::{Duplicates, check};
 use compare::Changes;
@@ -185,6 +185,12 @@ impl FieldManager<'_> {
     }
 
     fn check_configuration(&self, configuration: &Value) -> Result<(), PatchError> {
+        if configuration.is_set() && configuration.as_map().is_none() {
+            let cause = cannot_unmarshal(configuration, ANY_MAP);
+            return Err(PatchError::bad_request(format!(
+                "error decoding YAML: error unmarshaling JSON: while decoding JSON: {cause}"
+            )));
+        }
         if configuration.api_version() != self.version.api_version
             || configuration.kind() != self.blank.kind()
         {

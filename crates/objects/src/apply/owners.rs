@@ -97,14 +97,19 @@ impl Owners {
     pub fn of(object: &Value) -> Self {
         let entries = object["metadata"]["managedFields"].items().iter();
         let owners = entries.map(|entry| Owner::read(entry, FieldSet::stored(&entry["fieldsV1"])));
-        Owners(owners.collect::<Option<_>>().unwrap_or_default())
+        Owners::distinct(owners).unwrap_or_default()
     }
 
-    /// Reads entries that a client wrote, unless one is malformed. Of two for one owner, the later wins.
+    /// Reads entries that a client wrote, unless one is malformed.
     pub fn parse(entries: &[Value]) -> Option<Self> {
         let read =
             |entry: &Value| Owner::read(entry, FieldSet::parse(&entry["fieldsV1"])?.with_membership(false));
-        let mut owners: Vec<_> = entries.iter().rev().map(read).collect::<Option<_>>()?;
+        Owners::distinct(entries.iter().map(read))
+    }
+
+    /// Of two entries for one owner, the later wins.
+    fn distinct(entries: impl DoubleEndedIterator<Item = Option<Owner>>) -> Option<Self> {
+        let mut owners: Vec<_> = entries.rev().collect::<Option<_>>()?;
         owners.sort_by(|left, right| left.identity().cmp(&right.identity()));
         owners.dedup_by(|later, earlier| later.is(earlier));
         Some(Owners(owners))

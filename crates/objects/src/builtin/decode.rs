@@ -40,6 +40,30 @@ impl DecodeError {
         DecodeError(Box::new(Misfit::Syntax(message.to_string())))
     }
 
+    /// The same error in the words of Go's converter from generic maps, as after a strategic patch or an apply.
+    pub fn in_conversion(&self) -> String {
+        let (found, expected) = match &*self.0 {
+            Misfit::Value { found, expected } | Misfit::Field { found, expected, .. } => (found, expected),
+            Misfit::Syntax(cause) if cause.contains("base64") => {
+                return format!("error decoding from json: {cause}");
+            }
+            Misfit::Syntax(cause) => return cause.clone(),
+        };
+        let found = match found.as_str() {
+            "number" => "int64",
+            "array" => "slice",
+            "object" => "map",
+            other => other,
+        };
+        match expected.as_str() {
+            "string" if matches!(found, "int64" | "bool") => format!("cannot convert {found} to string"),
+            "string" | "bool" | "int32" | "int64" => format!("unrecognized type: {expected}"),
+            list if list.starts_with("[]") => format!("cannot restore slice from {found}"),
+            map if map.starts_with("map[") => format!("cannot restore map from {found}"),
+            _ => format!("cannot restore struct from: {found}"),
+        }
+    }
+
     fn mismatch(value: &Value, expected: impl Display) -> Self {
         let found = match value {
             Value::Bool(_) => "bool",

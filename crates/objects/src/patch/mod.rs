@@ -41,10 +41,10 @@ impl PatchError {
 }
 
 /// What Go decodes a merge patch into.
-const ANY_MAP: &str = "value of type map[string]interface {}";
+pub(crate) const ANY_MAP: &str = "value of type map[string]interface {}";
 
 /// Go's complaint about JSON of the wrong type for `destination`.
-fn cannot_unmarshal(value: &Value, destination: &str) -> String {
+pub(crate) fn cannot_unmarshal(value: &Value, destination: &str) -> String {
     let found = match value {
         Value::Bool(_) => "bool",
         Value::Int(_) => "number",

@@ -22,12 +22,7 @@ pub(super) struct Service;
 
 impl Strategy for Service {
     fn traits(&self) -> Traits {
-        Traits {
-            names: Names::LetterLabel,
-            created_by_update: true,
-            rechecks_metadata: false,
-            ..super::RETURNED
-        }
+        Traits { names: Names::LetterLabel, created_by_update: true, ..super::RETURNED }
     }
 
     fn default(&self, service: &mut Value) {
