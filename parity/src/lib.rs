@@ -6,6 +6,7 @@
 mod case;
 mod client;
 mod compare;
+pub mod differential;
 mod mask;
 mod suite;
 mod template;

@@ -10,6 +10,8 @@ mod bootstrap;
 
 mod protobuf;
 
+mod differential;
+
 mod real_server;
 
 mod tools;
@@ -68,6 +70,15 @@ enum Chore {
         files: Vec<PathBuf>,
     },
 
+    /// Send seeded random sequences of writes to our server and a real one, and compare the answers
+    Differential {
+        /// The seed of the first sequence. Each later one takes the next number
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        #[arg(long, default_value_t = 100)]
+        sequences: u64,
+    },
+
     /// Run a command with KUBECONFIG naming a fresh, real kube-apiserver
     RealServer {
         program: OsString,
@@ -84,6 +95,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Clients { only, real } => clients::run(&only.unwrap_or_default(), real),
         Chore::Lint => lint::run(),
         Chore::Parity { record, files } => parity::run(files, record),
+        Chore::Differential { seed, sequences } => differential::run(seed, sequences),
         Chore::RealServer { program, arguments } => real_server::exec(&program, &arguments),
     }
 }
