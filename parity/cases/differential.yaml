@@ -79,3 +79,36 @@
     pick: ["metadata.managedFields.*.manager", "metadata.managedFields.*.fieldsV1.f:spec.f:replicas"]
   - {PATCH: "/apis/apps/v1/namespaces/${ns}/statefulsets/a", type: merge, body: {}, quiet: true}
   - *owners
+
+- name: An empty list that is applied to a custom object's metadata makes the next write a change
+  steps:
+  - *definition
+  - *served
+  - {<<: *widget, body: {apiVersion: "${id}.example.com/v1", kind: Widget, metadata: {name: a, finalizers: []}}, pick: [metadata]}
+  - &nothing {PATCH: "/apis/${id}.example.com/v1/namespaces/${ns}/widgets/a", type: merge, body: {}, pick: [metadata]}
+  - *nothing
+
+- name: Whoever creates a v1 autoscaler owns its default target
+  steps:
+  - POST: /apis/autoscaling/v1/namespaces/${ns}/horizontalpodautoscalers
+    body: {metadata: {name: a}, spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}}
+    pick: [metadata.managedFields]
+
+- name: A deleted object is returned with the version of its deletion
+  steps:
+  - {POST: "/api/v1/namespaces/${ns}/serviceaccounts", body: {metadata: {name: a}}}
+  - DELETE: /api/v1/namespaces/${ns}/serviceaccounts/a
+
+- name: A dry run of the deletion that takes the last finalizer answers with an empty object
+  steps:
+  - {POST: "/api/v1/namespaces/${ns}/configmaps", body: {metadata: {name: a}}, quiet: true}
+  - {DELETE: "/api/v1/namespaces/${ns}/configmaps/a?propagationPolicy=Orphan", quiet: true}
+  - DELETE: /api/v1/namespaces/${ns}/configmaps/a?propagationPolicy=Background&dryRun=All
+
+- name: A write to the status of a missing service creates it, with nothing allocated
+  steps:
+  - &status
+    PATCH: /api/v1/namespaces/${ns}/services/a/status?fieldManager=alice
+    type: apply
+    body: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}
+  - {<<: *status, body: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: ExternalName, externalName: a}}}

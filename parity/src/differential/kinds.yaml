@@ -131,7 +131,9 @@ kinds:
       parallelism?: *count
       suspend?: {$one: [true, false]}
       backoffLimit?: *count
-      template: {spec: {restartPolicy: Never, containers: [{name: app, image: {$mostly: ["app:1", "app:2"]}}]}}
+      template:
+        metadata: {labels: {app: web}}
+        spec: {restartPolicy: Never, containers: [{name: app, image: {$mostly: ["app:1", "app:2"]}}]}
   status: {active?: *count, failed?: *count, startTime?: *time}
 
 - kind: PodDisruptionBudget

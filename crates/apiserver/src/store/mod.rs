@@ -107,17 +107,19 @@ impl Store {
     }
 
     /// Creates, replaces or removes an object, provided that `before` is still what is stored.
-    /// Gives what is stored now: nothing after a removal.
+    /// Returns the new object, or the removed one with the revision of its removal.
     pub fn swap(
         &self,
         collection: &str,
         before: Option<&Arc<Stored>>,
         after: Option<Value>,
         origin: Option<RequestId>,
-    ) -> Result<Option<Arc<Stored>>, Overtaken> {
-        let subject = after.as_ref().or(before.map(|stored| &stored.value)).expect("a write has an object");
+    ) -> Result<Arc<Stored>, Overtaken> {
+        let removes = after.is_none();
+        let subject =
+            after.or_else(|| before.map(|stored| stored.value.clone())).expect("a write has an object");
         let key = key(subject.namespace(), subject.name());
-        let weight = collection::weight(subject);
+        let weight = collection::weight(&subject);
 
         let mut state = self.0.lock();
         let revision = state.revision + 1;
@@ -125,14 +127,15 @@ impl Store {
         if collection.get(&key).map(|stored| stored.revision) != before.map(|stored| stored.revision) {
             return Err(Overtaken);
         }
-        let after = after.map(|value| Arc::new(Stored::new(key.clone(), revision, value)));
+        let written = Arc::new(Stored::new(key.clone(), revision, subject));
+        let after = (!removes).then(|| written.clone());
         collection.record(Event { revision, key, before: before.cloned(), after: after.clone(), weight });
         state.revision = revision;
 
         let value = |stored: &Arc<Stored>| stored.value.clone();
         let change = Change { revision, before: before.map(value), after: after.as_ref().map(value), origin };
         state.observers.iter().for_each(|observer| observer(&change));
-        Ok(after)
+        Ok(written)
     }
 
     /// The next few events after a revision, and the revision up to which they are complete.
@@ -164,7 +167,7 @@ mod tests {
 
     fn put(store: &Store, name: &str, data: &str) -> Arc<Stored> {
         let value = object! { "metadata" => object! { "namespace" => "n", "name" => name }, "data" => data };
-        store.swap("things", store.get("things", "n", name).as_ref(), Some(value), None).unwrap().unwrap()
+        store.swap("things", store.get("things", "n", name).as_ref(), Some(value), None).unwrap()
     }
 
     #[test]

@@ -73,11 +73,13 @@ impl<'a> Patch<'a> {
     /// The patched object, decoded, with its defaults and its new owners.
     pub fn applied_to(&self, old: Option<&Value>, operation: &Operation, codec: &Codec) -> Result<Value> {
         let patch = &self.body.value;
+        let may_create =
+            operation.subresource.is_empty() || operation.resource.strategy().traits().created_by_update;
         let patched = match (self.patch_type, old) {
             (PatchType::Json, Some(old)) => patch::json(old, patch),
             (PatchType::Merge, Some(old)) => patch::merge(old, patch),
             (PatchType::Strategic, Some(old)) => patch::strategic(old, patch, &codec.schema()),
-            (PatchType::Apply, _) if old.is_some() || operation.subresource.is_empty() => {
+            (PatchType::Apply, _) if old.is_some() || may_create => {
                 return self.merged_into(old, operation, codec);
             }
             _ => return Err(ApiError::not_found(operation.subject())),
@@ -92,9 +94,7 @@ impl<'a> Patch<'a> {
         let mut decoded = codec
             .decode(patched.clone())
             .map_err(|error| refuse(if is_strategic { error.in_conversion() } else { error.to_string() }))?;
-        if let Some(cause) =
-            body::foreign_type(&patched, codec).filter(|_| !is_strategic)
-        {
+        if let Some(cause) = body::foreign_type(&patched, codec).filter(|_| !is_strategic) {
             return Err(refuse(cause));
         }
         if codec.go_type.is_some() {
@@ -131,14 +131,14 @@ impl<'a> Patch<'a> {
     /// Server-side apply, which also creates.
     fn merged_into(&self, old: Option<&Value>, operation: &Operation, codec: &Codec) -> Result<Value> {
         let force = self.call.query.flag("force").unwrap_or(false);
-        let merged = operation.merge_applied(codec, old, &self.body.value, force)?;
+        let mut merged = operation.merge_applied(codec, old, &self.body.value, force);
         if let Some(old) =
             old.filter(|_| operation.subresource == "scale" && operation.resource.custom_kind().is_some())
         {
-            refuse_change_to_custom_scale(old, &merged, &self.body.value)?;
+            merged = unless_custom_scale_changes(old, merged, &self.body.value);
         }
         let mut object = codec
-            .decode_applied(merged)
+            .decode_applied(merged?)
             .map_err(|cause| apply::undecodable(&self.body.value, cause.in_conversion()))?;
         let repeats = self.body.complaints(&[]);
         let refuse = |_| {
@@ -161,13 +161,13 @@ impl<'a> Patch<'a> {
 }
 
 /// The real server fails at this, so a controller that tries it must fail here too.
-fn refuse_change_to_custom_scale(old: &Value, merged: &Value, configuration: &Value) -> Result<()> {
+fn unless_custom_scale_changes(old: &Value, merged: Result<Value>, configuration: &Value) -> Result<Value> {
     let (step, object) = if old.at("metadata.managedFields").is_null() {
         ("create manager for existing fields: failed to convert live object", &Value::Null)
-    } else if merged["spec"] != old["spec"] {
+    } else if merged.as_ref().is_ok_and(|merged| merged["spec"] != old["spec"]) {
         ("convert new object", configuration)
     } else {
-        return Ok(());
+        return merged;
     };
     Err(ApiError::unexplained(format_args!(
         "failed to {step} ({}/{}; autoscaling/v1, Kind=Scale) to proper version: \

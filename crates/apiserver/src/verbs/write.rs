@@ -15,7 +15,7 @@ pub(super) async fn create(call: &Call<'_>) -> Result<Response> {
 pub(super) async fn update(call: &Call<'_>) -> Result<Response> {
     let operation = call.operation(call.write_options("UpdateOptions", Problems::default())?);
     let object = call.body(&call.resource.codec())?;
-    let may_create = call.resource.strategy().traits().created_by_update && call.route.subresource.is_empty();
+    let may_create = call.resource.strategy().traits().created_by_update;
     let replace = |old: Option<&_>| {
         if old.is_none() && !may_create {
             return Err(ApiError::not_found(call.subject()));

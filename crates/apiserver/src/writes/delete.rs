@@ -49,9 +49,14 @@ impl Operation<'_> {
                 }
                 object = written.object;
                 before = written.stored.unwrap_or(before);
+            } else if self.options.dry_run && old.finalizers().next().is_some() {
+                // The policy takes the last finalizer away. The real server's dry run then answers with an empty object.
+                return Ok(Deleted::Pending(self.resource.codec().blank()));
             }
-            if self.swap(Some(&before), None).await.is_ok() {
-                return Ok(Deleted::Gone(object));
+            if let Ok(removed) = self.swap(Some(&before), None).await {
+                return Ok(Deleted::Gone(
+                    removed.map_or(object, |removed| self.resource.served(&removed.value)),
+                ));
             }
         }
     }

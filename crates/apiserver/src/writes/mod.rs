@@ -125,11 +125,13 @@ impl<'a> Operation<'a> {
         if self.options.dry_run {
             return Ok(None);
         }
+        let removes = after.is_none();
         let stored = self.server.store.swap(&self.resource.collection, before, after, self.origin)?;
-        let [before, after] = [before, stored.as_ref()].map(|stored| stored.map(|stored| &stored.value));
+        let [before, after] =
+            [before, (!removes).then_some(&stored)].map(|stored| stored.map(|stored| &stored.value));
         allocation::follow(self, before, after).await;
         definitions::follow(self, before, after).await;
-        Ok(stored)
+        Ok(Some(stored))
     }
 }
 

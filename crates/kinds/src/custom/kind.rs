@@ -236,6 +236,12 @@ impl Strategy for CustomKind {
         {
             shaping::fill_defaults(stored.schema.root(), object);
         }
+        if object["metadata"].entries().any(|(_, value)| value.is_empty()) {
+            object["metadata"]
+                .as_map_mut()
+                .into_iter()
+                .for_each(|metadata| metadata.retain(|_, value| !value.is_empty()));
+        }
         self.served.adopt(object);
     }
 }

@@ -55,6 +55,8 @@ impl Strategy for Autoscaler {
         if *self == Self::V2 {
             v1::drop_annotations(autoscaler);
             default_spec(&mut autoscaler["spec"]);
+        } else if autoscaler.annotations()[v1::METRICS].is_empty() {
+            autoscaler["spec"].set_default("targetCPUUtilizationPercentage", DEFAULT_CPU_UTILIZATION);
         }
     }
 
