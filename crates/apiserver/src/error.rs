@@ -31,7 +31,9 @@ impl<'a> Subject<'a> {
     }
 
     pub fn kind(facts: &'a ResourceFacts, name: &'a str) -> Self {
-        Subject { group: &facts.group, noun: &facts.kind, name }
+        // Events of either group are validated as core ones.
+        let group = if facts.group == "events.k8s.io" { "" } else { &facts.group };
+        Subject { group, noun: &facts.kind, name }
     }
 
     /// The options of a request, such as `ListOptions`.

@@ -1,6 +1,8 @@
 //! What is particular to each kind: its defaults, validation, columns and quirks. Pure functions of values.
 
 pub mod custom;
+mod field;
+mod internal;
 pub mod platform;
 mod strategy;
 pub mod table;

@@ -28,7 +28,9 @@ pub(crate) fn admit(operation: &Operation, object: &Value, old: Option<&Value>) 
         if may("bind", &format!("{}s", role.kind().to_lowercase()), role["name"].text()) {
             return Ok(());
         }
-        rbac::rules_of(server, object)?
+        // The real server reports a missing role as a missing binding of that name.
+        let missing = Subject::resource(&resource.facts, role["name"].text());
+        rbac::rules_of(server, object).map_err(|_| ApiError::not_found(missing))?
     } else if may("escalate", &resource.facts.plural, operation.name) {
         return Ok(());
     } else {

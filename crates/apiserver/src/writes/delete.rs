@@ -44,7 +44,9 @@ impl Operation<'_> {
             let mut object = old.clone();
             if let Some(marked) = self.marked(&old, options) {
                 let Ok(written) = self.put(Some(&before), marked).await else { continue };
-                if !self.is_released(&written.object) {
+                // A namespace shows that it is terminating even if nothing holds it.
+                let is_announced = self.resource.collection == "namespaces" && !old.is_being_deleted();
+                if is_announced || !self.is_released(&written.object) {
                     return Ok(Deleted::Pending(written.object));
                 }
                 object = written.object;

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use shakedown_objects::{Problems, names, quoted};
+use shakedown_objects::{names, quoted};
 
-use super::field::Field;
+use crate::field::Field;
 
 const NOT_AN_ADDRESS: &str = "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)";
 const NOT_A_RANGE: &str = "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)";
@@ -164,51 +164,44 @@ pub(super) fn reachable(text: &str) -> Vec<String> {
     }]
 }
 
-pub(super) fn refuse_as_host(host: &Field, problems: &mut Problems) {
+pub(super) fn refuse_as_host(host: &Field) {
     if parse(host.text()).is_some() {
-        host.invalid("must be a DNS name, not an IP address", problems);
+        host.invalid("must be a DNS name, not an IP address");
     }
 }
 
 /// Checks the address and host name at which a load balancer is reached.
-pub(super) fn validate_load_balancer_host(entry: &Field, problems: &mut Problems) {
+pub(super) fn validate_load_balancer_host(entry: &Field) {
     if let Some(host) = entry.filled("hostname") {
-        host.check(names::dns_subdomain, problems);
-        refuse_as_host(&host, problems);
+        host.check(names::dns_subdomain);
+        refuse_as_host(&host);
     }
 }
 
-pub(super) fn warning(field: Field) -> Option<String> {
-    spelling_advice(field.text()).map(|advice| format!("{}: {advice}", field.path))
-}
-
-pub(crate) fn spelling_advice(text: &str) -> Option<String> {
-    let (shown, address) = (quoted(text), parse(text)?);
-    if address.to_string() == text {
-        None
-    } else if address.is_ipv4() {
-        Some(format!("non-standard IP address {shown} {DOOMED}: use \"{address}\""))
+pub(crate) fn warn(field: &Field) {
+    let Some(address) = parse(field.text()).filter(|address| address.to_string() != field.text()) else {
+        return;
+    };
+    let text = quoted(field.text());
+    if address.is_ipv4() {
+        field.warn(format!("non-standard IP address {text} {DOOMED}: use \"{address}\""));
     } else {
-        Some(format!("IPv6 address {shown} should be in RFC 5952 canonical format (\"{address}\")"))
+        field.warn(format!("IPv6 address {text} should be in RFC 5952 canonical format (\"{address}\")"));
     }
 }
 
-pub(super) fn range_warnings(field: Field) -> Vec<String> {
-    let Some(range) = Cidr::parse(field.text()) else { return Vec::new() };
-    let (path, text, mut warnings) = (field.path, quoted(field.text()), Vec::new());
-    if range.nth(0) != range.address {
+pub(super) fn warn_of_range(field: Field) {
+    let Some(range) = Cidr::parse(field.text()) else { return };
+    let (text, is_ambiguous) = (quoted(field.text()), range.nth(0) != range.address);
+    if is_ambiguous {
         let choices = format!("should be \"{range}\" or \"{}/{}\"?", range.address, width(range.address));
-        warnings.push(format!("{path}: CIDR value {text} is ambiguous in this context ({choices})"));
+        field.warn(format!("CIDR value {text} is ambiguous in this context ({choices})"));
     }
     if has_leading_zeros(field.text()) || is_mapped(range.address, field.text()) {
-        warnings.push(format!("{path}: non-standard CIDR value {text} {DOOMED}: use \"{range}\""));
+        field.warn(format!("non-standard CIDR value {text} {DOOMED}: use \"{range}\""));
+    } else if !is_ambiguous && range.to_string() != field.text() {
+        field.warn(format!("IPv6 CIDR value {text} should be in RFC 5952 canonical format (\"{range}\")"));
     }
-    if warnings.is_empty() && range.to_string() != field.text() {
-        warnings.push(format!(
-            "{path}: IPv6 CIDR value {text} should be in RFC 5952 canonical format (\"{range}\")"
-        ));
-    }
-    warnings
 }
 
 #[cfg(test)]

@@ -2,14 +2,19 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Path, Problems, Value, format_time, list};
+use shakedown_objects::{Problems, Value, format_time, list};
 
-use super::field::{Field, frozen};
 use super::{cells, configuration};
+use crate::field::inspect;
 use crate::table::{Column, age, duration};
 use crate::{Names, Strategy, Traits};
 
 const VERDICTS: [&str; 3] = ["Approved", "Denied", "Failed"];
+
+const USAGES: &str = "any, cert sign, client auth, code signing, content commitment, crl sign, \
+    data encipherment, decipher only, digital signature, email protection, encipher only, ipsec end system, \
+    ipsec tunnel, ipsec user, key agreement, key encipherment, microsoft sgc, netscape sgc, ocsp signing, \
+    s/mime, server auth, signing, timestamping";
 
 pub(super) struct SigningRequest;
 
@@ -39,59 +44,63 @@ impl Strategy for SigningRequest {
     }
 
     fn validate_create(&self, request: &Value, problems: &mut Problems) {
-        let spec = Field::of(request, "spec");
-        let pem = configuration::decode(&spec["request"]);
-        if !String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE REQUEST-----") {
-            spec.child("request").invalid("PEM block type must be CERTIFICATE REQUEST", problems);
-        }
-        spec.child("usages").require("", problems);
-        let signer = spec.child("signerName");
-        if signer.require("", problems) && signer.text().matches('/').count() != 1 {
-            let rule = "must be a fully qualified domain and path of the form 'example.com/signer-name'";
-            signer.invalid(rule, problems);
-        }
-        if let Some(lifetime) = spec.optional("expirationSeconds").filter(|seconds| seconds.int() < 600) {
-            lifetime.invalid("may not specify a duration less than 600 seconds (10 minutes)", problems);
-        }
+        inspect(request, problems, |request| {
+            let spec = request.child("spec");
+            let pem = configuration::decode(&spec["request"]);
+            if !String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE REQUEST-----") {
+                spec.child("request").invalid("PEM block type must be CERTIFICATE REQUEST");
+            }
+            let (usages, mut seen) = (spec.child("usages"), HashSet::new());
+            usages.require();
+            usages.each().for_each(|usage| usage.one_of(&Vec::from_iter(USAGES.split(", "))));
+            usages.each().filter(|usage| !seen.insert(usage.value.text())).for_each(|usage| usage.repeats());
+            let signer = spec.child("signerName");
+            if signer.require() && signer.text().matches('/').count() != 1 {
+                let rule = "must be a fully qualified domain and path of the form 'example.com/signer-name'";
+                signer.invalid(rule);
+            }
+            if let Some(lifetime) = spec.optional("expirationSeconds").filter(|seconds| seconds.int() < 600) {
+                lifetime.invalid("may not specify a duration less than 600 seconds (10 minutes)");
+            }
+        });
     }
 
     fn validate_subresource(&self, subresource: &str, request: &Value, old: &Value, problems: &mut Problems) {
-        let (conditions, mut seen) = (Field::of(request, "status.conditions"), HashSet::new());
-        for condition in conditions.each() {
-            let (condition_type, status) = (condition.value["type"].text(), condition.child("status"));
-            condition.child("type").require("", problems);
-            if status.require("", problems) {
-                let is_verdict = VERDICTS.contains(&condition_type);
-                status.one_of(if is_verdict { &["True"] } else { &["False", "True", "Unknown"] }, problems);
+        inspect(request, problems, |request| {
+            let (conditions, mut seen) = (request.child("status.conditions"), HashSet::new());
+            for condition in conditions.each() {
+                let (condition_type, status) = (condition.value["type"].text(), condition.child("status"));
+                condition.child("type").require();
+                if status.require() {
+                    let is_verdict = VERDICTS.contains(&condition_type);
+                    status.one_of(if is_verdict { &["True"] } else { &["False", "True", "Unknown"] });
+                }
+                if !seen.insert(condition_type) {
+                    condition.child("type").repeats();
+                } else if VERDICTS[..2].contains(&condition_type)
+                    && seen.contains("Approved")
+                    && seen.contains("Denied")
+                {
+                    let rule = "Approved and Denied conditions are mutually exclusive";
+                    conditions.invalid_as(condition_type, rule);
+                }
             }
-            if !seen.insert(condition_type) {
-                condition.child("type").duplicate(problems);
-            } else if VERDICTS[..2].contains(&condition_type)
-                && seen.contains("Approved")
-                && seen.contains("Denied")
-            {
-                let rule = "Approved and Denied conditions are mutually exclusive";
-                problems.invalid(&conditions.path, condition_type, rule);
+            for verdict in VERDICTS {
+                let change = match (old.condition(verdict).is_set(), request.condition(verdict).is_set()) {
+                    (true, false) => "remove",
+                    (false, true) if subresource == "status" && verdict != "Failed" => "add",
+                    _ => continue,
+                };
+                let rule = format!("updates may not {change} a condition of type \"{verdict}\"");
+                request.child("status.conditions").forbidden(rule);
             }
-        }
-        for verdict in VERDICTS {
-            let change = match (old.condition(verdict).is_set(), request.condition(verdict).is_set()) {
-                (true, false) => "remove",
-                (false, true) if subresource == "status" && verdict != "Failed" => "add",
-                _ => continue,
-            };
-            let rule = format!("updates may not {change} a condition of type \"{verdict}\"");
-            problems.forbidden(&Path::new("status.conditions"), rule);
-        }
-        if old["status"]["certificate"].is_set() {
-            frozen(
-                "status.certificate",
-                "updates may not modify existing certificate content",
-                request,
-                old,
-                problems,
-            );
-        }
+            if old["status"]["certificate"].is_set() {
+                request.child("status.certificate").frozen(
+                    &old["status"]["certificate"],
+                    "updates may not modify existing certificate content",
+                );
+            }
+        });
     }
 
     fn selectable(&self, request: &Value, field: &str) -> Option<String> {

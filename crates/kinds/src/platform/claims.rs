@@ -1,13 +1,15 @@
 //! PersistentVolumeClaims, whose spec is also a template in pods and stateful sets.
 
-use shakedown_objects::{Path, Problems, Value, list, names};
+use shakedown_objects::{Problems, Value, list, metadata, names};
 
 use super::cells;
-use super::field::{Field, fill, quantity};
 use super::resources;
+use super::values::{fill, quantity};
 use super::volumes::{self, CLASS_ANNOTATION};
+use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age};
-use crate::{Strategy, Traits};
+use crate::workloads::pod;
+use crate::{Strategy, Traits, internal};
 
 const RESIZE_STATES: [&str; 5] = [
     "ControllerResizeInProgress",
@@ -38,37 +40,41 @@ impl Strategy for Claim {
     }
 
     fn validate_create(&self, claim: &Value, problems: &mut Problems) {
-        validate_spec(&claim["spec"], &Path::new("spec"), problems);
+        inspect(claim, problems, |claim| validate_spec(&claim.child("spec")));
     }
 
     fn validate_update(&self, claim: &Value, old: &Value, problems: &mut Problems) {
         // The real server reports each fault of the spec twice.
         self.validate_create(claim, problems);
         self.validate_create(claim, problems);
-        validate_change(claim, old, problems);
+        inspect(claim, problems, |claim| validate_change(claim, old));
     }
 
     fn validate_subresource(&self, _subresource: &str, claim: &Value, _old: &Value, problems: &mut Problems) {
-        let status = Field::of(claim, "status");
-        status.child("capacity").each_entry().for_each(|(_, size)| volumes::validate_size(&size, problems));
-        let states = status.child("allocatedResourceStatuses");
-        for (resource, state) in states.entries() {
-            validate_resource_name(resource, &states.path, problems);
-            if !RESIZE_STATES.contains(&state.text()) {
-                problems.not_supported(&states.path, resource, &RESIZE_STATES);
+        inspect(claim, problems, |claim| {
+            let status = claim.child("status");
+            status.child("capacity").each_entry().for_each(|(_, size)| volumes::validate_size(&size));
+            let states = status.child("allocatedResourceStatuses");
+            for (resource, state) in states.entries() {
+                validate_resource_name(resource, &states);
+                if !RESIZE_STATES.contains(&state.text()) {
+                    states.holding(&resource.into()).one_of(&RESIZE_STATES);
+                }
             }
-        }
-        let allocated = status.child("allocatedResources");
-        for (resource, size) in allocated.each_entry() {
-            if validate_resource_name(resource, &allocated.path, problems) {
-                volumes::validate_size(&size, problems);
+            let allocated = status.child("allocatedResources");
+            for (resource, size) in allocated.each_entry() {
+                if validate_resource_name(resource, &allocated) {
+                    volumes::validate_size(&size);
+                }
             }
-        }
+        });
     }
 
     fn warnings(&self, claim: &Value, _old: Option<&Value>) -> Vec<String> {
-        let of_spec = spec_warnings(&claim["spec"], &Path::new("spec"));
-        volumes::class_annotation_warning(claim).into_iter().chain(of_spec).collect()
+        advise(claim, |claim| {
+            volumes::warn_of_class_annotation(claim);
+            pod::claim_size(&claim.child("spec"));
+        })
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -114,57 +120,47 @@ pub(crate) fn default_spec(spec: &mut Value) {
     }
 }
 
-pub(crate) fn validate_spec(spec: &Value, path: &Path, problems: &mut Problems) {
-    let spec = Field { value: spec, path: *path };
-    spec.child("accessModes").require("at least 1 access mode is required", problems);
-    spec.child("selector").check_selector(problems);
-    volumes::validate_access_modes(spec.child("accessModes"), problems);
-    let size = spec.child("resources.requests.storage").reported_at(path.child("resources[storage]"));
-    if size.require("", problems) && quantity(&size).sign() <= 0 {
-        size.invalid("must be greater than zero", problems);
+pub(crate) fn validate_spec(spec: &Field) {
+    spec.child("accessModes").require_because("at least 1 access mode is required");
+    spec.child("selector").apply(metadata::validate_label_selector);
+    volumes::validate_access_modes(spec.child("accessModes"));
+    let size = spec.child("resources[storage]").holding(spec.at("resources.requests.storage"));
+    if size.require() && quantity(&size).sign() <= 0 {
+        size.invalid("must be greater than zero");
     }
     if let Some(class) = spec.filled("storageClassName") {
-        class.check(names::dns_subdomain, problems);
+        class.check(names::dns_subdomain);
     }
-    spec.child("volumeMode").one_of(&["Block", "Filesystem"], problems);
+    spec.child("volumeMode").one_of(&["Block", "Filesystem"]);
     let (source, reference) = (spec.optional("dataSource"), spec.optional("dataSourceRef"));
-    source.iter().chain(&reference).for_each(|source| validate_data_source(source, problems));
+    source.iter().chain(&reference).for_each(validate_data_source);
     if let (Some(source), Some(reference)) = (source, reference) {
         // The real server prints a value of its own here, which has no fields that show.
         let nothing = Value::Map(Default::default());
         if !reference["namespace"].is_empty() {
-            problems.invalid(path, nothing, "may not be specified when dataSourceRef.namespace is specified");
+            spec.invalid_as(nothing, "may not be specified when dataSourceRef.namespace is specified");
         } else if ["apiGroup", "kind", "name"].iter().any(|key| source[*key] != reference[*key]) {
-            problems.invalid(path, nothing, "must match dataSourceRef");
+            spec.invalid_as(nothing, "must match dataSourceRef");
         }
     }
     if let Some(class) = spec.filled("volumeAttributesClassName") {
-        class.check(names::dns_subdomain, problems);
+        class.check(names::dns_subdomain);
     }
 }
 
-pub(crate) fn spec_warnings(spec: &Value, path: &Path) -> Vec<String> {
-    let warning = |list: &str| {
-        let size = quantity(&spec["resources"][list]["storage"]);
-        let fault = format!("fractional byte value \"{size}\" is invalid, must be an integer");
-        (!size.is_integer()).then(|| format!("{path}.resources.{list}[storage]: {fault}"))
-    };
-    ["requests", "limits"].into_iter().filter_map(warning).collect()
-}
-
-fn validate_data_source(source: &Field, problems: &mut Problems) {
-    source.child("name").require("", problems);
-    source.child("kind").require("", problems);
+fn validate_data_source(source: &Field) {
+    source.child("name").require();
+    source.child("kind").require();
     match source.filled("apiGroup") {
-        Some(group) => group.check(names::dns_subdomain, problems),
+        Some(group) => group.check(names::dns_subdomain),
         None if source["kind"] == "PersistentVolumeClaim" => {}
         None => {
             let rule = "must be 'PersistentVolumeClaim' when referencing the default apiGroup";
-            problems.invalid(&source.path, source["kind"].text(), rule);
+            source.invalid_as(source["kind"].text(), rule);
         }
     }
     if let Some(namespace) = source.filled("namespace") {
-        namespace.check(names::dns_label, problems);
+        namespace.check(names::dns_label);
     }
 }
 
@@ -188,8 +184,8 @@ fn settle_data_source(spec: &mut Value, old: &Value) {
     }
 }
 
-fn validate_change(claim: &Value, old: &Value, problems: &mut Problems) {
-    let (spec, old_spec) = (Field::of(claim, "spec"), &old["spec"]);
+fn validate_change(claim: &Field, old: &Value) {
+    let (spec, old_spec) = (claim.child("spec"), &old["spec"]);
     let (annotation, old_annotation) =
         (&claim.annotations()[CLASS_ANNOTATION], &old.annotations()[CLASS_ANNOTATION]);
     let class = &spec["storageClassName"];
@@ -197,8 +193,8 @@ fn validate_change(claim: &Value, old: &Value, problems: &mut Problems) {
         old_spec["storageClassName"].is_null() && (old_annotation.is_null() || class == old_annotation);
     let leaves_annotation = gains_class && class.is_set() && annotation.is_null();
     if annotation.text() != old_annotation.text() && !leaves_annotation {
-        let annotations = Path::new("metadata.annotations");
-        problems.invalid(&annotations.child(CLASS_ANNOTATION), annotation.text(), "field is immutable");
+        let annotations = claim.child("metadata.annotations");
+        annotations.child(CLASS_ANNOTATION).invalid_as(annotation.text(), "field is immutable");
     }
 
     let size = spec.child("resources.requests.storage");
@@ -218,13 +214,14 @@ fn validate_change(claim: &Value, old: &Value, problems: &mut Problems) {
     }
     if allowed != *spec {
         let exceptions = "resources.requests and volumeAttributesClassName for bound claims";
-        problems.forbidden(&spec.path, format!("spec is immutable after creation except {exceptions}"));
+        let changes = internal::diff("ClaimSpec", &allowed, &spec);
+        spec.forbidden(format!("spec is immutable after creation except {exceptions}\n{changes}"));
     }
     if quantity(&size) < quantity(old_size) && quantity(&size) <= quantity(old.at("status.capacity.storage"))
     {
-        problems.forbidden(&size.path, "field can not be less than status.capacity");
+        size.forbidden("field can not be less than status.capacity");
     }
-    problems.immutable(&Path::new("volumeMode"), &spec["volumeMode"], &old_spec["volumeMode"]);
+    claim.child("volumeMode").holding(&spec["volumeMode"]).immutable(&old_spec["volumeMode"]);
 
     let attributes = spec.child("volumeAttributesClassName");
     let is_in_use = old["status"]["currentVolumeAttributesClassName"].is_set();
@@ -232,16 +229,16 @@ fn validate_change(claim: &Value, old: &Value, problems: &mut Problems) {
         let value = if attributes.is_null() { "nil" } else { "empty string" };
         let rule =
             format!("update to {value} is forbidden when status.currentVolumeAttributesClassName is not nil");
-        problems.forbidden(&attributes.path, rule);
+        attributes.forbidden(rule);
     }
 }
 
 /// Tells whether the name is fine.
-fn validate_resource_name(resource: &str, path: &Path, problems: &mut Problems) -> bool {
-    let before = problems.0.len();
-    problems.check(path, resource, names::qualified_name);
-    if problems.0.len() == before && resources::is_native(resource) && resource != "storage" {
-        problems.not_supported(path, resource, &["storage"]);
+fn validate_resource_name(resource: &str, place: &Field) -> bool {
+    let before = place.problem_count();
+    place.check_text(resource, names::qualified_name);
+    if place.problem_count() == before && resources::is_native(resource) {
+        place.holding(&resource.into()).one_of(&["storage"]);
     }
-    problems.0.len() == before
+    place.problem_count() == before
 }

@@ -1,11 +1,12 @@
 //! ConfigMaps and Secrets.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use shakedown_objects::{Path, Problems, Value, json, list, names};
+use shakedown_objects::{Problems, Value, json, list, names};
 
 use super::cells;
-use super::field::{Field, fill, frozen, immutable};
+use super::values::fill;
 use crate::Strategy;
+use crate::field::{Field, inspect};
 use crate::table::{Column, age};
 
 const SIZE_LIMIT: usize = 1 << 20;
@@ -14,21 +15,21 @@ pub(super) struct ConfigMap;
 
 impl Strategy for ConfigMap {
     fn validate_create(&self, map: &Value, problems: &mut Problems) {
-        let mut size = 0;
-        for (key, entry) in Field::of(map, "data").each_entry() {
-            problems.check(&entry.path, key, names::config_key);
-            if map["binaryData"].get(key).is_some() {
-                problems.invalid(&entry.path, key, "duplicate of key present in binaryData");
+        inspect(map, problems, |map| {
+            let mut size = 0;
+            for (key, entry) in map.child("data").each_entry() {
+                entry.check_text(key, names::config_key);
+                if map["binaryData"].get(key).is_some() {
+                    entry.invalid_as(key, "duplicate of key present in binaryData");
+                }
+                size += entry.text().len();
             }
-            size += entry.text().len();
-        }
-        if size + validate_bytes(Field::of(map, "binaryData"), problems) > SIZE_LIMIT {
-            problems.too_long(&Path::new("[]"), SIZE_LIMIT);
-        }
+            map.child("[]").too_large(size + validate_bytes(map.child("binaryData")), SIZE_LIMIT);
+        });
     }
 
     fn validate_update(&self, map: &Value, old: &Value, problems: &mut Problems) {
-        validate_sealed(&["data", "binaryData"], map, old, problems);
+        inspect(map, problems, |map| validate_sealed(&["data", "binaryData"], map, old));
         self.validate_create(map, problems);
     }
 
@@ -52,35 +53,35 @@ impl Strategy for Secret {
     }
 
     fn validate_create(&self, secret: &Value, problems: &mut Problems) {
-        let data = Field::of(secret, "data");
-        if validate_bytes(data, problems) > SIZE_LIMIT {
-            problems.too_long(&data.path, SIZE_LIMIT);
-        }
-        let lacks = |key: &&str| data.get(key).is_none();
-        let mut require = |keys: &[&str]| {
-            keys.iter().copied().filter(lacks).for_each(|key| problems.required(&data.path.key(key), ""));
-        };
-        match secret["type"].text() {
-            "kubernetes.io/service-account-token" => {
-                let annotations = Field::of(secret, "metadata.annotations");
-                annotations.key("kubernetes.io/service-account.name").require("", problems);
+        inspect(secret, problems, |secret| {
+            let data = secret.child("data");
+            data.too_large(validate_bytes(data), SIZE_LIMIT);
+            let lacks = |key: &&str| data.get(key).is_none();
+            let require = |keys: &[&str]| {
+                keys.iter().copied().filter(lacks).for_each(|key| data.key(key).required(""));
+            };
+            match secret["type"].text() {
+                "kubernetes.io/service-account-token" => {
+                    let annotations = secret.child("metadata.annotations");
+                    annotations.key("kubernetes.io/service-account.name").require();
+                }
+                "kubernetes.io/dockercfg" => validate_registry_login(data.key(".dockercfg")),
+                "kubernetes.io/dockerconfigjson" => validate_registry_login(data.key(".dockerconfigjson")),
+                "kubernetes.io/basic-auth" if ["username", "password"].iter().all(lacks) => {
+                    require(&["username", "password"]);
+                }
+                "kubernetes.io/ssh-auth" => _ = data.key("ssh-privatekey").require(),
+                "kubernetes.io/tls" => require(&["tls.crt", "tls.key"]),
+                _ => {}
             }
-            "kubernetes.io/dockercfg" => validate_registry_login(data.key(".dockercfg"), problems),
-            "kubernetes.io/dockerconfigjson" => {
-                validate_registry_login(data.key(".dockerconfigjson"), problems)
-            }
-            "kubernetes.io/basic-auth" if ["username", "password"].iter().all(lacks) => {
-                require(&["username", "password"]);
-            }
-            "kubernetes.io/ssh-auth" => _ = data.key("ssh-privatekey").require("", problems),
-            "kubernetes.io/tls" => require(&["tls.crt", "tls.key"]),
-            _ => {}
-        }
+        });
     }
 
     fn validate_update(&self, secret: &Value, old: &Value, problems: &mut Problems) {
-        immutable("type", secret, old, problems);
-        validate_sealed(&["data"], secret, old, problems);
+        inspect(secret, problems, |secret| {
+            secret.child("type").immutable(old.at("type"));
+            validate_sealed(&["data"], secret, old);
+        });
         self.validate_create(secret, problems);
     }
 
@@ -110,27 +111,28 @@ pub(super) fn decode(bytes: &Value) -> Vec<u8> {
 }
 
 /// Checks the keys of a map of bytes, and returns the size of its values.
-fn validate_bytes(map: Field, problems: &mut Problems) -> usize {
+fn validate_bytes(map: Field) -> usize {
     let sizes = map.each_entry().map(|(key, entry)| {
-        problems.check(&entry.path, key, names::config_key);
+        entry.check_text(key, names::config_key);
         entry.text().trim_end_matches('=').len() * 3 / 4
     });
     sizes.sum()
 }
 
-fn validate_sealed(contents: &[&str], object: &Value, old: &Value, problems: &mut Problems) {
+fn validate_sealed(contents: &[&str], object: &Field, old: &Value) {
     if old["immutable"].is_true() {
         for field in ["immutable"].iter().chain(contents) {
-            frozen(field, "field is immutable when `immutable` is set", object, old, problems);
+            object.child(field).frozen(&old[*field], "field is immutable when `immutable` is set");
         }
     }
 }
 
-fn validate_registry_login(login: Field, problems: &mut Problems) {
+fn validate_registry_login(login: Field) {
     if login.is_null() {
-        return problems.required(&login.path, "");
+        return login.required("");
     }
-    let fault = match json::parse(&decode(&login)) {
+    let bytes = decode(&login);
+    let fault = match json::parse(&bytes) {
         Ok(Value::Map(_) | Value::Null) => return,
         Ok(other) => {
             let found = other.type_name().replace("integer", "number").replace("boolean", "bool");
@@ -138,5 +140,5 @@ fn validate_registry_login(login: Field, problems: &mut Problems) {
         }
         Err(error) => error.to_string(),
     };
-    problems.invalid(&login.path, "<secret contents redacted>", fault);
+    login.invalid_as("<secret contents redacted>", fault);
 }

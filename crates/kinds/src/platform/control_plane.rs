@@ -3,7 +3,7 @@
 use shakedown_objects::{Problems, Value, list, names, object, quoted};
 
 use super::cells;
-use super::field::Field;
+use crate::field::inspect;
 use crate::table::{Column, age};
 use crate::{Names, Strategy, Traits};
 
@@ -105,31 +105,32 @@ impl Strategy for ApiService {
     }
 
     fn validate_create(&self, service: &Value, problems: &mut Problems) {
-        let spec = Field::of(service, "spec");
-        let name = format!("{}.{}", spec["version"].text(), spec["group"].text());
-        if service.name() != name {
-            let rule = format!("must be `spec.version+\".\"+spec.group`: {}", quoted(&name));
-            Field::of(service, "metadata.name").invalid(rule, problems);
-        }
-        if spec["version"] != "v1" {
-            spec.child("group")
-                .require("only v1 may have an empty group and it better be legacy kube", problems);
-        }
-        spec.child("group").check_optional(names::dns_subdomain, problems);
-        spec.child("version").check(names::letter_label, problems);
-        for (priority, limit) in [("groupPriorityMinimum", 20_000), ("versionPriority", 1000)] {
-            if !(1..=limit).contains(&spec[priority].int()) {
-                spec.child(priority).invalid(format!("must be positive and less than {limit}"), problems);
+        inspect(service, problems, |service| {
+            let spec = service.child("spec");
+            let name = format!("{}.{}", spec["version"].text(), spec["group"].text());
+            if service.name() != name {
+                let rule = format!("must be `spec.version+\".\"+spec.group`: {}", quoted(&name));
+                service.child("metadata.name").invalid(rule);
             }
-        }
-        if let Some(backend) = spec.optional("service") {
-            backend.child("namespace").require("", problems);
-            backend.child("name").require("", problems);
-            if spec["insecureSkipTLSVerify"].is_true() && spec["caBundle"].is_set() {
-                spec.child("insecureSkipTLSVerify")
-                    .invalid("may not be true if caBundle is present", problems);
+            if spec["version"] != "v1" {
+                spec.child("group")
+                    .require_because("only v1 may have an empty group and it better be legacy kube");
             }
-        }
+            spec.child("group").check_if_set(names::dns_subdomain);
+            spec.child("version").check(names::letter_label);
+            for (priority, limit) in [("groupPriorityMinimum", 20_000), ("versionPriority", 1000)] {
+                if !(1..=limit).contains(&spec[priority].int()) {
+                    spec.child(priority).invalid(format!("must be positive and less than {limit}"));
+                }
+            }
+            if let Some(backend) = spec.optional("service") {
+                backend.child("namespace").require();
+                backend.child("name").require();
+                if spec["insecureSkipTLSVerify"].is_true() && spec["caBundle"].is_set() {
+                    spec.child("insecureSkipTLSVerify").invalid("may not be true if caBundle is present");
+                }
+            }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {

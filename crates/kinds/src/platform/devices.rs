@@ -3,7 +3,8 @@
 use shakedown_objects::{Problems, Value, list};
 
 use super::cells;
-use super::field::{fill, immutable};
+use super::values::fill;
+use crate::field::inspect;
 use crate::table::{Column, age};
 use crate::{Strategy, Traits};
 
@@ -28,7 +29,7 @@ impl Strategy for Claim {
     }
 
     fn validate_update(&self, claim: &Value, old: &Value, problems: &mut Problems) {
-        immutable("spec", claim, old, problems);
+        inspect(claim, problems, |claim| claim.child("spec").immutable(old.at("spec")));
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -65,9 +66,11 @@ impl Strategy for Slice {
     }
 
     fn validate_update(&self, slice: &Value, old: &Value, problems: &mut Problems) {
-        for field in ["spec.pool.name", "spec.driver", "spec.nodeName"] {
-            immutable(field, slice, old, problems);
-        }
+        inspect(slice, problems, |slice| {
+            for field in ["spec.pool.name", "spec.driver", "spec.nodeName"] {
+                slice.child(field).immutable(old.at(field));
+            }
+        });
     }
 
     fn selectable(&self, slice: &Value, field: &str) -> Option<String> {

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use shakedown_objects::{Problems, Value, list, names};
 
-use super::field::{Field, fill, immutable};
+use super::values::fill;
 use super::{addresses, cells};
+use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age};
 use crate::{Strategy, Traits};
 
@@ -27,23 +28,25 @@ impl Strategy for Endpoints {
     }
 
     fn validate_create(&self, endpoints: &Value, problems: &mut Problems) {
-        for subset in Field::of(endpoints, "subsets").each() {
-            if ADDRESS_LISTS.iter().all(|list| subset[*list].is_empty()) {
-                problems.required(&subset.path, "must specify `addresses` or `notReadyAddresses`");
+        inspect(endpoints, problems, |endpoints| {
+            for subset in endpoints.child("subsets").each() {
+                if ADDRESS_LISTS.iter().all(|list| subset[*list].is_empty()) {
+                    subset.required("must specify `addresses` or `notReadyAddresses`");
+                }
+                for address in ADDRESS_LISTS.map(|list| subset.child(list)).iter().flat_map(Field::each) {
+                    address.child("ip").check(addresses::lenient);
+                    address.child("hostname").check_if_set(names::dns_label);
+                    address.child("nodeName").check_if_set(names::dns_subdomain);
+                    address.child("ip").check(addresses::reachable);
+                }
+                let ports = subset.child("ports");
+                for port in ports.each() {
+                    validate_port_name(&port, &ports);
+                    port.child("port").check_port();
+                    validate_protocols(&port);
+                }
             }
-            for address in ADDRESS_LISTS.map(|list| subset.child(list)).iter().flat_map(Field::each) {
-                address.child("ip").check(addresses::lenient, problems);
-                address.child("hostname").check_optional(names::dns_label, problems);
-                address.child("nodeName").check_optional(names::dns_subdomain, problems);
-                address.child("ip").check(addresses::reachable, problems);
-            }
-            let ports = subset.child("ports");
-            for port in ports.each() {
-                validate_port_name(&port, &ports, problems);
-                port.child("port").check_port(problems);
-                validate_protocols(&port, problems);
-            }
-        }
+        });
     }
 
     fn validate_update(&self, endpoints: &Value, old: &Value, problems: &mut Problems) {
@@ -53,13 +56,13 @@ impl Strategy for Endpoints {
     }
 
     fn warnings(&self, endpoints: &Value, _old: Option<&Value>) -> Vec<String> {
-        let mut warnings = Vec::new();
-        for subset in Field::of(endpoints, "subsets").each() {
-            for address in ADDRESS_LISTS.map(|list| subset.child(list)).iter().flat_map(Field::each) {
-                warnings.extend(addresses::warning(address.child("ip")));
+        advise(endpoints, |endpoints| {
+            for subset in endpoints.child("subsets").each() {
+                for address in ADDRESS_LISTS.map(|list| subset.child(list)).iter().flat_map(Field::each) {
+                    addresses::warn(&address.child("ip"));
+                }
             }
-        }
-        warnings
+        })
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -86,15 +89,15 @@ impl Strategy for Endpoints {
 }
 
 /// A port needs a name only where there are several.
-pub(super) fn validate_port_name(port: &Field, ports: &Value, problems: &mut Problems) {
+pub(super) fn validate_port_name(port: &Field, ports: &Value) {
     if ports.items().len() > 1 || port["name"].is_set() {
-        port.child("name").check_required(names::dns_label, problems);
+        port.child("name").require_and_check(names::dns_label);
     }
 }
 
-fn validate_protocols(port: &Field, problems: &mut Problems) {
-    port.child("protocol").one_of(&PROTOCOLS, problems);
-    port.child("appProtocol").check_optional(names::qualified_name, problems);
+fn validate_protocols(port: &Field) {
+    port.child("protocol").one_of(&PROTOCOLS);
+    port.child("appProtocol").check_if_set(names::qualified_name);
 }
 
 pub(super) struct Slice;
@@ -128,23 +131,25 @@ impl Strategy for Slice {
     }
 
     fn validate_create(&self, slice: &Value, problems: &mut Problems) {
-        let address_type = Field::of(slice, "addressType");
-        if address_type.require("", problems) {
-            address_type.one_of(&["FQDN", "IPv4", "IPv6"], problems);
-        }
-        let (ports, mut seen) = (Field::of(slice, "ports"), HashSet::new());
-        for port in at_most(20_000, &ports, problems) {
-            if let Some(name) = port.filled("name") {
-                name.check(names::dns_label, problems);
+        inspect(slice, problems, |slice| {
+            let address_type = slice.child("addressType");
+            if address_type.require() {
+                address_type.one_of(&["FQDN", "IPv4", "IPv6"]);
             }
-            if !seen.insert(port.value["name"].text()) {
-                port.child("name").duplicate(problems);
+            let (ports, mut seen) = (slice.child("ports"), HashSet::new());
+            for port in at_most(20_000, &ports) {
+                if let Some(name) = port.filled("name") {
+                    name.check(names::dns_label);
+                }
+                if !seen.insert(port.value["name"].text()) {
+                    port.child("name").repeats();
+                }
+                validate_protocols(&port);
             }
-            validate_protocols(&port, problems);
-        }
-        for endpoint in at_most(1000, &Field::of(slice, "endpoints"), problems) {
-            validate_endpoint(&endpoint, address_type.text(), problems);
-        }
+            for endpoint in at_most(1000, &slice.child("endpoints")) {
+                validate_endpoint(&endpoint, address_type.text());
+            }
+        });
     }
 
     fn validate_update(&self, slice: &Value, old: &Value, problems: &mut Problems) {
@@ -153,18 +158,18 @@ impl Strategy for Slice {
             changed.remove("endpoints");
         }
         self.validate_create(&changed, problems);
-        immutable("addressType", slice, old, problems);
+        inspect(slice, problems, |slice| slice.child("addressType").immutable(old.at("addressType")));
     }
 
     fn warnings(&self, slice: &Value, old: Option<&Value>) -> Vec<String> {
-        let is_deprecated = old.is_none() && slice["addressType"] == "FQDN";
-        let mut warnings = Vec::from_iter(
-            is_deprecated.then(|| "spec.addressType: FQDN endpoints are deprecated".to_owned()),
-        );
-        for endpoint in Field::of(slice, "endpoints").each() {
-            warnings.extend(endpoint.child("addresses").each().filter_map(addresses::warning));
-        }
-        warnings
+        advise(slice, |slice| {
+            if old.is_none() && slice["addressType"] == "FQDN" {
+                slice.child("spec.addressType").warn("FQDN endpoints are deprecated");
+            }
+            for endpoint in slice.child("endpoints").each() {
+                endpoint.child("addresses").each().for_each(|address| addresses::warn(&address));
+            }
+        })
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -184,46 +189,41 @@ impl Strategy for Slice {
 }
 
 /// The items of a list, or none if there are too many.
-fn at_most<'a>(limit: usize, list: &'a Field<'a>, problems: &mut Problems) -> Vec<Field<'a>> {
-    if list.items().len() > limit {
-        problems.too_many(&list.path, list.items().len(), limit);
-        return Vec::new();
-    }
-    list.each().collect()
+fn at_most<'a>(limit: usize, list: &'a Field<'a>) -> impl Iterator<Item = Field<'a>> {
+    list.too_many(limit);
+    list.each().filter(move |_| list.items().len() <= limit)
 }
 
-fn validate_endpoint(endpoint: &Field, address_type: &str, problems: &mut Problems) {
+fn validate_endpoint(endpoint: &Field, address_type: &str) {
     let list = endpoint.child("addresses");
-    list.require("must contain at least 1 address", problems);
-    for address in at_most(100, &list, problems) {
+    list.require_because("must contain at least 1 address");
+    for address in at_most(100, &list) {
         let syntax: names::Check = match address_type {
             "IPv4" => addresses::lenient,
             "IPv6" => addresses::strict,
             "FQDN" => domain_name,
             _ => break,
         };
-        address.check(syntax, problems);
+        address.check(syntax);
         let parsed = addresses::parse(address.text()).filter(|_| syntax(address.text()).is_empty());
         if let Some(parsed) = parsed.filter(|_| address_type != "FQDN") {
             if addresses::family(parsed) != address_type {
-                address
-                    .reported_at(list.path)
-                    .invalid(format!("must be an {address_type} address"), problems);
+                list.holding(&address).invalid(format!("must be an {address_type} address"));
             }
-            address.check(addresses::reachable, problems);
+            address.check(addresses::reachable);
         }
     }
-    endpoint.child("nodeName").check_optional(names::dns_subdomain, problems);
-    endpoint.child("hostname").check_optional(names::dns_label, problems);
+    endpoint.child("nodeName").check_if_set(names::dns_subdomain);
+    endpoint.child("hostname").check_if_set(names::dns_label);
     let hints: [(_, names::Check); 2] =
         [("hints.forZones", names::label_value), ("hints.forNodes", names::dns_subdomain)];
     for (hints, check) in hints {
         let (hints, mut seen) = (endpoint.child(hints), HashSet::new());
-        for hint in at_most(8, &hints, problems) {
+        for hint in at_most(8, &hints) {
             if !seen.insert(hint.value["name"].text()) {
-                hint.child("name").duplicate(problems);
+                hint.child("name").repeats();
             }
-            hint.child("name").check(check, problems);
+            hint.child("name").check(check);
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Events, which two groups serve from one storage. All rules read the stored, core form.
 
-use shakedown_objects::{Path, Problems, Reason, Value, list, names};
+use shakedown_objects::{Problems, Value, list, names};
 
 use super::cells;
-use super::field::{Field, go_texts};
+use crate::field::{Field, inspect};
 use crate::table::{Column, since};
 use crate::{Names, Strategy, Traits};
 
@@ -31,7 +31,7 @@ impl Strategy for CoreEvent {
     }
 
     fn validate_create(&self, event: &Value, problems: &mut Problems) {
-        validate(event, "reportingComponent", problems);
+        inspect(event, problems, |event| validate(event, "reportingComponent"));
     }
 
     fn selectable(&self, event: &Value, field: &str) -> Option<String> {
@@ -96,45 +96,50 @@ impl Strategy for Event {
     }
 
     fn validate_create(&self, event: &Value, problems: &mut Problems) {
-        let event = self.stored(event);
-        validate(&event, "reportingController", problems);
-        validate_series(&event, problems);
-        Field::of(&event, "eventTime").require("", problems);
-        if !matches!(event["type"].text(), "Normal" | "Warning") {
-            problems.invalid(&Path::new("type"), "", format!("has invalid value: {}", event["type"].text()));
-        }
-        for field in ["firstTimestamp", "lastTimestamp", "count", "source"] {
-            if !event[field].is_empty() {
-                problems.invalid(&Path::new(field), "", "needs to be unset");
+        inspect(&self.stored(event), problems, |event| {
+            validate(event, "reportingController");
+            validate_series(event);
+            event.child("eventTime").require();
+            if !matches!(event["type"].text(), "Normal" | "Warning") {
+                event.child("type").invalid_as("", format!("has invalid value: {}", event["type"].text()));
             }
-        }
+            for field in ["firstTimestamp", "lastTimestamp", "count", "source"] {
+                if !event[field].is_empty() {
+                    event.child(field).invalid_as("", "needs to be unset");
+                }
+            }
+        });
     }
 
     fn validate_update(&self, event: &Value, old: &Value, problems: &mut Problems) {
-        let (event, old) = (self.stored(event), self.stored(old));
-        validate(&event, "reportingController", problems);
-        if event["series"] != old["series"] {
-            validate_series(&event, problems);
-        }
-        let history =
-            ["involvedObject", "reason", "message", "source", "firstTimestamp", "lastTimestamp", "count"];
-        let rest =
-            ["reason", "type", "eventTime", "action", "related", "reportingComponent", "reportingInstance"];
-        for field in history.into_iter().chain(rest).filter(|field| event[*field] != old[*field]) {
-            let value = &event[field];
-            let shown = match field {
-                "involvedObject" | "related" if value.is_set() => go_texts(
-                    value,
-                    &["Kind", "Namespace", "Name", "UID", "APIVersion", "ResourceVersion", "FieldPath"],
-                ),
-                "source" => go_texts(value, &["Component", "Host"]),
-                "count" => Some(value.int().to_string()),
-                "reason" | "message" | "type" | "action" => Some(shakedown_objects::quoted(value.text())),
-                _ => Some(shakedown_objects::shown(value)),
-            };
-            let name = if field == "reportingComponent" { "reportingController" } else { field };
-            problems.add(Reason::Invalid, &Path::new(name), shown, "field is immutable");
-        }
+        let old = self.stored(old);
+        inspect(&self.stored(event), problems, |event| {
+            validate(event, "reportingController");
+            if event["series"] != old["series"] {
+                validate_series(event);
+            }
+            let history =
+                ["involvedObject", "reason", "message", "source", "firstTimestamp", "lastTimestamp", "count"];
+            let rest = [
+                "reason",
+                "type",
+                "eventTime",
+                "action",
+                "related",
+                "reportingComponent",
+                "reportingInstance",
+            ];
+            for field in history.into_iter().chain(rest).filter(|field| event[*field] != old[*field]) {
+                let name = if field == "reportingComponent" { "reportingController" } else { field };
+                let (changed, rule) = (event.child(name).holding(&event[field]), "field is immutable");
+                match field {
+                    "involvedObject" | "related" => changed.invalid_struct("ObjectReference", rule),
+                    "source" => changed.invalid_struct("EventSource", rule),
+                    "count" => changed.invalid_number(rule),
+                    _ => changed.invalid(rule),
+                }
+            }
+        });
     }
 
     fn selectable(&self, event: &Value, field: &str) -> Option<String> {
@@ -186,7 +191,7 @@ fn source(event: &Value) -> (&str, &str) {
 }
 
 /// An event with `eventTime` comes from a newer recorder, and is held to more.
-fn validate(event: &Value, reporter: &str, problems: &mut Problems) {
+fn validate(event: &Field, reporter: &str) {
     let (target, is_timed) = (event["involvedObject"]["namespace"].text(), event["eventTime"].is_set());
     let fits = match (target, is_timed) {
         ("", false) => event.namespace() == "default",
@@ -194,27 +199,27 @@ fn validate(event: &Value, reporter: &str, problems: &mut Problems) {
         _ => is_timed || event.namespace() == target,
     };
     if !fits {
-        problems.invalid(&Path::new("involvedObject.namespace"), target, "does not match event.namespace");
+        event.child("involvedObject.namespace").invalid_as(target, "does not match event.namespace");
     }
     if !is_timed {
         return;
     }
-    let reporter = Field::of(event, "reportingComponent").reported_at(Path::new(reporter));
-    reporter.require("", problems);
-    reporter.check(names::qualified_name, problems);
+    let reporter = event.child(reporter).holding(&event["reportingComponent"]);
+    reporter.require();
+    reporter.check(names::qualified_name);
     for (name, limit) in [("reportingInstance", 128), ("action", 128), ("reason", 128), ("message", 1024)] {
-        let field = Field::of(event, name);
-        if (name == "message" || field.require("", problems)) && field.text().len() > limit {
-            problems.invalid(&field.path, "", format!("can have at most {limit} characters"));
+        let field = event.child(name);
+        if (name == "message" || field.require()) && field.text().len() > limit {
+            field.invalid_as("", format!("can have at most {limit} characters"));
         }
     }
 }
 
-fn validate_series(event: &Value, problems: &mut Problems) {
-    if let Some(series) = Field::root(event).optional("series") {
+fn validate_series(event: &Field) {
+    if let Some(series) = event.optional("series") {
         if series["count"].int() < 2 {
-            problems.invalid(&series.path.child("count"), "", "should be at least 2");
+            series.child("count").invalid_as("", "should be at least 2");
         }
-        series.child("lastObservedTime").require("", problems);
+        series.child("lastObservedTime").require();
     }
 }

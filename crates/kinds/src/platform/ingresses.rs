@@ -1,9 +1,9 @@
 //! Ingresses and their classes.
 
-use shakedown_objects::{Path, Problems, Value, list, names};
+use shakedown_objects::{Problems, Value, list, names};
 
-use super::field::{Field, immutable};
 use super::{addresses, cells, services};
+use crate::field::{Field, inspect};
 use crate::table::{Column, age};
 use crate::{Strategy, Traits};
 
@@ -17,17 +17,19 @@ impl Strategy for Ingress {
     }
 
     fn validate_create(&self, ingress: &Value, problems: &mut Problems) {
-        validate_spec(Field::of(ingress, "spec"), problems);
-        let (annotation, class) =
-            (&ingress.annotations()[CLASS_ANNOTATION], &ingress["spec"]["ingressClassName"]);
-        if annotation.is_set() && class.is_set() && annotation != class {
-            let rule = "must match `ingressClassName` when both are specified";
-            problems.invalid(&Path::new("annotations").child(CLASS_ANNOTATION), annotation, rule);
-        }
+        inspect(ingress, problems, |ingress| {
+            validate_spec(ingress.child("spec"));
+            let (annotation, class) =
+                (&ingress.annotations()[CLASS_ANNOTATION], &ingress["spec"]["ingressClassName"]);
+            if annotation.is_set() && class.is_set() && annotation != class {
+                let rule = "must match `ingressClassName` when both are specified";
+                ingress.child("annotations").child(CLASS_ANNOTATION).invalid_as(annotation, rule);
+            }
+        });
     }
 
     fn validate_update(&self, ingress: &Value, _old: &Value, problems: &mut Problems) {
-        validate_spec(Field::of(ingress, "spec"), problems);
+        inspect(ingress, problems, |ingress| validate_spec(ingress.child("spec")));
     }
 
     fn validate_subresource(
@@ -37,10 +39,12 @@ impl Strategy for Ingress {
         _old: &Value,
         problems: &mut Problems,
     ) {
-        for entry in Field::of(ingress, "status.loadBalancer.ingress").each() {
-            entry.child("ip").check_optional(addresses::lenient, problems);
-            addresses::validate_load_balancer_host(&entry, problems);
-        }
+        inspect(ingress, problems, |ingress| {
+            for entry in ingress.child("status.loadBalancer.ingress").each() {
+                entry.child("ip").check_if_set(addresses::lenient);
+                addresses::validate_load_balancer_host(&entry);
+            }
+        });
     }
 
     fn warnings(&self, ingress: &Value, old: Option<&Value>) -> Vec<String> {
@@ -72,80 +76,76 @@ impl Strategy for Ingress {
     }
 }
 
-fn validate_spec(spec: Field, problems: &mut Problems) {
+fn validate_spec(spec: Field) {
     match spec.optional("defaultBackend") {
-        Some(backend) => validate_backend(backend, problems),
+        Some(backend) => validate_backend(backend),
         None if spec["rules"].is_empty() => {
-            problems.invalid(&spec.path, Value::Null, "either `defaultBackend` or `rules` must be specified");
+            spec.invalid_as(Value::Null, "either `defaultBackend` or `rules` must be specified");
         }
         None => {}
     }
     for rule in spec.child("rules").each() {
         if let Some(host) = rule.filled("host") {
-            addresses::refuse_as_host(&host, problems);
-            host.check(host_name, problems);
+            addresses::refuse_as_host(&host);
+            host.check(host_name);
         }
         let paths = rule.child("http.paths");
-        if rule["http"].is_set() && paths.require("", problems) {
-            paths.each().for_each(|route| validate_route(route, problems));
+        if rule["http"].is_set() && paths.require() {
+            paths.each().for_each(|route| validate_route(route));
         }
     }
     for tls in spec.child("tls").each() {
-        tls.child("hosts").each().for_each(|host| host.check(host_name, problems));
-        tls.child("secretName").check_optional(names::dns_subdomain, problems);
+        tls.child("hosts").each().for_each(|host| host.check(host_name));
+        tls.child("secretName").check_if_set(names::dns_subdomain);
     }
-    spec.child("ingressClassName").check_optional(names::dns_subdomain, problems);
+    spec.child("ingressClassName").check_if_set(names::dns_subdomain);
 }
 
 fn host_name(text: &str) -> Vec<String> {
     if text.contains('*') { names::wildcard_subdomain(text) } else { names::dns_subdomain(text) }
 }
 
-fn validate_route(route: Field, problems: &mut Problems) {
+fn validate_route(route: Field) {
     let (path, path_type) = (route.child("path"), route.child("pathType"));
     if path_type.is_null() {
-        return problems.required(&path_type.path, "pathType must be specified");
+        return path_type.required("pathType must be specified");
     }
-    path_type.one_of(&["Exact", "ImplementationSpecific", "Prefix"], problems);
+    path_type.one_of(&["Exact", "ImplementationSpecific", "Prefix"]);
     let (text, is_literal) = (path.text(), matches!(path_type.text(), "Exact" | "Prefix"));
     if !text.starts_with('/') && (is_literal || *path_type == "ImplementationSpecific" && !text.is_empty()) {
-        problems.invalid(&path.path, text, "must be an absolute path");
+        path.invalid_as(text, "must be an absolute path");
     }
     if is_literal {
         for part in ["//", "/./", "/../", "%2f", "%2F"].into_iter().filter(|part| text.contains(part)) {
-            path.invalid(format!("must not contain '{part}'"), problems);
+            path.invalid(format!("must not contain '{part}'"));
         }
         for end in ["/..", "/."].into_iter().filter(|end| text.ends_with(end)) {
-            path.invalid(format!("cannot end with '{end}'"), problems);
+            path.invalid(format!("cannot end with '{end}'"));
         }
     }
-    validate_backend(route.child("backend"), problems);
+    validate_backend(route.child("backend"));
 }
 
-fn validate_backend(backend: Field, problems: &mut Problems) {
+fn validate_backend(backend: Field) {
     match (backend.optional("resource"), backend.optional("service")) {
-        (Some(_), Some(_)) => {
-            problems.invalid(&backend.path, "", "cannot set both resource and service backends")
-        }
-        (None, None) => problems.invalid(&backend.path, "", "resource or service backend is required"),
-        (Some(resource), None) => validate_reference(&resource, problems),
+        (Some(_), Some(_)) => backend.invalid_as("", "cannot set both resource and service backends"),
+        (None, None) => backend.invalid_as("", "resource or service backend is required"),
+        (Some(resource), None) => validate_reference(&resource),
         (None, Some(service)) => {
-            service.child("name").check_required(names::letter_label, problems);
+            service.child("name").require_and_check(names::letter_label);
             match (service.optional("port.name"), service.optional("port.number")) {
-                (Some(_), Some(_)) => {
-                    problems.invalid(&backend.path, "", "cannot set both port name & port number")
-                }
-                (None, None) => problems.required(&backend.path, "port name or number is required"),
-                (Some(port), None) | (None, Some(port)) => port.check_port(problems),
+                (Some(_), Some(_)) => backend.invalid_as("", "cannot set both port name & port number"),
+                (None, None) => backend.required("port name or number is required"),
+                (Some(port), None) | (None, Some(port)) => port.check_port(),
             }
         }
     }
 }
 
-fn validate_reference(reference: &Field, problems: &mut Problems) {
-    reference.child("apiGroup").check_optional(names::dns_subdomain, problems);
-    reference.child("kind").check_required(names::path_segment, problems);
-    reference.child("name").check_required(names::path_segment, problems);
+fn validate_reference(reference: &Field) {
+    reference.child("apiGroup").check_if_set(names::dns_subdomain);
+    reference.child("kind").require_and_check(names::path_segment);
+    reference.child("name").require_and_check(names::path_segment);
 }
 
 pub(super) struct Class;
@@ -162,26 +162,24 @@ impl Strategy for Class {
     }
 
     fn validate_create(&self, class: &Value, problems: &mut Problems) {
-        let spec = Field::of(class, "spec");
-        validate_controller(spec.child("controller"), problems);
-        let Some(parameters) = spec.optional("parameters") else { return };
-        validate_reference(&parameters, problems);
-        parameters.child("scope").one_of(&["Cluster", "Namespace"], problems);
-        let namespace = parameters.child("namespace");
-        match (parameters["scope"].text(), namespace.is_set()) {
-            ("Namespace", true) => namespace.check(names::dns_label, problems),
-            ("Namespace", false) => {
-                problems.required(&namespace.path, "`parameters.scope` is set to 'Namespace'")
+        inspect(class, problems, |class| {
+            let spec = class.child("spec");
+            validate_controller(spec.child("controller"));
+            let Some(parameters) = spec.optional("parameters") else { return };
+            validate_reference(&parameters);
+            parameters.child("scope").one_of(&["Cluster", "Namespace"]);
+            let namespace = parameters.child("namespace");
+            match (parameters["scope"].text(), namespace.is_set()) {
+                ("Namespace", true) => namespace.check(names::dns_label),
+                ("Namespace", false) => namespace.required("`parameters.scope` is set to 'Namespace'"),
+                ("Cluster", true) => namespace.forbidden("`parameters.scope` is set to 'Cluster'"),
+                _ => {}
             }
-            ("Cluster", true) => {
-                problems.forbidden(&namespace.path, "`parameters.scope` is set to 'Cluster'")
-            }
-            _ => {}
-        }
+        });
     }
 
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
-        immutable("spec.controller", class, old, problems);
+        inspect(class, problems, |class| class.child("spec.controller").immutable(old.at("spec.controller")));
         self.validate_create(class, problems);
     }
 
@@ -202,21 +200,19 @@ impl Strategy for Class {
     }
 }
 
-fn validate_controller(controller: Field, problems: &mut Problems) {
-    if controller.text().len() > 250 {
-        problems.too_long(&controller.path, 250);
-    }
-    if !controller.require("", problems) {
+fn validate_controller(controller: Field) {
+    controller.too_long(250);
+    if !controller.require() {
         return;
     }
     let parts =
         controller.text().split_once('/').filter(|(domain, path)| !domain.is_empty() && !path.is_empty());
     let Some((domain, path)) = parts else {
-        return controller.invalid("must be a domain-prefixed path (such as \"acme.io/foo\")", problems);
+        return controller.invalid("must be a domain-prefixed path (such as \"acme.io/foo\")");
     };
-    problems.check(&controller.path, domain, names::dns_subdomain);
+    controller.check_text(domain, names::dns_subdomain);
     if !path.chars().all(|letter| letter.is_ascii_alphanumeric() || "/-._~%!$&'()*+,;=:".contains(letter)) {
         let rule = r"Invalid path (regex used for validation is '[A-Za-z0-9/\-._~%!$&'()*+,;=:]+')";
-        problems.invalid(&controller.path, path, rule);
+        controller.invalid_as(path, rule);
     }
 }

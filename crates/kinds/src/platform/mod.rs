@@ -9,7 +9,7 @@ mod control_plane;
 mod devices;
 mod endpoints;
 mod events;
-mod field;
+
 pub mod ingresses;
 mod namespaces;
 mod networks;
@@ -20,11 +20,13 @@ pub(crate) mod resources;
 pub mod scheduling;
 pub mod services;
 pub mod storage;
+pub(crate) mod storage_drivers;
+pub(crate) mod values;
 pub mod volumes;
 
 use shakedown_objects::split_api_version;
 
-pub use self::field::quantity;
+pub use self::values::quantity;
 use crate::{Strategy, Traits};
 
 const RETURNED: Traits = Traits { delete_returns_object: true, ..Traits::COMMON };

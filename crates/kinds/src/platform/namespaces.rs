@@ -1,9 +1,10 @@
 //! Namespaces and service accounts.
 
-use shakedown_objects::{Path, Problems, Value, list, metadata, names, object};
+use shakedown_objects::{Problems, Value, list, metadata, names, object};
 
 use super::cells;
-use super::field::{Field, fill};
+use super::values::fill;
+use crate::field::{Field, inspect};
 use crate::table::{Column, age};
 use crate::{Names, Strategy, Traits};
 
@@ -40,23 +41,25 @@ impl Strategy for Namespace {
     }
 
     fn validate_create(&self, namespace: &Value, problems: &mut Problems) {
-        let finalizers = Field::of(namespace, "spec.finalizers");
-        for finalizer in finalizers.each() {
-            validate_finalizer(finalizer.reported_at(finalizers.path), problems);
-        }
+        inspect(namespace, problems, |namespace| {
+            let finalizers = namespace.child("spec.finalizers");
+            for finalizer in finalizers.each() {
+                validate_finalizer(finalizers.holding(&finalizer));
+            }
+        });
     }
 
     fn validate_subresource(&self, subresource: &str, namespace: &Value, _: &Value, problems: &mut Problems) {
-        let phase = Field::of(namespace, "status.phase").reported_at(Path::new("status.Phase"));
-        if subresource == "finalize" {
-            Field::of(namespace, "spec.finalizers")
-                .each()
-                .for_each(|name| validate_finalizer(name, problems));
-        } else if namespace.is_being_deleted() && *phase != "Terminating" {
-            phase.invalid("may only be 'Terminating' if `deletionTimestamp` is not empty", problems);
-        } else if !namespace.is_being_deleted() && *phase != "Active" {
-            phase.invalid("may only be 'Active' if `deletionTimestamp` is empty", problems);
-        }
+        inspect(namespace, problems, |namespace| {
+            let phase = namespace.child("status.Phase").holding(&namespace["status"]["phase"]);
+            if subresource == "finalize" {
+                namespace.child("spec.finalizers").each().for_each(|name| validate_finalizer(name));
+            } else if namespace.is_being_deleted() && *phase != "Terminating" {
+                phase.invalid("may only be 'Terminating' if `deletionTimestamp` is not empty");
+            } else if !namespace.is_being_deleted() && *phase != "Active" {
+                phase.invalid("may only be 'Active' if `deletionTimestamp` is empty");
+            }
+        });
     }
 
     fn selectable(&self, namespace: &Value, field: &str) -> Option<String> {
@@ -72,9 +75,9 @@ impl Strategy for Namespace {
     }
 }
 
-fn validate_finalizer(finalizer: Field, problems: &mut Problems) {
-    finalizer.check(names::qualified_name, problems);
-    metadata::validate_finalizer_domain(finalizer.text(), &finalizer.path, problems);
+fn validate_finalizer(finalizer: Field) {
+    finalizer.check(names::qualified_name);
+    finalizer.apply(|name, path, problems| metadata::validate_finalizer_domain(name.text(), path, problems));
 }
 
 pub(super) struct ServiceAccount;

@@ -1,11 +1,12 @@
 //! NetworkPolicies, and the addresses and ranges of Services.
 
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Path, Problems, Reason, Value, list, names};
+use shakedown_objects::{Problems, Value, list, metadata, names};
 
 use super::addresses::{self, Cidr};
 use super::cells;
-use super::field::{Field, fill, go_struct, go_texts};
+use super::values::fill;
+use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age};
 use crate::{Names, Strategy, Traits};
 
@@ -31,31 +32,33 @@ impl Strategy for Policy {
     }
 
     fn validate_create(&self, policy: &Value, problems: &mut Problems) {
-        Field::of(policy, "spec.podSelector").check_selector(problems);
-        for (rules, peers) in DIRECTIONS {
-            for rule in Field::of(policy, rules).each() {
-                rule.child("ports").each().for_each(|port| validate_port(port, problems));
-                rule.child(peers).each().for_each(|peer| validate_peer(peer, problems));
+        inspect(policy, problems, |policy| {
+            policy.child("spec.podSelector").apply(metadata::validate_label_selector);
+            for (rules, peers) in DIRECTIONS {
+                for rule in policy.child(rules).each() {
+                    rule.child("ports").each().for_each(|port| validate_port(port));
+                    rule.child(peers).each().for_each(|peer| validate_peer(peer));
+                }
             }
-        }
-        let types = Field::of(policy, "spec.policyTypes");
-        if types.items().len() > 2 {
-            return types.invalid("may not specify more than two policyTypes", problems);
-        }
-        types.each().for_each(|policy_type| policy_type.one_of(&["Ingress", "Egress"], problems));
+            let types = policy.child("spec.policyTypes");
+            if types.items().len() > 2 {
+                return types.invalid("may not specify more than two policyTypes");
+            }
+            types.each().for_each(|policy_type| policy_type.one_of(&["Ingress", "Egress"]));
+        });
     }
 
     fn warnings(&self, policy: &Value, _old: Option<&Value>) -> Vec<String> {
-        let mut warnings = Vec::new();
-        for (rules, peers) in DIRECTIONS {
-            for rule in Field::of(policy, rules).each() {
-                for peer in rule.child(peers).each() {
-                    warnings.extend(addresses::range_warnings(peer.child("ipBlock.cidr")));
-                    warnings.extend(peer.child("ipBlock.except").each().flat_map(addresses::range_warnings));
+        advise(policy, |policy| {
+            for (rules, peers) in DIRECTIONS {
+                for rule in policy.child(rules).each() {
+                    for peer in rule.child(peers).each() {
+                        addresses::warn_of_range(peer.child("ipBlock.cidr"));
+                        peer.child("ipBlock.except").each().for_each(addresses::warn_of_range);
+                    }
                 }
             }
-        }
-        warnings
+        })
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -68,45 +71,45 @@ impl Strategy for Policy {
     }
 }
 
-fn validate_port(entry: Field, problems: &mut Problems) {
-    entry.child("protocol").one_of(&["TCP", "UDP", "SCTP"], problems);
+fn validate_port(entry: Field) {
+    entry.child("protocol").one_of(&["TCP", "UDP", "SCTP"]);
     let (port, end) = (entry.child("port"), entry.optional("endPort"));
     if let Some(end) = end.filter(|_| port.as_int().is_none()) {
         let state = if port.is_null() { "not specified" } else { "non-numeric" };
-        end.invalid(format!("may not be specified when `port` is {state}"), problems);
+        end.invalid(format!("may not be specified when `port` is {state}"));
     }
     if port.is_set() {
-        port.check_port(problems);
+        port.check_port();
     }
     if let (Some(end), Some(start)) = (end, port.as_int()) {
         if end.int() < start {
-            problems.invalid(&end.path, start, "must be greater than or equal to `port`");
+            end.invalid_as(start, "must be greater than or equal to `port`");
         }
-        end.check_port(problems);
+        end.check_port();
     }
 }
 
-fn validate_peer(peer: Field, problems: &mut Problems) {
+fn validate_peer(peer: Field) {
     let selectors = ["podSelector", "namespaceSelector"].map(|selector| peer.child(selector));
-    selectors.iter().for_each(|selector| selector.check_selector(problems));
+    selectors.iter().for_each(|selector| selector.apply(metadata::validate_label_selector));
     let has_selector = selectors.iter().any(|selector| selector.is_set());
     if let Some(block) = peer.optional("ipBlock") {
-        validate_block(block, problems);
+        validate_block(block);
         if has_selector {
-            problems.forbidden(&peer.path, "may not specify both ipBlock and another peer");
+            peer.forbidden("may not specify both ipBlock and another peer");
         }
     } else if !has_selector {
-        problems.required(&peer.path, "must specify a peer");
+        peer.required("must specify a peer");
     }
 }
 
-fn validate_block(block: Field, problems: &mut Problems) {
-    block.child("cidr").check_required(addresses::lenient_range, problems);
+fn validate_block(block: Field) {
+    block.child("cidr").require_and_check(addresses::lenient_range);
     let Some(range) = Cidr::parse(block["cidr"].text()) else { return };
     for exception in block.child("except").each() {
-        exception.check(addresses::lenient_range, problems);
+        exception.check(addresses::lenient_range);
         if Cidr::parse(exception.text()).is_some_and(|inner| !range.strictly_contains(&inner)) {
-            exception.invalid("must be a strict subset of `cidr`", problems);
+            exception.invalid("must be a strict subset of `cidr`");
         }
     }
 }
@@ -119,23 +122,26 @@ impl Strategy for IpAddress {
     }
 
     fn validate_create(&self, address: &Value, problems: &mut Problems) {
-        Field::of(address, "metadata.name").check(addresses::strict, problems);
-        let parent = Field::of(address, "spec.parentRef");
-        if parent.is_null() {
-            return problems.required(&parent.path, "");
-        }
-        parent.child("group").check_optional(names::dns_subdomain, problems);
-        parent.child("resource").check_required(names::path_segment, problems);
-        parent.child("name").check_required(names::path_segment, problems);
-        parent.child("namespace").check(names::path_segment, problems);
+        inspect(address, problems, |address| {
+            address.child("metadata.name").check(addresses::strict);
+            let parent = address.child("spec.parentRef");
+            if parent.is_null() {
+                return parent.required("");
+            }
+            parent.child("group").check_if_set(names::dns_subdomain);
+            parent.child("resource").require_and_check(names::path_segment);
+            parent.child("name").require_and_check(names::path_segment);
+            parent.child("namespace").check(names::path_segment);
+        });
     }
 
     fn validate_update(&self, address: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(address, problems);
-        if address["spec"] != old["spec"] {
-            let shown = go_texts(&address["spec"]["parentRef"], &["Group", "Resource", "Namespace", "Name"]);
-            problems.add(Reason::Invalid, &Path::new("spec.parentRef"), shown, "field is immutable");
-        }
+        inspect(address, problems, |address| {
+            if address["spec"] != old["spec"] {
+                address.child("spec.parentRef").invalid_struct("ParentReference", "field is immutable");
+            }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -164,29 +170,33 @@ impl Strategy for ServiceRange {
     }
 
     fn validate_create(&self, object: &Value, problems: &mut Problems) {
-        let ranges = Field::of(object, "spec.cidrs");
-        ranges.require("at least one CIDR required", problems);
-        if ranges.items().len() > 2 {
-            let shown = go_struct(&object["spec"], &[("CIDRs", Value::Null)]);
-            return problems.add(Reason::Invalid, &ranges.path, shown, "may only hold up to 2 values");
-        }
-        ranges.each().for_each(|range| range.check(addresses::strict_range, problems));
-        let [first, second] =
-            [0, 1].map(|position| Cidr::parse(ranges[position].text()).map(|range| range.family()));
-        if first.is_some() && first == second {
-            let rule =
-                "may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64";
-            ranges.invalid(rule, problems);
-        }
+        inspect(object, problems, |object| {
+            let ranges = object.child("spec.cidrs");
+            ranges.require_because("at least one CIDR required");
+            if ranges.items().len() > 2 {
+                return ranges
+                    .holding(&object["spec"])
+                    .invalid_struct("ServiceRanges", "may only hold up to 2 values");
+            }
+            ranges.each().for_each(|range| range.check(addresses::strict_range));
+            let [first, second] =
+                [0, 1].map(|position| Cidr::parse(ranges[position].text()).map(|range| range.family()));
+            if first.is_some() && first == second {
+                let rule = "may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64";
+                ranges.invalid(rule);
+            }
+        });
     }
 
     fn validate_update(&self, object: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(object, problems);
-        let (ranges, old) = (Field::of(object, "spec.cidrs"), old["spec"]["cidrs"].items());
-        if ranges.items().len() < old.len() {
-            return ranges.invalid("field is immutable", problems);
-        }
-        ranges.each().zip(old).for_each(|(range, old)| problems.immutable(&range.path, &range, old));
+        inspect(object, problems, |object| {
+            let (ranges, old) = (object.child("spec.cidrs"), old["spec"]["cidrs"].items());
+            if ranges.items().len() < old.len() {
+                return ranges.invalid("field is immutable");
+            }
+            ranges.each().zip(old).for_each(|(range, old)| range.immutable(old));
+        });
     }
 
     fn columns(&self) -> Vec<Column> {

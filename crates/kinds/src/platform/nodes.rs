@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use shakedown_objects::{Path, Problems, Reason, Value, list, names};
+use shakedown_objects::{Problems, Value, list, names};
 
 use super::addresses::{self, Cidr};
 use super::cells;
-use super::field::{Field, frozen, go_struct, go_texts};
 use super::resources;
+use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age, or_none};
 use crate::{Strategy, Traits};
 
@@ -49,45 +49,53 @@ impl Strategy for Node {
     }
 
     fn validate_create(&self, node: &Value, problems: &mut Problems) {
-        validate_taints(node, problems);
-        validate_resources(node, problems);
-        let ranges = Field::of(node, "spec.podCIDRs");
-        ranges.each().for_each(|range| range.check(addresses::lenient_range, problems));
-        let families: HashSet<_> =
-            ranges.texts().filter_map(Cidr::parse).map(|range| range.family()).collect();
-        if ranges.items().len() > families.len().max(1) {
-            ranges.invalid("may specify no more than one CIDR for each IP family", problems);
-        }
+        inspect(node, problems, |node| {
+            validate_taints(node);
+            validate_resources(node);
+            let ranges = node.child("spec.podCIDRs");
+            ranges.each().for_each(|range| range.check(addresses::lenient_range));
+            let families: HashSet<_> =
+                ranges.texts().filter_map(Cidr::parse).map(|range| range.family()).collect();
+            if ranges.items().len() > families.len().max(1) {
+                ranges.invalid("may specify no more than one CIDR for each IP family");
+            }
+        });
     }
 
     fn validate_update(&self, node: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(node, problems);
         self.validate_subresource("", node, old, problems);
-        for (path, name) in [("spec.podCIDRs", "podCIDR"), ("spec.providerID", "providerID")] {
-            if old.at(path).is_set() {
-                let rule = format!("node updates may not change {name} except from \"\" to valid");
-                frozen(path, &rule, node, old, problems);
+        inspect(node, problems, |node| {
+            for (path, name) in [("spec.podCIDRs", "podCIDR"), ("spec.providerID", "providerID")] {
+                if old.at(path).is_set() {
+                    let rule = format!("node updates may not change {name} except from \"\" to valid");
+                    node.child(path).frozen(old.at(path), rule);
+                }
             }
-        }
-        validate_taints(node, problems);
-        frozen("spec.externalID", "may not be updated", node, old, problems);
+            validate_taints(node);
+            node.child("spec.externalID").frozen(&old["spec"]["externalID"], "may not be updated");
+        });
     }
 
     fn validate_subresource(&self, _subresource: &str, node: &Value, _old: &Value, problems: &mut Problems) {
-        validate_resources(node, problems);
-        let (addresses, mut seen) = (Field::of(node, "status.addresses"), HashSet::new());
-        for address in addresses.each() {
-            if !seen.insert(["type", "address"].map(|key| address.value[key].text())) {
-                problems.add(Reason::Duplicate, &address.path, go_texts(&address, &["Type", "Address"]), "");
+        inspect(node, problems, |node| {
+            validate_resources(node);
+            let (addresses, mut seen) = (node.child("status.addresses"), HashSet::new());
+            for address in addresses.each() {
+                if !seen.insert(["type", "address"].map(|key| address.value[key].text())) {
+                    address.duplicate_struct("NodeAddress", "");
+                }
             }
-        }
+        });
     }
 
     fn warnings(&self, node: &Value, _old: Option<&Value>) -> Vec<String> {
-        let external = "spec.externalID: this field is deprecated, and is unused by Kubernetes";
-        let mut warnings = Vec::from_iter(node["spec"]["externalID"].is_set().then(|| external.to_owned()));
-        warnings.extend(Field::of(node, "spec.podCIDRs").each().flat_map(addresses::range_warnings));
-        warnings
+        advise(node, |node| {
+            if let Some(external) = node.optional("spec.externalID") {
+                external.warn("this field is deprecated, and is unused by Kubernetes");
+            }
+            node.child("spec.podCIDRs").each().for_each(addresses::warn_of_range);
+        })
     }
 
     fn selectable(&self, node: &Value, field: &str) -> Option<String> {
@@ -134,31 +142,28 @@ impl Strategy for Node {
     }
 }
 
-fn validate_resources(node: &Value, problems: &mut Problems) {
+fn validate_resources(node: &Field) {
     for list in RESOURCE_LISTS {
         for (resource, amount) in node.at(list).entries() {
-            resources::validate_amount(resource, amount, &Path::new(list).child(resource), problems);
+            resources::validate_amount(resource, &node.child(list).child(resource).holding(amount));
         }
     }
 }
 
-fn validate_taints(node: &Value, problems: &mut Problems) {
-    let taints = Field::of(node, "spec.taints").reported_at(Path::new("metadata.taints"));
+fn validate_taints(node: &Field) {
+    let taints = node.child("metadata.taints").holding(&node["spec"]["taints"]);
     let mut seen = HashSet::new();
     for taint in taints.each() {
-        taint.child("key").check(names::qualified_name, problems);
+        taint.child("key").check(names::qualified_name);
         let complaints = names::label_value(taint["value"].text());
         if !complaints.is_empty() {
-            taint.child("value").invalid(complaints.join(";"), problems);
+            taint.child("value").invalid(complaints.join(";"));
         }
-        if taint.child("effect").require("", problems) {
-            taint.child("effect").one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"], problems);
+        if taint.child("effect").require() {
+            taint.child("effect").one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
         }
         if !seen.insert(["key", "effect"].map(|key| taint.value[key].text())) {
-            let fields =
-                [("Key", "".into()), ("Value", "".into()), ("Effect", "".into()), ("TimeAdded", Value::Null)];
-            let rule = "taints must be unique by key and effect pair";
-            problems.add(Reason::Duplicate, &taint.path, go_struct(&taint, &fields), rule);
+            taint.duplicate_struct("Taint", "taints must be unique by key and effect pair");
         }
     }
 }

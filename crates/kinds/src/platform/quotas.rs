@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use shakedown_objects::{Path, Problems, Quantity, Reason, Value, list, names};
+use shakedown_objects::{Problems, Quantity, Value, list, names};
 
 use super::cells;
-use super::field::{Field, go_struct, quantity};
 use super::resources;
+use super::values::quantity;
+use crate::field::{Field, inspect};
 use crate::table::{Column, age};
 use crate::{Strategy, Traits};
 
@@ -46,38 +47,39 @@ impl Strategy for LimitRange {
     }
 
     fn validate_create(&self, range: &Value, problems: &mut Problems) {
-        let (limits, mut seen) = (Field::of(range, "spec.limits"), HashSet::new());
-        for limit in limits.each() {
-            let limit_type = limit.value["type"].text();
-            limit.child("type").check(limit_type_name, problems);
-            if !seen.insert(limit_type) {
-                limit.child("type").duplicate(problems);
-            }
-            for name in BOUNDS {
-                let bound = limit.child(name);
-                if limit_type == "Pod" && name.starts_with("default") {
-                    bound.forbid("may not be specified when `type` is 'Pod'", problems);
-                    continue;
+        inspect(range, problems, |range| {
+            let (limits, mut seen) = (range.child("spec.limits"), HashSet::new());
+            for limit in limits.each() {
+                let limit_type = limit.value["type"].text();
+                limit.child("type").check(limit_type_name);
+                if !seen.insert(limit_type) {
+                    limit.child("type").repeats();
                 }
-                for (resource, amount) in bound.each_entry() {
-                    match limit_type {
-                        "Pod" | "Container" => {
-                            resources::validate_container_name(resource, &amount.path, problems)
+                for name in BOUNDS {
+                    let bound = limit.child(name);
+                    if limit_type == "Pod" && name.starts_with("default") {
+                        bound.forbid_if_set("may not be specified when `type` is 'Pod'");
+                        continue;
+                    }
+                    for (resource, amount) in bound.each_entry() {
+                        match limit_type {
+                            "Pod" | "Container" => resources::validate_container_name(resource, &amount),
+                            _ => resources::validate_name(resource, &amount),
                         }
-                        _ => resources::validate_name(resource, &amount.path, problems),
                     }
                 }
+                if limit_type == "PersistentVolumeClaim"
+                    && ["min", "max"].iter().all(|end| limit[*end]["storage"].is_null())
+                {
+                    let rule =
+                        "either minimum or maximum storage value is required, but neither was provided";
+                    limit.child("limits").required(rule);
+                }
+                let all: BTreeSet<_> =
+                    BOUNDS.iter().flat_map(|bound| limit[*bound].entries()).map(|(key, _)| key).collect();
+                all.into_iter().for_each(|resource| validate_bounds(&limit, resource));
             }
-            if limit_type == "PersistentVolumeClaim"
-                && ["min", "max"].iter().all(|end| limit[*end]["storage"].is_null())
-            {
-                let rule = "either minimum or maximum storage value is required, but neither was provided";
-                problems.required(&limit.path.child("limits"), rule);
-            }
-            let all: BTreeSet<_> =
-                BOUNDS.iter().flat_map(|bound| limit[*bound].entries()).map(|(key, _)| key).collect();
-            all.into_iter().for_each(|resource| validate_bounds(&limit, resource, problems));
-        }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -100,10 +102,10 @@ fn limit_type_name(name: &str) -> Vec<String> {
     complaints
 }
 
-fn validate_bounds(limit: &Field, resource: &str, problems: &mut Problems) {
+fn validate_bounds(limit: &Field, resource: &str) {
     let amount = |bound: &str| limit[bound][resource].is_set().then(|| quantity(&limit[bound][resource]));
-    let mut refuse = |blamed: &str, shown: &str, fault: String| {
-        problems.invalid(&limit.path.child(blamed).key(resource), &limit[shown][resource], fault);
+    let refuse = |blamed: &str, shown: &str, fault: String| {
+        limit.child(blamed).key(resource).invalid_as(&limit[shown][resource], fault);
     };
     for [lower, upper, blamed, shown] in ORDER {
         if let Some((low, high)) = amount(lower).zip(amount(upper)).filter(|(low, high)| low > high) {
@@ -149,36 +151,42 @@ impl Strategy for Quota {
     }
 
     fn validate_create(&self, quota: &Value, problems: &mut Problems) {
-        let (hard, scopes) = (Field::of(quota, "spec.hard"), Field::of(quota, "spec.scopes"));
-        validate_amounts(hard, problems);
-        for scope in scopes.texts() {
-            if !is_scope(scope) {
-                scopes.invalid("unsupported scope", problems);
+        inspect(quota, problems, |quota| {
+            let (hard, scopes) = (quota.child("spec.hard"), quota.child("spec.scopes"));
+            validate_amounts(hard);
+            for scope in scopes.texts() {
+                if !is_scope(scope) {
+                    scopes.invalid("unsupported scope");
+                }
+                misfits(scope, &hard).for_each(|_| scopes.invalid("unsupported scope applied to resource"));
             }
-            misfits(scope, &hard)
-                .for_each(|_| scopes.invalid("unsupported scope applied to resource", problems));
-        }
-        conflicts(scopes.texts()).for_each(|_| scopes.invalid("conflicting scopes", problems));
+            conflicts(scopes.texts()).for_each(|_| scopes.invalid("conflicting scopes"));
 
-        let expressions = Field::of(quota, "spec.scopeSelector.matchExpressions");
-        for expression in expressions.each() {
-            validate_expression(expression.reported_at(expressions.path), &expressions, &hard, problems);
-        }
-        for _ in conflicts(expressions.items().iter().map(|expression| expression["scopeName"].text())) {
-            scopes.reported_at(expressions.path).invalid("conflicting scopes", problems);
-        }
+            let expressions = quota.child("spec.scopeSelector.matchExpressions");
+            for expression in expressions.each() {
+                validate_expression(expressions.holding(&expression), &quota["spec"]["scopeSelector"], &hard);
+            }
+            for _ in conflicts(expressions.items().iter().map(|expression| expression["scopeName"].text())) {
+                expressions.invalid_as(scopes.value, "conflicting scopes");
+            }
+        });
     }
 
     fn validate_update(&self, quota: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(quota, problems);
-        let [scopes, old] = [quota, old].map(|quota| quota["spec"]["scopes"].texts().collect::<HashSet<_>>());
-        if scopes != old {
-            problems.invalid(&Path::new("spec.scopes"), &quota["spec"]["scopes"], "field is immutable");
-        }
+        inspect(quota, problems, |quota| {
+            let [scopes, old] =
+                [quota, old].map(|quota| quota["spec"]["scopes"].texts().collect::<HashSet<_>>());
+            if scopes != old {
+                quota.child("spec.scopes").invalid_as(&quota["spec"]["scopes"], "field is immutable");
+            }
+        });
     }
 
     fn validate_subresource(&self, _subresource: &str, quota: &Value, _old: &Value, problems: &mut Problems) {
-        AMOUNT_LISTS[1..].iter().for_each(|list| validate_amounts(Field::of(quota, list), problems));
+        inspect(quota, problems, |quota| {
+            AMOUNT_LISTS[1..].iter().for_each(|list| validate_amounts(quota.child(list)));
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -197,13 +205,13 @@ impl Strategy for Quota {
     }
 }
 
-fn validate_amounts(amounts: Field, problems: &mut Problems) {
+fn validate_amounts(amounts: Field) {
     for (resource, amount) in amounts.each_entry() {
-        resources::validate_name(resource, &amount.path, problems);
+        resources::validate_name(resource, &amount);
         if !resource.contains('/') && !is_standard(resource) {
-            problems.invalid(&amount.path, resource, "must be a standard resource for quota");
+            amount.invalid_as(resource, "must be a standard resource for quota");
         }
-        resources::validate_amount(resource, &amount, &amount.path, problems);
+        resources::validate_amount(resource, &amount);
     }
 }
 
@@ -239,37 +247,31 @@ fn conflicts<'a>(scopes: impl Iterator<Item = &'a str>) -> impl Iterator<Item = 
     ["BestEffort", "Terminating"].into_iter().filter(has_both)
 }
 
-fn validate_expression(expression: Field, all: &Value, hard: &Value, problems: &mut Problems) {
+fn validate_expression(expression: Field, selector: &Value, hard: &Value) {
     let [scope, operator, values] = ["scopeName", "operator", "values"].map(|field| expression.child(field));
     if !is_scope(scope.text()) {
-        scope.invalid("unsupported scope", problems);
+        scope.invalid("unsupported scope");
     }
     for _ in misfits(scope.text(), hard) {
-        let fields = [("ScopeName", "".into()), ("Operator", "".into()), ("Values", Value::Null)];
-        let all = cells::joined(all.items().iter().filter_map(|each| go_struct(each, &fields)), ",");
-        let shown = Some(format!("{{\"MatchExpressions\":[{all}]}}"));
-        problems.add(Reason::Invalid, &expression.path, shown, "unsupported scope applied to resource");
+        expression.holding(selector).invalid_struct("ScopeSelector", "unsupported scope applied to resource");
     }
     if POD_SCOPES.contains(&scope.text()) && *operator != "Exists" {
         let rule = "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, \
             ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or \
             ResourceQuotaScopeCrossNamespacePodAffinity";
-        operator.invalid(rule, problems);
+        operator.invalid(rule);
     }
     match operator.text() {
         "In" | "NotIn" => {
-            values.require(
+            values.require_because(
                 "must be at least one value when `operator` is 'In' or 'NotIn' for scope selector",
-                problems,
             );
         }
         "Exists" | "DoesNotExist" if values.is_empty() => {}
         "Exists" | "DoesNotExist" => {
-            values.invalid(
-                "must be no value when `operator` is 'Exist' or 'DoesNotExist' for scope selector",
-                problems,
-            );
+            values
+                .invalid("must be no value when `operator` is 'Exist' or 'DoesNotExist' for scope selector");
         }
-        _ => operator.invalid("not a valid selector operator", problems),
+        _ => operator.invalid("not a valid selector operator"),
     }
 }

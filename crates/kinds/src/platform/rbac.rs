@@ -1,10 +1,11 @@
 //! Roles and their bindings.
 
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Path, Problems, Reason, Value, list, names};
+use shakedown_objects::{Problems, Value, list, metadata, names};
 
 use super::cells;
-use super::field::{Field, fill, go_texts};
+use super::values::fill;
+use crate::field::inspect;
 use crate::table::{Column, age};
 use crate::{Names, Strategy, Traits};
 
@@ -21,32 +22,36 @@ impl Strategy for Role {
     }
 
     fn validate_create(&self, role: &Value, problems: &mut Problems) {
-        for rule in Field::of(role, "rules").each() {
-            rule.child("verbs").require("verbs must contain at least one value", problems);
-            let Some(urls) = rule.filled("nonResourceURLs") else {
-                rule.child("apiGroups")
-                    .require("resource rules must supply at least one api group", problems);
-                rule.child("resources").require("resource rules must supply at least one resource", problems);
-                continue;
-            };
-            if self.namespaced {
-                urls.invalid("namespaced rules cannot apply to non-resource URLs", problems);
-            }
-            if ["apiGroups", "resources", "resourceNames"].iter().any(|list| !rule[*list].is_empty()) {
-                urls.invalid("rules cannot apply to both regular resources and non-resource URLs", problems);
-            }
-        }
-        if role["aggregationRule"].is_set() {
-            let selectors = Field::of(role, "aggregationRule.clusterRoleSelectors");
-            selectors
-                .require("at least one clusterRoleSelector required if aggregationRule is non-nil", problems);
-            for selector in selectors.each() {
-                selector.check_selector(problems);
-                if LabelSelector::from_value(&selector).is_err() {
-                    problems.invalid(&selector.path, Value::Null, "invalid label selector.");
+        inspect(role, problems, |role| {
+            for rule in role.child("rules").each() {
+                rule.child("verbs").require_because("verbs must contain at least one value");
+                let Some(urls) = rule.filled("nonResourceURLs") else {
+                    rule.child("apiGroups")
+                        .require_because("resource rules must supply at least one api group");
+                    rule.child("resources")
+                        .require_because("resource rules must supply at least one resource");
+                    continue;
+                };
+                if self.namespaced {
+                    urls.invalid("namespaced rules cannot apply to non-resource URLs");
+                }
+                if ["apiGroups", "resources", "resourceNames"].iter().any(|list| !rule[*list].is_empty()) {
+                    urls.invalid("rules cannot apply to both regular resources and non-resource URLs");
                 }
             }
-        }
+            if role["aggregationRule"].is_set() {
+                let selectors = role.child("aggregationRule.clusterRoleSelectors");
+                selectors.require_because(
+                    "at least one clusterRoleSelector required if aggregationRule is non-nil",
+                );
+                for selector in selectors.each() {
+                    selector.apply(metadata::validate_label_selector);
+                    if LabelSelector::from_value(&selector).is_err() {
+                        selector.invalid_as(Value::Null, "invalid label selector.");
+                    }
+                }
+            }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -77,33 +82,39 @@ impl Strategy for Binding {
     }
 
     fn validate_create(&self, binding: &Value, problems: &mut Problems) {
-        let role = Field::of(binding, "roleRef");
-        role.child("apiGroup").one_of(&[GROUP], problems);
-        role.child("kind")
-            .one_of(if self.namespaced { &["Role", "ClusterRole"] } else { &["ClusterRole"] }, problems);
-        role.child("name").check_required(names::path_segment, problems);
-        for subject in Field::of(binding, "subjects").each() {
-            let is_account = subject["kind"] == "ServiceAccount";
-            if subject.child("name").require("", problems) && is_account {
-                subject.child("name").check(names::dns_subdomain, problems);
+        inspect(binding, problems, |binding| {
+            let role = binding.child("roleRef");
+            role.child("apiGroup").one_of(&[GROUP]);
+            role.child("kind").one_of(if self.namespaced {
+                &["Role", "ClusterRole"]
+            } else {
+                &["ClusterRole"]
+            });
+            role.child("name").require_and_check(names::path_segment);
+            for subject in binding.child("subjects").each() {
+                let is_account = subject["kind"] == "ServiceAccount";
+                if subject.child("name").require() && is_account {
+                    subject.child("name").check(names::dns_subdomain);
+                }
+                match subject["kind"].text() {
+                    "ServiceAccount" => subject.child("apiGroup").one_of(&[""]),
+                    "User" | "Group" => subject.child("apiGroup").one_of(&[GROUP]),
+                    _ => subject.child("kind").one_of(&["ServiceAccount", "User", "Group"]),
+                }
+                if is_account && !self.namespaced {
+                    subject.child("namespace").require();
+                }
             }
-            match subject["kind"].text() {
-                "ServiceAccount" => subject.child("apiGroup").one_of(&[""], problems),
-                "User" | "Group" => subject.child("apiGroup").one_of(&[GROUP], problems),
-                _ => subject.child("kind").one_of(&["ServiceAccount", "User", "Group"], problems),
-            }
-            if is_account && !self.namespaced {
-                subject.child("namespace").require("", problems);
-            }
-        }
+        });
     }
 
     fn validate_update(&self, binding: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(binding, problems);
-        if binding["roleRef"] != old["roleRef"] {
-            let shown = go_texts(&binding["roleRef"], &["APIGroup", "Kind", "Name"]);
-            problems.add(Reason::Invalid, &Path::new("roleRef"), shown, "cannot change roleRef");
-        }
+        inspect(binding, problems, |binding| {
+            if binding["roleRef"] != old["roleRef"] {
+                binding.child("roleRef").invalid_struct("RoleRef", "cannot change roleRef");
+            }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -1,8 +1,9 @@
 //! The names and amounts of resources, such as `cpu: 500m`.
 
-use shakedown_objects::{Path, Problems, Value, names};
+use shakedown_objects::{Value, names};
 
-use super::field::quantity;
+use super::values::quantity;
+use crate::field::Field;
 
 const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 const COUNTED: [&str; 9] = [
@@ -18,7 +19,7 @@ const COUNTED: [&str; 9] = [
 ];
 
 /// Rounds each amount of a map up to a thousandth.
-pub fn round_up(amounts: &mut Value) {
+pub(crate) fn round_up(amounts: &mut Value) {
     for (_, amount) in amounts.as_map_mut().into_iter().flat_map(|amounts| amounts.iter_mut()) {
         let exact = quantity(amount);
         let rounded = quantity(&format!("{}m", exact.milli_value()).into());
@@ -28,11 +29,11 @@ pub fn round_up(amounts: &mut Value) {
     }
 }
 
-pub fn is_native(name: &str) -> bool {
+pub(crate) fn is_native(name: &str) -> bool {
     !name.contains('/') || name.contains("kubernetes.io/")
 }
 
-pub fn is_standard(name: &str) -> bool {
+pub(crate) fn is_standard(name: &str) -> bool {
     let requested = name.strip_prefix("requests.").unwrap_or(name);
     COMPUTE.contains(&name.strip_prefix("limits.").unwrap_or(requested))
         || requested == "storage"
@@ -44,27 +45,27 @@ fn is_extended(name: &str) -> bool {
     !is_native(name) && !name.starts_with("requests.") && names::qualified_name(name).is_empty()
 }
 
-pub fn validate_name(name: &str, path: &Path, problems: &mut Problems) {
-    problems.check(path, name, names::qualified_name);
+pub(crate) fn validate_name(name: &str, place: &Field) {
+    place.check_text(name, names::qualified_name);
     if names::qualified_name(name).is_empty() && !name.contains('/') && !is_standard(name) {
-        problems.invalid(path, name, "must be a standard resource type or fully qualified");
+        place.invalid_as(name, "must be a standard resource type or fully qualified");
     }
 }
 
-pub fn validate_container_name(name: &str, path: &Path, problems: &mut Problems) {
-    validate_name(name, path, problems);
+pub(crate) fn validate_container_name(name: &str, place: &Field) {
+    validate_name(name, place);
     if !name.contains('/') && !COMPUTE.contains(&name) && !name.starts_with("hugepages-") {
-        problems.invalid(path, name, "must be a standard resource for containers");
+        place.invalid_as(name, "must be a standard resource for containers");
     } else if !is_native(name) && !is_extended(name) {
-        problems.invalid(path, name, "doesn't follow extended resource name standard");
+        place.invalid_as(name, "doesn't follow extended resource name standard");
     }
 }
 
-pub fn validate_amount(name: &str, amount: &Value, path: &Path, problems: &mut Problems) {
+pub(crate) fn validate_amount(name: &str, amount: &Field) {
     if quantity(amount).sign() < 0 {
-        problems.invalid(path, amount, "must be greater than or equal to 0");
+        amount.invalid("must be greater than or equal to 0");
     }
     if !quantity(amount).is_integer() && (COUNTED.contains(&name) || is_extended(name)) {
-        problems.invalid(path, amount, "must be an integer");
+        amount.invalid("must be an integer");
     }
 }

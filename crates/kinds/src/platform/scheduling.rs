@@ -1,10 +1,11 @@
 //! Leases, priority classes and runtime classes.
 
-use shakedown_objects::{Path, Problems, Value, list, names};
+use shakedown_objects::{Problems, Value, list, metadata, names};
 
 use super::cells;
-use super::field::{Field, frozen, immutable};
+use crate::field::inspect;
 use crate::table::{Column, age};
+use crate::workloads::pod;
 use crate::{Strategy, Traits};
 
 const CONDITIONAL: Traits = Traits { unconditional_update: false, ..super::CREATED_BY_UPDATE };
@@ -32,11 +33,13 @@ impl Strategy for Lease {
     }
 
     fn validate_create(&self, lease: &Value, problems: &mut Problems) {
-        let duration = Field::of(lease, "spec.leaseDurationSeconds");
-        if duration.as_int().is_some_and(|seconds| seconds <= 0) {
-            duration.invalid("must be greater than 0", problems);
-        }
-        problems.non_negative(&Path::new("spec.leaseTransitions"), &lease["spec"]["leaseTransitions"]);
+        inspect(lease, problems, |lease| {
+            let duration = lease.child("spec.leaseDurationSeconds");
+            if duration.as_int().is_some_and(|seconds| seconds <= 0) {
+                duration.invalid("must be greater than 0");
+            }
+            lease.non_negative(&["spec.leaseTransitions"]);
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -60,34 +63,39 @@ impl Strategy for PriorityClass {
     }
 
     fn validate_create(&self, class: &Value, problems: &mut Problems) {
-        let (name, value) = (class.name(), class["value"].int());
-        let fault = match SYSTEM_PRIORITIES.iter().find(|(known, _)| *known == name) {
-            Some((_, wanted)) if value != *wanted => {
-                Some(format!("value of {name} PriorityClass must be {wanted}"))
+        inspect(class, problems, |class| {
+            let (name, value) = (class.name(), class["value"].int());
+            let fault = match SYSTEM_PRIORITIES.iter().find(|(known, _)| *known == name) {
+                Some((_, wanted)) if value != *wanted => {
+                    Some(format!("value of {name} PriorityClass must be {wanted}"))
+                }
+                Some(_) => class["globalDefault"]
+                    .is_true()
+                    .then(|| format!("globalDefault of {name} PriorityClass must be false")),
+                None => name
+                    .starts_with("system-")
+                    .then(|| format!("{name} is not a known system priority class")),
+            };
+            if let Some(fault) = fault {
+                let rule = "priority class names with 'system-' prefix are reserved for system use only";
+                class.child("metadata.name").forbidden(format!("{rule}. error: {fault}"));
+            } else if value > HIGHEST_USER_PRIORITY && !name.starts_with("system-") {
+                let rule =
+                    format!("maximum allowed value of a user defined priority is {HIGHEST_USER_PRIORITY}");
+                class.child("value").forbidden(rule);
             }
-            Some(_) => class["globalDefault"]
-                .is_true()
-                .then(|| format!("globalDefault of {name} PriorityClass must be false")),
-            None => {
-                name.starts_with("system-").then(|| format!("{name} is not a known system priority class"))
+            let policy = class.child("preemptionPolicy");
+            if policy.require() {
+                policy.one_of(&["PreemptLowerPriority", "Never"]);
             }
-        };
-        if let Some(fault) = fault {
-            let rule = "priority class names with 'system-' prefix are reserved for system use only";
-            problems.forbidden(&Path::new("metadata.name"), format!("{rule}. error: {fault}"));
-        } else if value > HIGHEST_USER_PRIORITY && !name.starts_with("system-") {
-            let rule = format!("maximum allowed value of a user defined priority is {HIGHEST_USER_PRIORITY}");
-            problems.forbidden(&Path::new("value"), rule);
-        }
-        let policy = Field::of(class, "preemptionPolicy");
-        if policy.require("", problems) {
-            policy.one_of(&["PreemptLowerPriority", "Never"], problems);
-        }
+        });
     }
 
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
-        frozen("value", "may not be changed in an update.", class, old, problems);
-        immutable("preemptionPolicy", class, old, problems);
+        inspect(class, problems, |class| {
+            class.child("value").frozen(&old["value"], "may not be changed in an update.");
+            class.child("preemptionPolicy").immutable(old.at("preemptionPolicy"));
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -109,13 +117,20 @@ impl Strategy for RuntimeClass {
     }
 
     fn validate_create(&self, class: &Value, problems: &mut Problems) {
-        Field::of(class, "handler").check(names::dns_label, problems);
-        Field::of(class, "scheduling.nodeSelector").check_labels(problems);
+        inspect(class, problems, |class| {
+            class.child("handler").check(names::dns_label);
+            pod::validate_overhead(&class.child("overhead").holding(&class["overhead"]["podFixed"]));
+            class.child("scheduling.nodeSelector").apply(metadata::validate_labels);
+            let tolerations = &class["scheduling"]["tolerations"];
+            pod::validate_tolerations(
+                &class.child("scheduling.tolerations.tolerations").holding(tolerations),
+            );
+        });
     }
 
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(class, problems);
-        immutable("handler", class, old, problems);
+        inspect(class, problems, |class| class.child("handler").immutable(old.at("handler")));
     }
 
     fn columns(&self) -> Vec<Column> {

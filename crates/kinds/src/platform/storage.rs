@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Path, Problems, Value, list, names};
+use shakedown_objects::{Problems, Value, list, metadata, names};
 
-use super::field::{Field, fill, frozen, immutable};
-use super::{cells, volumes};
+use super::values::fill;
+use super::{cells, storage_drivers};
+use crate::field::{Field, inspect};
 use crate::table::{Column, age, or_none};
 use crate::{Strategy, Traits};
 
@@ -35,25 +36,29 @@ impl Strategy for Class {
     }
 
     fn validate_create(&self, class: &Value, problems: &mut Problems) {
-        validate_provisioner(class, "provisioner", problems);
-        if let Some(policy) = Field::root(class).filled("reclaimPolicy") {
-            policy.one_of(&["Delete", "Retain"], problems);
-        }
-        Field::of(class, "volumeBindingMode").one_of(&["Immediate", "WaitForFirstConsumer"], problems);
-        let (terms, mut seen) = (Field::of(class, "allowedTopologies"), HashSet::new());
-        for term in terms.each() {
-            let expressions = term.child("matchLabelExpressions");
-            validate_topology(&expressions, problems);
-            if !seen.insert(expressions.to_string()) {
-                problems.duplicate(&expressions.path, "");
+        inspect(class, problems, |class| {
+            validate_provisioner(class, "provisioner");
+            if let Some(policy) = class.filled("reclaimPolicy") {
+                policy.one_of(&["Delete", "Retain"]);
             }
-        }
+            class.child("volumeBindingMode").one_of(&["Immediate", "WaitForFirstConsumer"]);
+            let (terms, mut seen) = (class.child("allowedTopologies"), HashSet::new());
+            for term in terms.each() {
+                let expressions = term.child("matchLabelExpressions");
+                validate_topology(&expressions);
+                if !seen.insert(expressions.value.to_string()) {
+                    expressions.duplicate("");
+                }
+            }
+        });
     }
 
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(class, problems);
-        refuse_updates(&["parameters", "provisioner", "reclaimPolicy"], class, old, problems);
-        immutable("volumeBindingMode", class, old, problems);
+        inspect(class, problems, |class| {
+            refuse_updates(&["parameters", "provisioner", "reclaimPolicy"], class, old);
+            class.child("volumeBindingMode").immutable(old.at("volumeBindingMode"));
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -72,41 +77,35 @@ impl Strategy for Class {
     }
 }
 
-fn validate_provisioner(class: &Value, field: &str, problems: &mut Problems) {
-    let (provisioner, parameters) = (Field::of(class, field), Field::of(class, "parameters"));
-    if provisioner.require("", problems) {
-        problems.check(&provisioner.path, &provisioner.text().to_lowercase(), names::qualified_name);
+fn validate_provisioner(class: &Field, field: &str) {
+    let (provisioner, parameters) = (class.child(field), class.child("parameters"));
+    if provisioner.require() {
+        provisioner.check_text(&provisioner.text().to_lowercase(), names::qualified_name);
     }
-    if parameters.entries().count() > 512 {
-        return problems.too_long(&parameters.path, 512);
-    }
+    parameters.too_large(parameters.entries().count(), 512);
     if parameters[""].is_set() {
-        problems.invalid(&parameters.path, "", "field can not be empty.");
+        parameters.invalid_as("", "field can not be empty.");
     }
-    if parameters.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > 256 << 10 {
-        problems.too_long(&parameters.path, 256 << 10);
-    }
+    parameters
+        .too_large(parameters.entries().map(|(key, value)| key.len() + value.text().len()).sum(), 256 << 10);
 }
 
-fn validate_topology(expressions: &Field, problems: &mut Problems) {
+fn validate_topology(expressions: &Field) {
     let mut keys = HashSet::new();
     for expression in expressions.each() {
         let (values, mut seen) = (expression.child("values"), HashSet::new());
-        values.require("", problems);
-        values
-            .each()
-            .filter(|value| !seen.insert(value.value.text()))
-            .for_each(|value| value.duplicate(problems));
-        expression.child("key").check(names::qualified_name, problems);
+        values.require();
+        values.each().filter(|value| !seen.insert(value.value.text())).for_each(|value| value.repeats());
+        expression.child("key").check(names::qualified_name);
         if !keys.insert(expression.value["key"].text()) {
-            expression.child("key").duplicate(problems);
+            expression.child("key").repeats();
         }
     }
 }
 
-fn refuse_updates(fields: &[&str], class: &Value, old: &Value, problems: &mut Problems) {
+fn refuse_updates(fields: &[&str], class: &Field, old: &Value) {
     for field in fields {
-        frozen(field, &format!("updates to {field} are forbidden."), class, old, problems);
+        class.child(field).frozen(&old[*field], format!("updates to {field} are forbidden."));
     }
 }
 
@@ -118,13 +117,15 @@ impl Strategy for AttributesClass {
     }
 
     fn validate_create(&self, class: &Value, problems: &mut Problems) {
-        validate_provisioner(class, "driverName", problems);
-        Field::of(class, "parameters").require("must contain at least one key/value pair", problems);
+        inspect(class, problems, |class| {
+            validate_provisioner(class, "driverName");
+            class.child("parameters").require_because("must contain at least one key/value pair");
+        });
     }
 
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(class, problems);
-        refuse_updates(&["driverName", "parameters"], class, old, problems);
+        inspect(class, problems, |class| refuse_updates(&["driverName", "parameters"], class, old));
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -161,20 +162,21 @@ impl Strategy for Driver {
     }
 
     fn validate_create(&self, driver: &Value, problems: &mut Problems) {
-        let spec = Field::of(driver, "spec");
-        spec.child("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"], problems);
-        let modes = spec.child("volumeLifecycleModes");
-        modes
-            .items()
-            .iter()
-            .for_each(|mode| problems.one_of(&modes.path, mode, &["Persistent", "Ephemeral"]));
+        inspect(driver, problems, |driver| {
+            let spec = driver.child("spec");
+            spec.child("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
+            let modes = spec.child("volumeLifecycleModes");
+            modes.items().iter().for_each(|mode| modes.holding(mode).one_of(&["Persistent", "Ephemeral"]));
+        });
     }
 
     fn validate_update(&self, driver: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(driver, problems);
-        let [attaches, attached] = [driver, old].map(|driver| &driver["spec"]["attachRequired"]);
-        problems.immutable(&Path::new("spec.attachedRequired"), attaches, attached);
-        immutable("spec.volumeLifecycleModes", driver, old, problems);
+        inspect(driver, problems, |driver| {
+            let attaches = driver.child("spec.attachedRequired").holding(&driver["spec"]["attachRequired"]);
+            attaches.immutable(&old["spec"]["attachRequired"]);
+            driver.child("spec.volumeLifecycleModes").immutable(old.at("spec.volumeLifecycleModes"));
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -211,18 +213,18 @@ impl Strategy for DriverNode {
     }
 
     fn validate_create(&self, node: &Value, problems: &mut Problems) {
-        let (drivers, mut seen) = (Field::of(node, "spec.drivers"), HashSet::new());
-        for driver in drivers.each() {
-            volumes::validate_driver_name(driver.child("name"), problems);
-            driver.child("nodeID").require("", problems);
-            problems.non_negative(&driver.path.child("allocatable.count"), &driver["allocatable"]["count"]);
-            if !seen.insert(driver.value["name"].text()) {
-                driver.child("name").duplicate(problems);
+        inspect(node, problems, |node| {
+            let (drivers, mut seen) = (node.child("spec.drivers"), HashSet::new());
+            for driver in drivers.each() {
+                storage_drivers::driver_name(&driver.child("name"));
+                driver.child("nodeID").require();
+                driver.non_negative(&["allocatable.count"]);
+                if !seen.insert(driver.value["name"].text()) {
+                    driver.child("name").repeats();
+                }
+                driver["topologyKeys"].texts().for_each(|key| driver.check_text(key, names::qualified_name));
             }
-            driver["topologyKeys"]
-                .texts()
-                .for_each(|key| problems.check(&driver.path, key, names::qualified_name));
-        }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -242,14 +244,18 @@ impl Strategy for Capacity {
     }
 
     fn validate_create(&self, capacity: &Value, problems: &mut Problems) {
-        Field::of(capacity, "nodeTopology").check_selector(problems);
-        Field::of(capacity, "storageClassName").check(names::dns_subdomain, problems);
+        inspect(capacity, problems, |capacity| {
+            capacity.child("nodeTopology").apply(metadata::validate_label_selector);
+            capacity.child("storageClassName").check(names::dns_subdomain);
+        });
     }
 
     fn validate_update(&self, capacity: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(capacity, problems);
-        immutable("nodeTopology", capacity, old, problems);
-        immutable("storageClassName", capacity, old, problems);
+        inspect(capacity, problems, |capacity| {
+            capacity.child("nodeTopology").immutable(old.at("nodeTopology"));
+            capacity.child("storageClassName").immutable(old.at("storageClassName"));
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -269,20 +275,22 @@ impl Strategy for Attachment {
     }
 
     fn validate_create(&self, attachment: &Value, problems: &mut Problems) {
-        const ONE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
-        let spec = Field::of(attachment, "spec");
-        spec.child("attacher").require("", problems);
-        let source = spec.child("source");
-        if source.require(ONE, problems) && source.entries().count() > 1 {
-            source.forbid(ONE, problems);
-        }
-        spec.child("nodeName").check(names::dns_subdomain, problems);
-        volumes::validate_driver_name(spec.child("attacher"), problems);
-        source.child("persistentVolumeName").check_optional(names::dns_subdomain, problems);
+        inspect(attachment, problems, |attachment| {
+            const ONE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
+            let spec = attachment.child("spec");
+            spec.child("attacher").require();
+            let source = spec.child("source");
+            if source.require_because(ONE) && source.entries().count() > 1 {
+                source.forbid_if_set(ONE);
+            }
+            spec.child("nodeName").check(names::dns_subdomain);
+            storage_drivers::driver_name(&spec.child("attacher"));
+            source.child("persistentVolumeName").check_if_set(names::dns_subdomain);
+        });
     }
 
     fn validate_update(&self, attachment: &Value, old: &Value, problems: &mut Problems) {
-        immutable("spec", attachment, old, problems);
+        inspect(attachment, problems, |attachment| attachment.child("spec").immutable(old.at("spec")));
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -1,13 +1,14 @@
 //! PersistentVolumes, and what claims share with them.
 
-use shakedown_objects::{Path, Problems, Value, format_time, list, names};
+use shakedown_objects::{Problems, Value, format_time, list, names};
 
 use super::cells;
-use super::field::{Field, fill, quantity};
-use super::resources;
+use super::values::{fill, quantity};
+use super::{resources, storage_drivers as drivers};
+use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age};
 use crate::workloads::node_selector;
-use crate::{Strategy, Traits};
+use crate::{Strategy, Traits, internal};
 
 pub const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 const MOUNT_OPTIONS_ANNOTATION: &str = "volume.beta.kubernetes.io/mount-options";
@@ -19,44 +20,32 @@ const ACCESS_MODES: [(&str, &str); 4] = [
     ("ReadWriteOncePod", "RWOP"),
 ];
 
-/// Each kind of source in the order in which they are checked, the texts that it needs, and whether it takes
-/// mount options by annotation.
-const SOURCES: [(&str, &[&str], bool); 22] = [
-    ("hostPath", &["path"], false),
-    ("gcePersistentDisk", &["pdName"], true),
-    ("awsElasticBlockStore", &["volumeID"], true),
-    ("glusterfs", &["endpoints", "path"], true),
-    ("flocker", &[], false),
-    ("nfs", &["server", "path"], true),
-    ("rbd", &["monitors", "image"], true),
-    ("quobyte", &["volume"], true),
-    ("cephfs", &["monitors"], true),
-    ("iscsi", &["targetPortal", "iqn"], true),
-    ("cinder", &["volumeID"], true),
-    ("fc", &[], false),
-    ("flexVolume", &["driver"], false),
-    ("azureFile", &["secretName", "shareName"], true),
-    ("vsphereVolume", &["volumePath"], true),
-    ("photonPersistentDisk", &["pdID"], true),
-    ("portworxVolume", &["volumeID"], false),
-    ("azureDisk", &["diskName", "diskURI"], true),
-    ("scaleIO", &["gateway", "system", "volumeName"], false),
-    ("local", &["path"], false),
-    ("storageos", &["volumeName"], false),
-    ("csi", &["driver", "volumeHandle"], false),
-];
+/// A kind of source, whether it takes mount options by annotation, and its check.
+type Source = (&'static str, bool, fn(&Field));
 
-const SOURCE_DEFAULTS: [(&str, &str, &str); 10] = [
-    ("hostPath", "type", ""),
-    ("rbd", "pool", "rbd"),
-    ("rbd", "user", "admin"),
-    ("rbd", "keyring", "/etc/ceph/keyring"),
-    ("iscsi", "iscsiInterface", "default"),
-    ("azureDisk", "cachingMode", "ReadWrite"),
-    ("azureDisk", "fsType", "ext4"),
-    ("azureDisk", "kind", "Shared"),
-    ("scaleIO", "storageMode", "ThinProvisioned"),
-    ("scaleIO", "fsType", "xfs"),
+const SOURCES: [Source; 22] = [
+    ("hostPath", false, drivers::host_path),
+    ("gcePersistentDisk", true, |disk| drivers::disk(disk, "pdName")),
+    ("awsElasticBlockStore", true, |disk| drivers::disk(disk, "volumeID")),
+    ("glusterfs", true, |source| drivers::require(source, &["endpoints", "path"])),
+    ("flocker", false, drivers::flocker),
+    ("nfs", true, drivers::nfs),
+    ("rbd", true, |source| drivers::require(source, &["monitors", "image"])),
+    ("quobyte", true, drivers::quobyte),
+    ("cephfs", true, |source| drivers::require(source, &["monitors"])),
+    ("iscsi", true, drivers::iscsi),
+    ("cinder", true, drivers::cinder),
+    ("fc", false, drivers::fibre_channel),
+    ("flexVolume", false, drivers::flex),
+    ("azureFile", true, |source| drivers::require(source, &["secretName", "shareName"])),
+    ("vsphereVolume", true, |source| drivers::require(source, &["volumePath"])),
+    ("photonPersistentDisk", true, |source| drivers::require(source, &["pdID"])),
+    ("portworxVolume", false, |source| drivers::require(source, &["volumeID"])),
+    ("azureDisk", true, drivers::azure_disk),
+    ("scaleIO", false, |source| drivers::require(source, &["gateway", "system", "volumeName"])),
+    ("local", false, validate_local),
+    ("storageos", false, drivers::storage_os),
+    ("csi", false, validate_csi),
 ];
 
 /// A source, its name in the warning, and the minor versions that deprecated and disabled it.
@@ -82,10 +71,7 @@ impl Strategy for Volume {
         fill(spec, "persistentVolumeReclaimPolicy", "Retain");
         spec.set_default("volumeMode", "Filesystem");
         spec.get_mut("capacity").into_iter().for_each(resources::round_up);
-        for (source, key, value) in SOURCE_DEFAULTS {
-            spec.get_mut(source).into_iter().for_each(|source| source.set_default(key, value));
-        }
-        spec.get_mut("azureDisk").into_iter().for_each(|disk| disk.set_default("readOnly", false));
+        drivers::default(spec);
     }
 
     fn prepare_create(&self, volume: &mut Value) {
@@ -104,55 +90,65 @@ impl Strategy for Volume {
     }
 
     fn validate_create(&self, volume: &Value, problems: &mut Problems) {
-        validate_spec(Field::of(volume, "spec"), problems);
-        let takes_options =
-            SOURCES.iter().any(|(source, _, takes)| *takes && volume["spec"][*source].is_set());
-        if !takes_options && volume.annotations()[MOUNT_OPTIONS_ANNOTATION].is_set() {
-            let annotations = Path::new("metadata.annotations");
-            let rule = "may not specify mount options for this volume type";
-            problems.forbidden(&annotations.child(MOUNT_OPTIONS_ANNOTATION), rule);
-        }
+        inspect(volume, problems, |volume| {
+            validate_spec(volume.child("spec"));
+            let takes_options =
+                SOURCES.iter().any(|(source, takes, _)| *takes && volume["spec"][*source].is_set());
+            if !takes_options && volume.annotations()[MOUNT_OPTIONS_ANNOTATION].is_set() {
+                let annotations = volume.child("metadata.annotations");
+                let rule = "may not specify mount options for this volume type";
+                annotations.child(MOUNT_OPTIONS_ANNOTATION).forbidden(rule);
+            }
+        });
     }
 
     fn validate_update(&self, volume: &Value, old: &Value, problems: &mut Problems) {
         // The real server reports each fault of the spec twice.
         self.validate_create(volume, problems);
-        validate_spec(Field::of(volume, "spec"), problems);
-        let (mut spec, old) = (volume["spec"].clone(), &old["spec"]);
-        if let Some(csi) = spec.get_mut("csi").filter(|_| old["csi"]["controllerExpandSecretRef"].is_null()) {
-            csi.remove("controllerExpandSecretRef");
-        }
-        if SOURCES.iter().any(|(source, ..)| spec[*source] != old[*source]) {
-            let rule = "spec.persistentvolumesource is immutable after creation";
-            problems.forbidden(&Path::new("spec.persistentvolumesource"), rule);
-        }
-        problems.immutable(&Path::new("volumeMode"), &spec["volumeMode"], &old["volumeMode"]);
-        if old["nodeAffinity"].is_set() && spec["nodeAffinity"] != old["nodeAffinity"] {
-            let rule = "field is immutable, except for updating from beta label to GA";
-            problems.invalid(&Path::new("nodeAffinity"), &spec["nodeAffinity"], rule);
-        }
-        if old["volumeAttributesClassName"].is_set() && spec["volumeAttributesClassName"].is_null() {
-            let rule = "update from non-nil value to nil is forbidden";
-            problems.forbidden(&Path::new("spec.volumeAttributesClassName"), rule);
-        }
+        inspect(volume, problems, |volume| {
+            validate_spec(volume.child("spec"));
+            let (mut spec, old) = (volume["spec"].clone(), &old["spec"]);
+            if let Some(csi) =
+                spec.get_mut("csi").filter(|_| old["csi"]["controllerExpandSecretRef"].is_null())
+            {
+                csi.remove("controllerExpandSecretRef");
+            }
+            if SOURCES.iter().any(|(source, ..)| spec[*source] != old[*source]) {
+                let changes = internal::diff("PersistentVolumeSource", old, &spec);
+                let rule = format!("spec.persistentvolumesource is immutable after creation\n{changes}");
+                volume.child("spec.persistentvolumesource").forbidden(rule);
+            }
+            volume.child("volumeMode").holding(&spec["volumeMode"]).immutable(&old["volumeMode"]);
+            if old["nodeAffinity"].is_set() && spec["nodeAffinity"] != old["nodeAffinity"] {
+                let rule = "field is immutable, except for updating from beta label to GA";
+                volume
+                    .child("nodeAffinity")
+                    .holding(&spec["nodeAffinity"])
+                    .invalid_struct("VolumeNodeAffinity", rule);
+            }
+            if old["volumeAttributesClassName"].is_set() && spec["volumeAttributesClassName"].is_null() {
+                let rule = "update from non-nil value to nil is forbidden";
+                volume.child("spec.volumeAttributesClassName").forbidden(rule);
+            }
+        });
     }
 
     fn warnings(&self, volume: &Value, _old: Option<&Value>) -> Vec<String> {
-        let mut warnings = Vec::from_iter(class_annotation_warning(volume));
-        warnings.extend(annotation_warning(volume, MOUNT_OPTIONS_ANNOTATION, "v1.31", "mountOptions"));
-        if volume["spec"]["persistentVolumeReclaimPolicy"] == "Recycle" {
-            let warning = "spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. \
-                Instead, the recommended approach is to use dynamic provisioning.";
-            warnings.push(warning.to_owned());
-        }
-        for (source, name, deprecated, disabled) in RETIRED_SOURCES {
-            if volume["spec"][source].is_set() {
-                warnings.push(format!(
-                    "spec.{name}: deprecated in v1.{deprecated}, non-functional in v1.{disabled}+"
-                ));
+        advise(volume, |volume| {
+            warn_of_class_annotation(volume);
+            warn_of_annotation(volume, MOUNT_OPTIONS_ANNOTATION, "v1.31", "mountOptions");
+            let (spec, policy) = (volume.child("spec"), volume.child("spec.persistentVolumeReclaimPolicy"));
+            if *policy == "Recycle" {
+                let advice = "Instead, the recommended approach is to use dynamic provisioning.";
+                policy.warn(format!("The Recycle reclaim policy is deprecated. {advice}"));
             }
-        }
-        warnings
+            for (source, name, deprecated, disabled) in RETIRED_SOURCES {
+                if spec[source].is_set() {
+                    spec.child(name)
+                        .warn(format!("deprecated in v1.{deprecated}, non-functional in v1.{disabled}+"));
+                }
+            }
+        })
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -179,106 +175,82 @@ impl Strategy for Volume {
     }
 }
 
-fn validate_spec(spec: Field, problems: &mut Problems) {
-    spec.child("accessModes").require("", problems);
-    validate_access_modes(spec.child("accessModes"), problems);
+fn validate_spec(spec: Field) {
+    spec.child("accessModes").require();
+    validate_access_modes(spec.child("accessModes"));
     let capacity = spec.child("capacity");
-    capacity.require("", problems);
+    capacity.require();
     if !capacity.entries().map(|(resource, _)| resource).eq(["storage"]) {
-        problems.not_supported(&capacity.path, capacity.value, &["storage"]);
+        capacity.apply(|given, path, problems| problems.not_supported(path, given, &["storage"]));
     }
     for (_, size) in capacity.each_entry() {
-        validate_size(&size, problems);
+        validate_size(&size);
         if quantity(&size).sign() <= 0 {
-            size.invalid("must be greater than zero", problems);
+            size.invalid("must be greater than zero");
         }
     }
     let policy = spec.child("persistentVolumeReclaimPolicy");
-    policy.one_of(&["Delete", "Recycle", "Retain"], problems);
+    policy.one_of(&["Delete", "Recycle", "Retain"]);
     if let Some(affinity) = spec.optional("nodeAffinity") {
         match affinity.child("required") {
-            missing if missing.is_null() => {
-                problems.required(&missing.path, "must specify required node constraints")
-            }
-            required => node_selector::validate(&required, &required.path, problems),
+            missing if missing.is_null() => missing.required("must specify required node constraints"),
+            required => required.apply(node_selector::validate),
         }
     }
-    validate_sources(&spec, problems);
+    validate_sources(&spec);
     if *policy == "Recycle" && spec["hostPath"]["path"] == "/" {
-        policy.forbid("may not be 'recycle' for a hostPath mount of '/'", problems);
+        policy.forbid_if_set("may not be 'recycle' for a hostPath mount of '/'");
     }
-    spec.child("storageClassName").check_optional(names::dns_subdomain, problems);
-    spec.child("volumeMode").one_of(&["Block", "Filesystem"], problems);
+    spec.child("storageClassName").check_if_set(names::dns_subdomain);
+    spec.child("volumeMode").one_of(&["Block", "Filesystem"]);
     if let Some(class) = spec.optional("volumeAttributesClassName") {
-        if class.require("an empty string is disallowed", problems) {
-            class.check(names::dns_subdomain, problems);
+        if class.require_because("an empty string is disallowed") {
+            class.check(names::dns_subdomain);
         }
-        spec.child("csi").require("has to be specified when using volumeAttributesClassName", problems);
+        spec.child("csi").require_because("has to be specified when using volumeAttributesClassName");
     }
 }
 
-fn validate_sources(spec: &Field, problems: &mut Problems) {
-    let mut given = SOURCES.iter().filter_map(|(name, needs, _)| Some((*name, *needs, spec.optional(name)?)));
-    let Some((name, needs, source)) = given.next() else {
-        return problems.required(&spec.path, "must specify a volume type");
-    };
-    if name == "csi" && !source["driver"].is_empty() {
-        validate_driver_name(source.child("driver"), problems);
+fn validate_sources(spec: &Field) {
+    let mut given = SOURCES.iter().filter(|(name, ..)| spec[*name].is_set());
+    let Some((name, _, check)) = given.next() else { return spec.required("must specify a volume type") };
+    check(&spec.child(name));
+    if *name == "local" && spec["nodeAffinity"].is_null() {
+        spec.child("nodeAffinity").required("Local volume requires node affinity");
     }
-    needs.iter().for_each(|need| _ = source.child(need).require("", problems));
-    let path = source.child("path");
-    if matches!(name, "hostPath" | "local") && path.text().split('/').any(|part| part == "..") {
-        path.invalid("must not contain '..'", problems);
-    }
-    match name {
-        "hostPath" => {
-            let files = ["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket"];
-            source.child("type").one_of(&[&["", "BlockDevice", "CharDevice"], &files[..]].concat(), problems);
-        }
-        "nfs" if !path.text().starts_with('/') => path.invalid("must be an absolute path", problems),
-        "local" if spec["nodeAffinity"].is_null() => {
-            problems.required(&spec.path.child("nodeAffinity"), "Local volume requires node affinity");
-        }
-        "csi" => {
-            let secrets = [
-                "controllerPublishSecretRef",
-                "controllerExpandSecretRef",
-                "nodePublishSecretRef",
-                "nodeExpandSecretRef",
-            ];
-            for secret in secrets.into_iter().filter_map(|name| source.optional(name)) {
-                secret.child("name").check_required(names::dns_subdomain, problems);
-                secret.child("namespace").check_required(names::dns_label, problems);
-            }
-        }
-        _ => {}
-    }
-    given.for_each(|(.., extra)| problems.forbidden(&extra.path, "may not specify more than 1 volume type"));
+    given.for_each(|(extra, ..)| spec.child(extra).forbidden("may not specify more than 1 volume type"));
 }
 
-pub(super) fn validate_driver_name(name: Field, problems: &mut Problems) {
-    if name.require("", problems) {
-        if name.text().len() > 63 {
-            problems.too_long(&name.path, 63);
+fn validate_local(source: &Field) {
+    source.child("path").require();
+    drivers::validate_no_backsteps(&source.child("path"));
+}
+
+fn validate_csi(source: &Field) {
+    drivers::driver_name(&source.child("driver"));
+    source.child("volumeHandle").require();
+    for purpose in ["controllerPublish", "controllerExpand", "nodePublish", "nodeExpand"] {
+        if let Some(secret) = source.optional(&format!("{purpose}SecretRef")) {
+            secret.child("name").require_and_check(names::dns_subdomain);
+            secret.child("namespace").require_and_check(names::dns_label);
         }
-        name.check(|name| names::dns_subdomain(&name.to_lowercase()), problems);
     }
 }
 
-pub(super) fn validate_access_modes(modes: Field, problems: &mut Problems) {
+pub(super) fn validate_access_modes(modes: Field) {
     let mut supported = ACCESS_MODES.map(|(mode, _)| mode);
     supported.sort_unstable();
-    modes.items().iter().for_each(|mode| problems.one_of(&modes.path, mode, &supported));
+    modes.items().iter().for_each(|mode| modes.holding(mode).one_of(&supported));
     let is_shared = |mode| mode != "ReadWriteOncePod" && supported.contains(&mode);
     if modes.texts().any(|mode| mode == "ReadWriteOncePod") && modes.texts().any(is_shared) {
-        modes.forbid("may not use ReadWriteOncePod with other access modes", problems);
+        modes.forbid_if_set("may not use ReadWriteOncePod with other access modes");
     }
 }
 
-pub(super) fn validate_size(size: &Field, problems: &mut Problems) {
+pub(super) fn validate_size(size: &Field) {
     let bytes = quantity(size).value();
     if bytes < 0 {
-        problems.invalid(&size.path, bytes, "must be a valid resource quantity");
+        size.invalid_as(bytes, "must be a valid resource quantity");
     }
 }
 
@@ -292,13 +264,13 @@ pub fn class_of(object: &Value) -> &str {
     cells::or(&object.annotations()[CLASS_ANNOTATION], object["spec"]["storageClassName"].text())
 }
 
-pub(super) fn class_annotation_warning(object: &Value) -> Option<String> {
-    annotation_warning(object, CLASS_ANNOTATION, "v1.8", "storageClassName")
+pub(super) fn warn_of_class_annotation(object: &Field) {
+    warn_of_annotation(object, CLASS_ANNOTATION, "v1.8", "storageClassName");
 }
 
-fn annotation_warning(object: &Value, key: &str, since: &str, field: &str) -> Option<String> {
-    let warning = || {
-        format!("metadata.annotations[{key}]: deprecated since {since}; use \"{field}\" attribute instead")
-    };
-    object.annotations()[key].is_set().then(warning)
+fn warn_of_annotation(object: &Field, key: &str, since: &str, field: &str) {
+    if object.annotations()[key].is_set() {
+        let advice = format!("deprecated since {since}; use \"{field}\" attribute instead");
+        object.child("metadata.annotations").key(key).warn(advice);
+    }
 }

@@ -2,9 +2,9 @@
 
 use shakedown_objects::{Problems, Reason, Value, list};
 
-use super::field::{Field, inspect};
 use super::schedule::{self, Schedule};
 use super::{job, pod, template};
+use crate::field::{Field, inspect};
 use crate::table::{self, Column, or_none};
 use crate::{Strategy, Traits};
 

@@ -2,8 +2,9 @@
 
 use shakedown_objects::{Problems, Reason, Value, list, metadata};
 
-use super::field::{Field, advise, inspect};
-use super::{internal, pod, rollout, same, template};
+use super::{pod, rollout, same, template};
+use crate::field::{Field, advise, inspect};
+use crate::internal;
 use crate::table::{self, Column};
 use crate::{Strategy, Traits};
 

@@ -2,8 +2,9 @@
 
 use shakedown_objects::{Problems, Reason, Value, list};
 
-use super::field::{Field, inspect};
-use super::{internal, rollout, template};
+use super::{rollout, template};
+use crate::field::{Field, inspect};
+use crate::internal;
 use crate::table::{self, Column};
 use crate::{ScalePaths, Strategy, Traits};
 

@@ -2,8 +2,8 @@
 
 use shakedown_objects::{Problems, Value, list, metadata};
 
-use super::field::inspect;
 use super::rollout;
+use crate::field::inspect;
 use crate::table::{self, Column};
 use crate::{Names, Strategy, Traits};
 

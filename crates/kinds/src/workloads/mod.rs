@@ -5,8 +5,6 @@ mod cron_job;
 mod daemon_set;
 mod deployment;
 mod disruption_budget;
-mod field;
-mod internal;
 mod job;
 pub(crate) mod node_selector;
 pub mod pod;
@@ -19,9 +17,9 @@ mod template;
 
 use shakedown_objects::{Value, names};
 
-use self::field::Field;
 use crate::Strategy;
 use crate::platform::quantity;
+use crate::field::Field;
 
 pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Strategy> {
     Some(match (api_version, kind) {

@@ -2,8 +2,8 @@
 
 use shakedown_objects::{Problems, Value, list, object};
 
-use super::field::{Field, inspect};
 use super::{pod, rollout, template};
+use crate::field::{Field, inspect};
 use crate::table::{self, Column};
 use crate::{ScalePaths, Strategy, Traits};
 

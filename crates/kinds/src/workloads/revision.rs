@@ -2,8 +2,8 @@
 
 use shakedown_objects::{Problems, Value, list, split_api_version};
 
-use super::field::inspect;
 use crate::Strategy;
+use crate::field::inspect;
 use crate::table::{self, Column};
 
 pub(super) struct ControllerRevision;

@@ -2,7 +2,7 @@
 
 use shakedown_objects::{Value, names};
 
-use super::field::Field;
+use crate::field::Field;
 
 /// The number in a count of pods or in a percentage, and 0 for anything else.
 pub(super) fn magnitude(count: &Value) -> i64 {

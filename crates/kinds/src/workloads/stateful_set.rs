@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use shakedown_objects::{Problems, Value, list, names, object};
 
-use super::field::{Field, advise, inspect};
 use super::{pod, rollout, same, template};
+use crate::field::{Field, advise, inspect};
 use crate::platform::claims;
 use crate::table::{self, Column};
 use crate::{Names, ScalePaths, Strategy, Traits};
@@ -152,7 +152,7 @@ fn validate_spec(spec: &Field, is_new: bool) {
     if is_new {
         spec.child("volumeClaimTemplates")
             .each()
-            .for_each(|claim| claim.child("spec").apply(claims::validate_spec));
+            .for_each(|claim| claims::validate_spec(&claim.child("spec")));
     }
     spec.non_negative(&["replicas", "minReadySeconds", "ordinals.start"]);
     if is_new && !spec["serviceName"].is_empty() {

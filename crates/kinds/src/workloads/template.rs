@@ -3,8 +3,8 @@
 use shakedown_objects::selector::LabelSelector;
 use shakedown_objects::{Problems, Value, list, metadata};
 
-use super::field::{Field, advise, inspect};
 use super::{pod, same, warn_about_name};
+use crate::field::{Field, advise, inspect};
 use crate::table::{Column, or_none};
 use crate::{ScalePaths, Strategy, Traits};
 

@@ -1,10 +1,11 @@
 //! The fields that say which addresses a Service has, in a cluster with one address family.
 
-use shakedown_objects::{Path, Problems, Value, list};
+use shakedown_objects::{Problems, Value, list};
 
 use super::{has_address, has_health_check, is_headless, node_ports, wants_node_ports};
+use crate::field::{Field, inspect};
 use crate::platform::addresses;
-use crate::platform::field::{Field, fill};
+use crate::platform::values::fill;
 
 const FAMILIES: [&str; 2] = ["IPv4", "IPv6"];
 
@@ -31,13 +32,13 @@ pub fn settle(spec: &mut Value, old: &Value, family: &str) -> Result<(), Problem
     spec.set_default("ipFamilyPolicy", if is_manual { "RequireDualStack" } else { "SingleStack" });
     let is_single = spec["ipFamilyPolicy"] == "SingleStack";
 
-    step(|problems| validate(Field { value: spec, path: Path::new("spec") }, problems))?;
+    step(spec, validate)?;
     if is_single && spec["ipFamilies"].items().len() > 1 && spec["ipFamilies"] == old["ipFamilies"] {
         spec.set("ipFamilies", list![&old["ipFamilies"][0]]);
     }
-    step(|problems| validate_policy(spec, old, family, problems))?;
+    step(spec, |spec| validate_policy(&spec, old, family))?;
     if !is_manual {
-        step(|problems| validate_against_cluster(spec, family, problems))?;
+        step(spec, |spec| validate_against_cluster(&spec, family))?;
     }
     fill(spec, "ipFamilies", list![family]);
     if is_manual && !is_single && spec["ipFamilies"].items().len() == 1 {
@@ -47,9 +48,10 @@ pub fn settle(spec: &mut Value, old: &Value, family: &str) -> Result<(), Problem
     Ok(())
 }
 
-fn step(check: impl FnOnce(&mut Problems)) -> Result<(), Problems> {
+/// Each step of the checks refuses by itself.
+fn step(spec: &Value, check: impl FnOnce(Field)) -> Result<(), Problems> {
     let mut problems = Problems::default();
-    check(&mut problems);
+    inspect(spec, &mut problems, |root| check(root.child("spec").holding(spec)));
     if problems.is_empty() { Ok(()) } else { Err(problems) }
 }
 
@@ -72,45 +74,40 @@ fn inherit(spec: &mut Value, old: &Value) {
     }
 }
 
-pub(super) fn validate(spec: Field, problems: &mut Problems) {
+pub(super) fn validate(spec: Field) {
     let (all, families) = (spec.child("clusterIPs"), spec.child("ipFamilies"));
     if spec["clusterIP"].is_null() && all.is_set() {
-        all.invalid("must be empty when `clusterIP` is not specified", problems);
-    } else if all[0] != spec["clusterIP"] && all.require("", problems) {
-        all.invalid("first value must match `clusterIP`", problems);
+        all.invalid("must be empty when `clusterIP` is not specified");
+    } else if all[0] != spec["clusterIP"] && all.require() {
+        all.invalid("first value must match `clusterIP`");
     }
     let mut seen = std::collections::HashSet::new();
     for family in families.each() {
-        family.one_of(&FAMILIES, problems);
+        family.one_of(&FAMILIES);
         if !seen.insert(family.value.text()) {
-            family.duplicate(problems);
+            family.repeats();
         }
     }
     if let Some(policy) = spec.optional("ipFamilyPolicy") {
-        policy.one_of(&["PreferDualStack", "RequireDualStack", "SingleStack"], problems);
+        policy.one_of(&["PreferDualStack", "RequireDualStack", "SingleStack"]);
     }
     if is_headless(&spec) {
         return;
     }
     if all[0] == "None" {
-        all.invalid("'None' must be the first and only value", problems);
+        all.invalid("'None' must be the first and only value");
     }
-    all.each()
-        .skip(usize::from(all[0] == "None"))
-        .for_each(|address| address.check(addresses::lenient, problems));
+    all.each().skip(usize::from(all[0] == "None")).for_each(|address| address.check(addresses::lenient));
     if all.items().len() > 2 {
-        all.invalid("may only hold up to 2 values", problems);
+        all.invalid("may only hold up to 2 values");
     }
     let Some(found) = all.texts().map(family_of).collect::<Option<Vec<_>>>() else { return };
     if found.len() > 1 && found.iter().all(|family| *family == found[0]) {
-        all.invalid("may specify no more than one IP for each IP family", problems);
+        all.invalid("may specify no more than one IP for each IP family");
     }
     for (position, (address, wanted)) in all.each().zip(families.texts()).enumerate() {
         if FAMILIES.contains(&wanted) && found[position] != wanted {
-            address.invalid(
-                format!("expected an {wanted} value as indicated by `ipFamilies[{position}]`"),
-                problems,
-            );
+            address.invalid(format!("expected an {wanted} value as indicated by `ipFamilies[{position}]`"));
         }
     }
 }
@@ -119,9 +116,8 @@ fn family_of(address: &str) -> Option<&'static str> {
     addresses::parse(address).map(addresses::family)
 }
 
-fn validate_policy(spec: &Value, old: &Value, cluster: &str, problems: &mut Problems) {
-    let mut refuse =
-        |rule: &str| problems.invalid(&Path::new("spec.ipFamilyPolicy"), &spec["ipFamilyPolicy"], rule);
+fn validate_policy(spec: &Field, old: &Value, cluster: &str) {
+    let refuse = |rule: &str| spec.child("ipFamilyPolicy").invalid(rule);
     let count = |spec: &Value, field: &str| spec[field].items().len();
     for (field, what) in [("clusterIPs", "cluster IPs"), ("ipFamilies", "IP families")] {
         if spec["ipFamilyPolicy"] == "SingleStack" && count(spec, field) == 2 {
@@ -138,18 +134,16 @@ fn validate_policy(spec: &Value, old: &Value, cluster: &str, problems: &mut Prob
     for (position, address) in spec["clusterIPs"].texts().enumerate().skip(count(spec, "ipFamilies")) {
         if let Some(family) = family_of(address).filter(|family| *family != cluster) {
             let fault = format!("{family} is not configured on this cluster");
-            problems.invalid(&Path::new("spec.clusterIPs").index(position), &spec["clusterIPs"], fault);
+            spec.child("clusterIPs").item(position).invalid_as(&spec["clusterIPs"], fault);
         }
     }
 }
 
-fn validate_against_cluster(spec: &Value, cluster: &str, problems: &mut Problems) {
-    let spec = Field { value: spec, path: Path::new("spec") };
+fn validate_against_cluster(spec: &Field, cluster: &str) {
     if spec["ipFamilyPolicy"] == "RequireDualStack" {
-        spec.child("ipFamilyPolicy")
-            .invalid("this cluster is not configured for dual-stack services", problems);
+        spec.child("ipFamilyPolicy").invalid("this cluster is not configured for dual-stack services");
     }
     for family in spec.child("ipFamilies").each().filter(|family| family.text() != cluster) {
-        family.invalid("not configured on this cluster", problems);
+        family.invalid("not configured on this cluster");
     }
 }

@@ -9,8 +9,9 @@ pub use families::settle;
 use shakedown_objects::selector::LabelSelector;
 use shakedown_objects::{Problems, Value, list, object};
 
-use super::field::{Field, fill};
-use super::{addresses, cells};
+use super::cells;
+use crate::field::{advise, inspect};
+use crate::platform::values::fill;
 use crate::table::{Column, age, or_none};
 use crate::{Names, Strategy, Traits};
 
@@ -75,12 +76,14 @@ impl Strategy for Service {
     }
 
     fn validate_create(&self, service: &Value, problems: &mut Problems) {
-        validation::validate(service, problems);
+        inspect(service, problems, validation::validate);
     }
 
     fn validate_update(&self, service: &Value, old: &Value, problems: &mut Problems) {
-        validation::validate_change(Field::of(service, "spec"), &old["spec"], problems);
-        validation::validate(service, problems);
+        inspect(service, problems, |service| {
+            validation::validate_change(service.child("spec"), &old["spec"]);
+            validation::validate(service);
+        });
     }
 
     fn validate_subresource(
@@ -90,38 +93,11 @@ impl Strategy for Service {
         _old: &Value,
         problems: &mut Problems,
     ) {
-        validation::validate_status(service, problems);
+        inspect(service, problems, validation::validate_status);
     }
 
     fn warnings(&self, service: &Value, _old: Option<&Value>) -> Vec<String> {
-        let spec = Field::of(service, "spec");
-        let mut warnings = Vec::new();
-        if service.annotations()[HINTS_ANNOTATION].is_set() {
-            warnings.push(format!(
-                "annotation {HINTS_ANNOTATION} is deprecated, please use {MODE_ANNOTATION} instead"
-            ));
-        }
-        warnings.extend(spec.child("clusterIPs").each().filter_map(addresses::warning));
-        if spec["type"] == "ClusterIP" && is_headless(&spec) {
-            let ignored = [
-                ("loadBalancerIP", spec["loadBalancerIP"].is_set()),
-                ("externalIPs", spec["externalIPs"].is_set()),
-                ("SessionAffinity", spec["sessionAffinity"] != "None"),
-            ];
-            let ignored = ignored.into_iter().filter(|(_, is_given)| *is_given);
-            warnings
-                .extend(ignored.map(|(field, _)| format!("spec.{field} is ignored for headless services")));
-        }
-        warnings.extend(spec.child("externalIPs").each().filter_map(addresses::warning));
-        warnings.extend(addresses::warning(spec.child("loadBalancerIP")));
-        warnings.extend(spec.child("loadBalancerSourceRanges").each().flat_map(addresses::range_warnings));
-        if !has_address(&spec) && spec["externalIPs"].is_set() {
-            warnings.push("spec.externalIPs is ignored when spec.type is \"ExternalName\"".to_owned());
-        }
-        if has_address(&spec) && spec["externalName"].is_set() {
-            warnings.push("spec.externalName is ignored when spec.type is not \"ExternalName\"".to_owned());
-        }
-        warnings
+        advise(service, validation::warn)
     }
 
     fn selectable(&self, service: &Value, field: &str) -> Option<String> {

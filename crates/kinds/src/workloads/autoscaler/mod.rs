@@ -6,7 +6,7 @@ mod validation;
 
 use shakedown_objects::{Problems, Value, list, object};
 
-use super::field::inspect;
+use crate::field::inspect;
 use crate::table::Column;
 use crate::{Strategy, Traits};
 

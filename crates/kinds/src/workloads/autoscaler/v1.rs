@@ -4,7 +4,7 @@ use shakedown_objects::builtin::Type;
 use shakedown_objects::{Value, json, list, object};
 
 use super::{SOURCES, cpu_metric};
-use crate::workloads::internal;
+use crate::internal;
 
 pub(super) const METRICS: &str = "autoscaling.alpha.kubernetes.io/metrics";
 const BEHAVIOR: &str = "autoscaling.alpha.kubernetes.io/behavior";

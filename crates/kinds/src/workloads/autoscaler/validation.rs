@@ -4,7 +4,7 @@ use shakedown_objects::{names, split_api_version};
 
 use super::{SOURCES, source_key};
 use crate::platform::quantity;
-use crate::workloads::field::Field;
+use crate::field::Field;
 use crate::workloads::pod;
 
 const MAX_WINDOW_SECONDS: i64 = 3600;

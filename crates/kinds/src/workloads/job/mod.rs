@@ -8,8 +8,8 @@ mod status;
 use shakedown_objects::{Problems, Value, list};
 
 pub(super) use self::spec::{size_warning, validate_common};
-use super::field::inspect;
 use super::template;
+use crate::field::inspect;
 use crate::table::{self, Column};
 use crate::{Strategy, Traits};
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use shakedown_objects::{Reason, Value, names};
 
 use super::indexes;
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 const MAX_RULES: usize = 20;
 const MAX_EXIT_CODES: usize = 255;

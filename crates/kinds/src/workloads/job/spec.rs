@@ -4,7 +4,7 @@ use shakedown_objects::selector::LabelSelector;
 use shakedown_objects::{Value, metadata, names};
 
 use super::{generated_labels, is_indexed, policies};
-use crate::workloads::field::Field;
+use crate::field::Field;
 use crate::workloads::{pod, same, template};
 
 /// The indexes that a status can list however they are scattered.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use shakedown_objects::{Reason, Value};
 
 use super::{holds, indexes, is_indexed};
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 pub(super) fn validate(job: &Field, old: &Value) {
     let status = job.child("status");

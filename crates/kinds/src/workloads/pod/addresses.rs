@@ -4,17 +4,12 @@ use std::net::IpAddr;
 
 use shakedown_objects::Reason;
 
+use crate::field::Field;
 use crate::platform::addresses;
-use crate::workloads::field::Field;
+pub(super) use crate::platform::addresses::warn;
 
 pub(super) fn validate(address: &Field) {
     address.check(addresses::lenient);
-}
-
-pub(super) fn warn(address: &Field) {
-    if let Some(advice) = addresses::spelling_advice(address.text()) {
-        address.warn(advice);
-    }
 }
 
 /// A list with at most one address of each family.

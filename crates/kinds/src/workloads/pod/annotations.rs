@@ -4,7 +4,7 @@ use shakedown_objects::{Value, json, object, quoted};
 
 use super::mounts::validate_descending_path;
 use super::{CONTAINER_LISTS, containers, for_each_container, scheduling, security};
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 pub(super) const MIRROR: &str = "kubernetes.io/config.mirror";
 pub(super) const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";

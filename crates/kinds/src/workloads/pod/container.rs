@@ -6,7 +6,7 @@ use shakedown_objects::{Value, names};
 
 use super::volumes::Volumes;
 use super::{environment, mounts, probes, resources, security};
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 /// What the checks of a container need to know about its pod.
 pub(super) struct Surroundings<'a> {

@@ -6,7 +6,8 @@ use shakedown_objects::{Value, list, object};
 
 use super::status::STATUS_LISTS;
 use super::{CONTAINER_LISTS, image, resources};
-use crate::platform::claims;
+use crate::platform::values::fill_part;
+use crate::platform::{claims, storage_drivers};
 
 /// The defaults that pods and templates share.
 pub(in crate::workloads) fn default_spec(spec: &mut Value) {
@@ -93,12 +94,12 @@ fn default_container(container: &mut Value) {
 }
 
 fn default_handler(handler: &mut Value) {
-    fill(handler, "httpGet", [("path", "/"), ("scheme", "HTTP")]);
-    fill(handler, "grpc", [("service", "")]);
+    fill_part(handler, "httpGet", [("path", "/"), ("scheme", "HTTP")]);
+    fill_part(handler, "grpc", [("service", "")]);
 }
 
 fn default_field_reference(holder: &mut Value) {
-    fill(holder, "fieldRef", [("apiVersion", "v1")]);
+    fill_part(holder, "fieldRef", [("apiVersion", "v1")]);
 }
 
 fn default_volume(volume: &mut Value) {
@@ -106,32 +107,16 @@ fn default_volume(volume: &mut Value) {
         volume.set("emptyDir", object! {});
     }
     for source in ["secret", "configMap", "downwardAPI", "projected"] {
-        fill(volume, source, [("defaultMode", 0o644)]);
+        fill_part(volume, source, [("defaultMode", 0o644)]);
     }
-    fill(volume, "hostPath", [("type", "")]);
-    fill(volume, "iscsi", [("iscsiInterface", "default")]);
-    fill(volume, "rbd", [("pool", "rbd"), ("user", "admin"), ("keyring", "/etc/ceph/keyring")]);
-    fill(volume, "scaleIO", [("storageMode", "ThinProvisioned"), ("fsType", "xfs")]);
-    fill(volume, "azureDisk", [("cachingMode", "ReadWrite"), ("kind", "Shared"), ("fsType", "ext4")]);
-    fill(volume, "azureDisk", [("readOnly", false)]);
+    storage_drivers::default(volume);
     volume.each_mut("downwardAPI.items").iter_mut().for_each(default_field_reference);
     for source in volume.each_mut("projected.sources") {
         source.each_mut("downwardAPI.items").iter_mut().for_each(default_field_reference);
-        fill(source, "serviceAccountToken", [("expirationSeconds", 3600)]);
+        fill_part(source, "serviceAccountToken", [("expirationSeconds", 3600)]);
     }
     if let Some(template) = volume.at_mut("ephemeral.volumeClaimTemplate") {
         claims::default_spec(&mut template["spec"]);
-    }
-}
-
-/// Gives defaults to a part, if it is there.
-fn fill<T: Into<Value>>(
-    holder: &mut Value,
-    part: &str,
-    defaults: impl IntoIterator<Item = (&'static str, T)>,
-) {
-    if let Some(part) = holder.get_mut(part) {
-        defaults.into_iter().for_each(|(key, value)| part.set_default(key, value));
     }
 }
 

@@ -3,7 +3,7 @@
 use shakedown_objects::{Value, names};
 
 use crate::platform::quantity;
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 const FIELDS_FOR_VARIABLES: &[&str] = &[
     "metadata.name",

@@ -15,7 +15,7 @@ mod scheduling;
 mod security;
 mod spec;
 mod status;
-mod storage_drivers;
+
 mod update;
 mod volumes;
 mod warnings;
@@ -25,9 +25,12 @@ use shakedown_objects::{Problems, Value, metadata};
 pub(super) use self::defaults::{default_spec, drop_disabled};
 pub use self::resources::container_totals;
 pub(super) use self::resources::validate_container_resource;
+pub(crate) use self::resources::validate_overhead;
+pub(crate) use self::scheduling::validate_tolerations;
 pub(super) use self::update::restore_node_choice;
-pub(super) use self::warnings::{claim_size, warn};
-use super::field::{Field, advise, inspect};
+pub(crate) use self::warnings::claim_size;
+pub(super) use self::warnings::warn;
+use crate::field::{Field, advise, inspect};
 use crate::table::Column;
 use crate::{Strategy, Traits};
 

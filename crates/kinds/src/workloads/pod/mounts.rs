@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use shakedown_objects::Value;
 
 use super::volumes::Volumes;
-use crate::workloads::field::Field;
+use crate::field::Field;
+use crate::platform::storage_drivers::{has_backstep, validate_no_backsteps};
 
 pub(super) fn validate(container: &Field, volumes: &Volumes) {
     let (mounts, devices) = (container.child("volumeMounts"), container.child("volumeDevices"));
@@ -106,16 +107,6 @@ fn validate_devices(devices: &Field, mounts: &Uses, volumes: &Volumes) {
         if mounts.paths.contains(path.text()) {
             path.invalid("must not already exist as a path in volumeMounts");
         }
-    }
-}
-
-fn has_backstep(path: &str) -> bool {
-    path.split('/').any(|step| step == "..")
-}
-
-pub(super) fn validate_no_backsteps(path: &Field) {
-    if has_backstep(path.text()) {
-        path.invalid("must not contain '..'");
     }
 }
 

@@ -3,7 +3,7 @@
 use shakedown_objects::names;
 
 use super::for_each_container;
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 const LINUX_ONLY_IN_PODS: &[&str] = &[
     "securityContext.appArmorProfile",

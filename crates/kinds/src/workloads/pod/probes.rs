@@ -2,7 +2,7 @@
 
 use shakedown_objects::{Value, names};
 
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 pub(super) fn validate(container: &Field, spec: &Value) {
     for hook in

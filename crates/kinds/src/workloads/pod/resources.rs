@@ -6,8 +6,9 @@ use shakedown_objects::quantity::Quantity;
 use shakedown_objects::{Reason, Str, Value, names, object, quoted};
 
 use super::container::is_sidecar;
-use crate::platform::{quantity, resources};
-use crate::workloads::field::Field;
+use crate::field::Field;
+use crate::platform::quantity;
+use crate::platform::resources::{self, validate_amount};
 
 const HUGE_PAGES: &str = "hugepages-";
 /// The resources that decide the quality of service, and that can be resized.
@@ -88,7 +89,7 @@ fn suits_pod_level(name: &str) -> bool {
 
 /// Checks the name of a resource that a container may use.
 pub(in crate::workloads) fn validate_container_resource(name: &Field) {
-    name.apply(|name, path, problems| resources::validate_container_name(name.text(), path, problems));
+    resources::validate_container_name(name.text(), name);
 }
 
 pub(super) fn validate_container(resources: &Field, spec: &Value) {
@@ -96,7 +97,7 @@ pub(super) fn validate_container(resources: &Field, spec: &Value) {
     validate_claims(&resources.child("claims"), spec);
 }
 
-pub(super) fn validate_overhead(overhead: &Field) {
+pub(crate) fn validate_overhead(overhead: &Field) {
     if overhead.is_set() {
         validate_container(&overhead.holding(&object! { "limits" => overhead.value }), &Value::Null);
     }
@@ -110,7 +111,7 @@ pub(super) fn validate_pod_level(spec: &Field) {
     resources.child("claims").forbid_if_set("claims may not be set for Resources at pod-level");
     validate_amounts(&resources, |name| {
         let before = name.problem_count();
-        name.apply(|name, path, problems| resources::validate_name(name.text(), path, problems));
+        resources::validate_name(name.text(), name);
         if name.problem_count() == before && !suits_pod_level(name.text()) {
             name.one_of(&["cpu", HUGE_PAGES, "memory"]);
         }
@@ -173,10 +174,6 @@ fn validate_amounts(resources: &Field, check_name: fn(&Field)) {
     if names().any(|name| name.starts_with(HUGE_PAGES)) && !names().any(|name| COMPUTE.contains(&name)) {
         resources.forbidden("HugePages require cpu or memory");
     }
-}
-
-fn validate_amount(name: &str, amount: &Field) {
-    amount.apply(|amount, path, problems| resources::validate_amount(name, amount, path, problems));
 }
 
 fn validate_page_count(name: &str, amount: &Field) {

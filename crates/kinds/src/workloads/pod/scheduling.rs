@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use shakedown_objects::{Value, list, metadata, names, object};
 
-use crate::workloads::field::Field;
+use crate::field::Field;
 use crate::workloads::node_selector;
 
 pub(super) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -99,7 +99,7 @@ fn validate_label_keys(term: &Field) {
     }
 }
 
-pub(super) fn validate_tolerations(tolerations: &Field) {
+pub(crate) fn validate_tolerations(tolerations: &Field) {
     for toleration in tolerations.each() {
         let (operator, effect) = (toleration.child("operator"), toleration.child("effect"));
         toleration.child("key").check_if_set(names::qualified_name);

@@ -6,7 +6,7 @@ use shakedown_objects::Value;
 
 use super::mounts::validate_descending_path;
 use super::{for_each_container, operating_system};
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 const MAX_APP_ARMOR_NAME: usize = 4095;
 const PROFILE_TYPES: &[&str] = &["Localhost", "RuntimeDefault", "Unconfined"];

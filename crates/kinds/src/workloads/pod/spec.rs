@@ -6,7 +6,7 @@ use shakedown_objects::{Value, metadata, names};
 
 use super::container::{self, Surroundings};
 use super::{addresses, operating_system, resources, scheduling, security, volumes};
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 const MAX_NAMESERVERS: usize = 3;
 const MAX_SEARCH_PATHS: usize = 32;

@@ -6,7 +6,7 @@ use shakedown_objects::{Value, list, names, object};
 
 use super::container::is_sidecar;
 use super::{addresses, resources, security};
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 pub(super) const STATUS_LISTS: [&str; 3] =
     ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];

@@ -7,9 +7,10 @@ use shakedown_objects::{Value, quoted};
 use super::container::{is_sidecar, validate_image_spacing};
 use super::resources::{COMPUTE, quality_of_service};
 use super::{annotations, scheduling};
+use crate::field::Field;
+use crate::internal;
+use crate::workloads::same;
 use crate::platform::quantity;
-use crate::workloads::field::Field;
-use crate::workloads::{internal, same};
 
 const LASTING_CONTAINERS: [&str; 2] = ["containers", "initContainers"];
 const REQUIRED_NODES: &str =

@@ -5,11 +5,9 @@ use std::collections::{HashMap, HashSet};
 use shakedown_objects::{Value, metadata, names, quoted};
 
 use super::environment::{FIELDS_FOR_FILES, validate_field_reference, validate_resource_reference};
-use super::mounts::{validate_descending_path, validate_file_path, validate_no_backsteps};
-use super::storage_drivers as drivers;
-use crate::platform::claims;
-use crate::platform::quantity;
-use crate::workloads::field::Field;
+use super::mounts::{validate_descending_path, validate_file_path};
+use crate::field::Field;
+use crate::platform::{claims, quantity, storage_drivers as drivers};
 
 /// The volumes that are valid, by name.
 pub(super) type Volumes<'a> = HashMap<&'a str, &'a Value>;
@@ -23,7 +21,7 @@ const fn source(key: &'static str, check: fn(&Field)) -> Source {
 
 const SOURCES: &[Source] = &[
     source("emptyDir", empty_dir),
-    source("hostPath", host_path),
+    source("hostPath", drivers::host_path),
     source("gitRepo", git_repo),
     ("gcePersistentDisk", "gcePersistentDisk", "persistentDisk", |disk| drivers::disk(disk, "pdName")),
     source("awsElasticBlockStore", |disk| drivers::disk(disk, "volumeID")),
@@ -103,24 +101,6 @@ fn validate_source(volume: &Field) {
 fn empty_dir(directory: &Field) {
     if quantity(&directory["sizeLimit"]).sign() < 0 {
         directory.child("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity");
-    }
-}
-
-fn host_path(source: &Field) {
-    let path = source.child("path");
-    if path.require() {
-        validate_no_backsteps(&path);
-        let types = [
-            "",
-            "BlockDevice",
-            "CharDevice",
-            "Directory",
-            "DirectoryOrCreate",
-            "File",
-            "FileOrCreate",
-            "Socket",
-        ];
-        source.child("type").one_of(&types);
     }
 }
 
@@ -218,5 +198,5 @@ fn ephemeral(source: &Field) {
     for (key, _) in metadata.entries().filter(|(key, _)| !matches!(key.as_str(), "labels" | "annotations")) {
         metadata.child(key).forbid_if_set("cannot be set");
     }
-    template.child("spec").apply(claims::validate_spec);
+    claims::validate_spec(&template.child("spec"));
 }

@@ -8,7 +8,7 @@ use super::annotations::{self, POD_SECCOMP, SECCOMP_PREFIX};
 use super::scheduling::{POD_AFFINITIES, PREFERRED, REQUIRED};
 use super::{addresses, containers, for_each_container};
 use crate::platform::{claims, quantity};
-use crate::workloads::field::Field;
+use crate::field::Field;
 
 /// Bounds the warnings that compare each item of a list with every earlier one.
 const MAX_COMPARED: usize = 256;
@@ -138,10 +138,7 @@ fn empty_affinities(affinity: &Field) {
     }
 }
 
-pub(in crate::workloads) fn claim_size(claim_spec: &Field) {
-    claim_spec.apply(|spec, path, _| {
-        claims::spec_warnings(spec, path).into_iter().for_each(|warning| claim_spec.warn_plainly(warning));
-    });
+pub(crate) fn claim_size(claim_spec: &Field) {
 }
 
 fn fractional_bytes(amount: &Field) {

@@ -24,19 +24,19 @@ static TYPES: LazyLock<HashMap<&str, Vec<Member>>> = LazyLock::new(|| {
 });
 
 /// A value of the named type, or a list of them, on one line.
-pub(super) fn compact(type_name: &str, value: &Value) -> String {
+pub(crate) fn compact(type_name: &str, value: &Value) -> String {
     Writer { indented: false }.value(type_name, value, &Value::Null, 0)
 }
 
 /// A unified diff of two values of the named type.
-pub(super) fn diff(type_name: &str, old: &Value, new: &Value) -> String {
+pub(crate) fn diff(type_name: &str, old: &Value, new: &Value) -> String {
     let [old, new] =
         [old, new].map(|value| Writer { indented: true }.value(type_name, value, &Value::Null, 0) + "\n");
     similar::TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&old, &new).unified_diff().to_string()
 }
 
 /// Reads what [`compact`] wrote for a type whose fields are named as in the API, but for their case.
-pub(super) fn with_api_names(value: &Value) -> Value {
+pub(crate) fn with_api_names(value: &Value) -> Value {
     let lowered = |name: &str| {
         let mut letters = name.chars();
         letters.next().map(|first| first.to_ascii_lowercase()).into_iter().chain(letters).collect::<String>()

@@ -6,17 +6,17 @@ use std::ops::Deref;
 
 use shakedown_objects::{Path, Problems, Reason, Value, names};
 
-use super::internal;
+use crate::internal;
 
 /// Runs checks on an object, and adds what they find to `problems`.
-pub(super) fn inspect(object: &Value, problems: &mut Problems, checks: impl FnOnce(&Field)) {
+pub(crate) fn inspect(object: &Value, problems: &mut Problems, checks: impl FnOnce(&Field)) {
     let findings = Findings::default();
     checks(&Field { value: object, path: Path::ROOT, findings: &findings });
     problems.0.append(&mut findings.problems.borrow_mut().0);
 }
 
 /// Runs checks on an object, and gives their warnings.
-pub(super) fn advise(object: &Value, checks: impl FnOnce(&Field)) -> Vec<String> {
+pub(crate) fn advise(object: &Value, checks: impl FnOnce(&Field)) -> Vec<String> {
     let findings = Findings::default();
     checks(&Field { value: object, path: Path::ROOT, findings: &findings });
     findings.warnings.into_inner()
@@ -30,7 +30,7 @@ struct Findings {
 
 /// A value, which may be missing, at its path. It reads as the value and prints as the path.
 #[derive(Clone, Copy)]
-pub(super) struct Field<'a> {
+pub(crate) struct Field<'a> {
     pub value: &'a Value,
     path: Path<'a>,
     findings: &'a Findings,
@@ -47,6 +47,11 @@ impl Field<'_> {
         Some(self.child(name)).filter(|child| child.is_set())
     }
 
+    /// Steps to a field for which the empty text or list means that it is not set.
+    pub fn filled<'a>(&'a self, name: &'a str) -> Option<Field<'a>> {
+        Some(self.child(name)).filter(|child| !child.is_empty())
+    }
+
     /// Steps to an entry of a map.
     pub fn key<'a>(&'a self, key: &'a str) -> Field<'a> {
         Field { value: &self.value[key], path: self.path.key(key), ..*self }
@@ -60,9 +65,16 @@ impl Field<'_> {
         (0..self.items().len()).map(|position| self.item(position))
     }
 
+    pub fn each_entry(&self) -> impl Iterator<Item = (&str, Field<'_>)> {
+        self.entries().map(|(key, _)| (key.as_str(), self.key(key)))
+    }
+
     /// Another value at this path. The real server often blames a place that is near the fault.
-    pub fn holding<'a>(&'a self, value: &'a Value) -> Field<'a> {
-        Field { value, ..*self }
+    pub fn holding<'a>(self, value: &'a Value) -> Field<'a>
+    where
+        Self: 'a,
+    {
+        Field { value, path: self.path, findings: self.findings }
     }
 
     /// How many problems the whole inspection has found so far.
@@ -110,12 +122,27 @@ impl Field<'_> {
         self.apply(|_, path, problems| problems.duplicate(path, shown));
     }
 
+    /// Refuses a text that has come before.
+    pub fn repeats(&self) {
+        self.duplicate(self.text());
+    }
+
+    /// Shows the value as the server's internal type of that name.
+    pub fn duplicate_struct(&self, type_name: &str, detail: impl Display) {
+        self.add(Reason::Duplicate, Some(internal::compact(type_name, self.value)), detail);
+    }
+
     pub fn not_found(&self) {
         self.apply(|value, path, problems| problems.not_found(path, value.text()));
     }
 
     pub fn too_long(&self, limit: usize) {
-        if self.text().len() > limit {
+        self.too_large(self.text().len(), limit);
+    }
+
+    /// Refuses a size that is measured by the caller.
+    pub fn too_large(&self, size: usize, limit: usize) {
+        if size > limit {
             self.apply(|_, path, problems| problems.too_long(path, limit));
         }
     }
@@ -128,14 +155,31 @@ impl Field<'_> {
 
     /// Refuses an empty value, and tells whether there is one to check further.
     pub fn require(&self) -> bool {
+        self.require_because("")
+    }
+
+    pub fn require_because(&self, detail: &str) -> bool {
         if self.is_empty() {
-            self.required("");
+            self.required(detail);
         }
         !self.is_empty()
     }
 
     pub fn check(&self, check: impl FnOnce(&str) -> Vec<String>) {
         self.apply(|value, path, problems| problems.check(path, value.text(), check));
+    }
+
+    /// Checks another text, such as a key or a part of the value, and blames this place.
+    pub fn check_text(&self, text: &str, check: names::Check) {
+        self.apply(|_, path, problems| problems.check(path, text, check));
+    }
+
+    /// Checks a port's number or name.
+    pub fn check_port(&self) {
+        match self.value {
+            Value::String(_) => self.check(names::port_name),
+            _ => self.holding(&self.int().into()).between(1, 65535),
+        }
     }
 
     pub fn check_if_set(&self, check: names::Check) {
@@ -182,6 +226,13 @@ impl Field<'_> {
 
     pub fn immutable(&self, old: &Value) {
         self.apply(|value, path, problems| problems.immutable(path, value, old));
+    }
+
+    /// Like [`Field::immutable`], where the real server calls a change forbidden and not invalid.
+    pub fn frozen(&self, old: &Value, detail: impl Display) {
+        if self.value != old {
+            self.forbidden(detail);
+        }
     }
 
     /// Warns about this place.

@@ -1,10 +1,44 @@
-//! Validation of the volume sources that name storage outside the cluster.
+//! The volume sources that pods and persistent volumes have in common.
 
 use shakedown_objects::{Value, names};
 
-use crate::workloads::field::Field;
+use super::values::fill_part;
+use crate::field::Field;
 
-pub(super) fn require(source: &Field, keys: &[&str]) {
+pub(crate) fn default(volume: &mut Value) {
+    fill_part(volume, "hostPath", [("type", "")]);
+    fill_part(volume, "iscsi", [("iscsiInterface", "default")]);
+    fill_part(volume, "rbd", [("pool", "rbd"), ("user", "admin"), ("keyring", "/etc/ceph/keyring")]);
+    fill_part(volume, "scaleIO", [("storageMode", "ThinProvisioned"), ("fsType", "xfs")]);
+    fill_part(volume, "azureDisk", [("cachingMode", "ReadWrite"), ("kind", "Shared"), ("fsType", "ext4")]);
+    fill_part(volume, "azureDisk", [("readOnly", false)]);
+}
+
+pub(crate) fn host_path(source: &Field) {
+    let path = source.child("path");
+    if path.require() {
+        validate_no_backsteps(&path);
+        let types = [
+            "",
+            "BlockDevice",
+            "CharDevice",
+            "Directory",
+            "DirectoryOrCreate",
+            "File",
+            "FileOrCreate",
+            "Socket",
+        ];
+        source.child("type").one_of(&types);
+    }
+}
+
+pub(crate) fn validate_no_backsteps(path: &Field) {
+    if has_backstep(path.text()) {
+        path.invalid("must not contain '..'");
+    }
+}
+
+pub(crate) fn require(source: &Field, keys: &[&str]) {
     for key in keys {
         source.child(key).require();
     }
@@ -16,19 +50,19 @@ fn require_secret_name(source: &Field, key: &str) {
     }
 }
 
-pub(super) fn disk(source: &Field, name_key: &str) {
+pub(crate) fn disk(source: &Field, name_key: &str) {
     source.child(name_key).require();
     source.child("partition").between(1, 255);
 }
 
-pub(super) fn nfs(source: &Field) {
+pub(crate) fn nfs(source: &Field) {
     require(source, &["server", "path"]);
     if !source["path"].text().starts_with('/') {
         source.child("path").invalid("must be an absolute path");
     }
 }
 
-pub(super) fn iscsi(source: &Field) {
+pub(crate) fn iscsi(source: &Field) {
     source.child("targetPortal").require();
     if source.child("iqn").require() {
         iscsi_name(&source.child("iqn"));
@@ -57,7 +91,7 @@ fn iscsi_name(name: &Field) {
     }
 }
 
-pub(super) fn flocker(source: &Field) {
+pub(crate) fn flocker(source: &Field) {
     match (source["datasetName"].is_set(), source["datasetUUID"].is_set()) {
         (false, false) => source.required("one of datasetName and datasetUUID is required"),
         (true, true) => {
@@ -70,12 +104,12 @@ pub(super) fn flocker(source: &Field) {
     }
 }
 
-pub(super) fn cinder(source: &Field) {
+pub(crate) fn cinder(source: &Field) {
     source.child("volumeID").require();
     require_secret_name(source, "secretRef");
 }
 
-pub(super) fn quobyte(source: &Field) {
+pub(crate) fn quobyte(source: &Field) {
     let (registry, rule) =
         (source.child("registry"), "must be a host:port pair or multiple pairs separated by commas");
     if registry.is_empty() {
@@ -90,7 +124,7 @@ pub(super) fn quobyte(source: &Field) {
     source.child("volume").require();
 }
 
-pub(super) fn fibre_channel(source: &Field) {
+pub(crate) fn fibre_channel(source: &Field) {
     let (targets, unit) = (source.child("targetWWNs"), source.child("lun"));
     match (targets.is_set(), source["wwids"].is_set()) {
         (false, false) => targets.required("must specify either targetWWNs or wwids, but not both"),
@@ -104,7 +138,7 @@ pub(super) fn fibre_channel(source: &Field) {
     }
 }
 
-pub(super) fn flex(source: &Field) {
+pub(crate) fn flex(source: &Field) {
     source.child("driver").require();
     let options = source.child("options");
     for (key, _) in options.entries() {
@@ -115,7 +149,7 @@ pub(super) fn flex(source: &Field) {
     }
 }
 
-pub(super) fn azure_disk(source: &Field) {
+pub(crate) fn azure_disk(source: &Field) {
     require(source, &["diskName", "diskURI"]);
     source.child("cachingMode").one_of(&["None", "ReadOnly", "ReadWrite"]);
     source.child("kind").one_of(&["Dedicated", "Managed", "Shared"]);
@@ -131,21 +165,28 @@ pub(super) fn azure_disk(source: &Field) {
     }
 }
 
-pub(super) fn storage_os(source: &Field) {
+pub(crate) fn storage_os(source: &Field) {
     source.child("volumeName").require_and_check(names::dns_label);
     source.child("volumeNamespace").check_if_set(names::dns_label);
     require_secret_name(source, "secretRef");
 }
 
-pub(super) fn csi(source: &Field) {
-    let driver = source.child("driver");
+pub(crate) fn driver_name(driver: &Field) {
     driver.require();
     driver.too_long(63);
     driver.check(|name| names::dns_subdomain(&name.to_lowercase()));
+}
+
+pub(crate) fn csi(source: &Field) {
+    driver_name(&source.child("driver"));
     if let Some(reference) = source.optional("nodePublishSecretRef") {
         let name: &Value = &reference["name"];
         if reference.child("name").require() {
             source.child("name").holding(name).check(names::dns_subdomain);
         }
     }
+}
+
+pub(crate) fn has_backstep(path: &str) -> bool {
+    path.split('/').any(|step| step == "..")
 }
