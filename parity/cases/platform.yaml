@@ -58,7 +58,7 @@
     body:
       metadata: {name: a}
       spec: {podCIDRs: [1.0.0.0/8, 2.0.0.0/8], taints: [{key: a}, {key: a, effect: X}, {key: a, effect: X}]}
-      status: {capacity: {pods: 500m}, allocatable: {cpu: "-1"}}
+      status: {capacity: {pods: 500m}, allocatable: {cpu: "-1"}, nodeInfo: {swap: {capacity: 0}}}
     pick: *message
   - {POST: *nodes, body: {metadata: {name: "${id}", labels: {node-role.kubernetes.io/a: ""}}, spec: {podCIDR: 1.0.0.0/8, providerID: a, unschedulable: true}}, pick: [spec]}
   - {PATCH: &node "/api/v1/nodes/${id}", type: merge, body: {spec: {podCIDR: 2.0.0.0/8, providerID: b}}, pick: *message}
@@ -75,7 +75,7 @@
   - POST: *events
     body: {metadata: {name: a}, eventTime: *time, type: Normal, reason: A, action: B, note: " c ", reportingController: d, reportingInstance: e, regarding: {kind: Pod, name: p, namespace: "${ns}"}}
     quiet: true
-  - {PATCH: &event "/apis/events.k8s.io/v1/namespaces/${ns}/events/a", type: merge, body: {note: x, regarding: {name: q}, related: {name: r}, deprecatedCount: 2}, pick: *message}
+  - {PATCH: &event "/apis/events.k8s.io/v1/namespaces/${ns}/events/a", type: merge, body: {note: x, eventTime: null, regarding: {name: q}, related: {name: r}, deprecatedCount: 2}, pick: *message}
   - {PATCH: *event, type: merge, body: {series: {count: 2, lastObservedTime: *time}}, pick: [series]}
   - {GET: "/api/v1/namespaces/${ns}/events?fieldSelector=source=d", pick: [items]}
   - {GET: "/apis/events.k8s.io/v1/namespaces/${ns}/events?fieldSelector=regarding.name=p", headers: *table, pick: [rows.0.cells.3, rows.0.cells.5, rows.0.cells.6, rows.0.cells.8]}
@@ -110,8 +110,9 @@
   - {PATCH: "/apis/scheduling.k8s.io/v1/priorityclasses/system-node-critical?dryRun=All", type: merge, body: {value: 1, preemptionPolicy: Never}, pick: *message}
   - {DELETE: "/apis/scheduling.k8s.io/v1/priorityclasses/system-node-critical?dryRun=All"}
   - POST: /apis/node.k8s.io/v1/runtimeclasses
-    body: {metadata: {name: a}, handler: a.b, overhead: {podFixed: {cpu: "-1"}}, scheduling: {tolerations: [{operator: Equal}]}}
+    body: {metadata: {name: a}, handler: a.b, overhead: {podFixed: {cpu: "-1"}}, scheduling: {tolerations: [{operator: Equal}, {operator: Equal}]}}
     pick: *message
+  - {POST: "/apis/node.k8s.io/v1/runtimeclasses?dryRun=All", body: {metadata: {name: a}, handler: a, scheduling: {nodeSelector: {beta.kubernetes.io/os: a}}}, pick: [kind]}
 
 - name: A signing request names its requester and is approved through its subresource
   steps:

@@ -43,7 +43,7 @@
   - {PATCH: &status "/api/v1/namespaces/${ns}/services/b/status", type: merge, body: {status: {loadBalancer: {ingress: [{ip: 1.2.3.4}, {hostname: a.io}]}}}, pick: [status]}
   - {PATCH: *status, type: merge, body: {status: {loadBalancer: {ingress: [{ip: x, ipMode: X}, {hostname: 1.2.3.4, ipMode: VIP}]}}}, pick: *message}
   - {GET: *b, headers: &table {Accept: "application/json;as=Table;v=v1;g=meta.k8s.io"}, pick: [rows.0.cells.1, rows.0.cells.3, rows.0.cells.6]}
-  - {PATCH: *b, type: merge, body: {spec: {loadBalancerClass: other, healthCheckNodePort: 30102}}, pick: *message}
+  - {PATCH: *b, type: merge, body: {spec: {loadBalancerClass: other, healthCheckNodePort: 30043}}, pick: *message}
   - {PATCH: *b, type: merge, body: {spec: {type: ExternalName, externalName: a.io.}}, pick: [spec, status]}
   - {PATCH: *b, type: merge, body: {spec: {type: NodePort}}, pick: *spec}
   - {PATCH: *b, type: merge, body: {spec: {clusterIP: None}}, pick: *message}

@@ -17,6 +17,7 @@
   - POST: *claims
     body: {metadata: {name: b}, spec: {accessModes: *modes, resources: &size {requests: {storage: 2Gi}}, dataSourceRef: {apiGroup: a.io, kind: X, name: a}}}
     pick: [spec]
+  - {PATCH: "/api/v1/namespaces/${ns}/persistentvolumeclaims/b", type: merge, body: {spec: {dataSourceRef: {name: b}}}, pick: *message}
 
 - name: A bound claim grows only if its class allows it, and shrinks only to above its capacity
   steps:
@@ -58,8 +59,8 @@
         accessModes: *modes
         capacity: *capacity
         local: {path: /a}
-        nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}
-    quiet: true
+        nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: beta.kubernetes.io/os, operator: Exists}]}]}}
+    pick: [status]
   - PATCH: /api/v1/persistentvolumes/${id}
     type: merge
     body: {spec: {local: {path: /b}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: b, operator: Exists}]}]}}}}
@@ -68,11 +69,15 @@
 - name: Storage classes and drivers are defaulted and validated
   steps:
   - POST: *classes
-    body: {metadata: {name: a}, parameters: {"": a}, allowedTopologies: [&term {matchLabelExpressions: [{key: a}, {key: a, values: [b, b]}]}, *term]}
+    body: {metadata: {name: a}, parameters: {"": a}, allowedTopologies: [&term {matchLabelExpressions: [{key: a}, {key: a, values: [b, b]}]}, *term, {}]}
     pick: *message
   - {POST: /apis/storage.k8s.io/v1/csidrivers, body: {metadata: {name: "${id}"}}, pick: [metadata.generation, spec]}
   - {PATCH: &driver "/apis/storage.k8s.io/v1/csidrivers/${id}", type: merge, body: {spec: {podInfoOnMount: true}}, pick: [metadata.generation]}
-  - {PATCH: *driver, type: merge, body: {spec: {attachRequired: false, fsGroupPolicy: X, volumeLifecycleModes: [X]}}, pick: *message}
+  - {PATCH: *driver, type: merge, body: {spec: {attachRequired: false, fsGroupPolicy: X, volumeLifecycleModes: [X], tokenRequests: [{audience: a, expirationSeconds: 1}, {audience: a}]}}, pick: *message}
   - {POST: /apis/storage.k8s.io/v1/csinodes, body: {metadata: {name: a}, spec: {drivers: [{name: a}, {name: a, nodeID: b, allocatable: {count: -1}}]}}, pick: *message}
+  - {POST: /apis/storage.k8s.io/v1/csinodes, body: {metadata: {name: "${id}"}, spec: {drivers: [{name: a, nodeID: b}]}}, quiet: true}
+  - {PATCH: "/apis/storage.k8s.io/v1/csinodes/${id}", type: merge, body: {spec: {drivers: [{name: a, nodeID: c, topologyKeys: [a, a]}]}}, pick: *message}
+  - {POST: /apis/storage.k8s.io/v1/volumeattachments, body: {metadata: {name: "${id}"}, spec: {attacher: a, nodeName: a, source: {persistentVolumeName: a}}}, pick: [status]}
+  - {PATCH: "/apis/storage.k8s.io/v1/volumeattachments/${id}", type: merge, body: {spec: {source: {persistentVolumeName: ""}}}, pick: *message}
   - {POST: /apis/storage.k8s.io/v1/volumeattachments, body: {metadata: {name: a}, spec: {nodeName: a}}, pick: *message}
   - {POST: "/apis/storage.k8s.io/v1/volumeattributesclasses?dryRun=All", body: {metadata: {name: a}, driverName: a, parameters: {a: b}}, pick: [metadata.finalizers]}

@@ -99,3 +99,45 @@ fn signer_refusal(operation: &Operation, request: &Value, old: &Value) -> Option
     let is_allowed = may(signer) || may(&format!("{}/*", signer.split('/').next().unwrap_or("")));
     (!is_allowed).then(|| format!("user not permitted to {verb} requests with signerName {}", quoted(signer)))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Fixture;
+
+    /// A default class affects the whole cluster, so this cannot be a parity case.
+    #[tokio::test]
+    async fn what_names_no_class_gets_the_default_one() {
+        let kinds = [
+            (
+                "storage.k8s.io/v1/storageclasses",
+                "storageclass",
+                r#""provisioner":"a""#,
+                "/api/v1/namespaces/default/persistentvolumeclaims",
+                r#""accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":1}}"#,
+                "storageClassName",
+            ),
+            (
+                "networking.k8s.io/v1/ingressclasses",
+                "ingressclass",
+                r#""spec":{"controller":"a.io/b"}"#,
+                "/apis/networking.k8s.io/v1/namespaces/default/ingresses",
+                r#""rules":[{}]"#,
+                "ingressClassName",
+            ),
+        ];
+        let cluster = Fixture::start().await;
+        for (classes, domain, class_fields, users, spec, field) in kinds {
+            for (name, is_default) in [("plain", false), ("usual", true)] {
+                let mark = format!(r#""{domain}.kubernetes.io/is-default-class":"{is_default}""#);
+                let class =
+                    format!(r#"{{"metadata":{{"name":"{name}","annotations":{{{mark}}}}},{class_fields}}}"#);
+                cluster.send("POST", &format!("/apis/{classes}"), &class).await;
+            }
+            for (choice, expected) in [("null", "usual"), (r#""plain""#, "plain")] {
+                let object =
+                    format!(r#"{{"metadata":{{"generateName":"a"}},"spec":{{{spec},"{field}":{choice}}}}}"#);
+                assert_eq!(cluster.send("POST", users, &object).await.1["spec"][field], expected);
+            }
+        }
+    }
+}

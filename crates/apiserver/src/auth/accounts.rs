@@ -1,6 +1,7 @@
 //! The tokens of service accounts, which last while the objects that they are bound to do.
 
 use jiff::Timestamp;
+use shakedown_kinds::platform::namespaces::token_lifetime_fault;
 use shakedown_objects::{Path, Problems, Value, format_time, list, names, object, quoted, split_api_version};
 
 use super::{CREDENTIAL_ID, User, jwt, quoted_list};
@@ -49,13 +50,8 @@ pub(crate) fn request_token(call: &Call) -> Result<Response> {
     call.check_identity(&mut request)?;
     let account = call.stored()?.value.clone();
     let lifetime = request["spec"]["expirationSeconds"].int();
-    if !(600..=1 << 32).contains(&lifetime) {
-        let bound = if lifetime < 600 { "less than 10 minutes" } else { "larger than 2^32 seconds" };
-        problems.invalid(
-            &Path::new("spec.expirationSeconds"),
-            lifetime,
-            format!("may not specify a duration {bound}"),
-        );
+    if let Some(fault) = token_lifetime_fault(lifetime) {
+        problems.invalid(&Path::new("spec.expirationSeconds"), lifetime, fault);
     }
     ApiError::unless_valid(subject(""), &problems)?;
     if request["spec"]["audiences"].is_empty() {

@@ -8,7 +8,7 @@ use http::Request;
 use shakedown_objects::builtin::Type;
 use shakedown_objects::{Value, json, protobuf, quoted, split_api_version, yaml};
 
-use super::{Encoding, content_type, syntax};
+use super::{Encoding, content_type};
 use crate::error::{ApiError, Result};
 use crate::resource::Codec;
 
@@ -37,7 +37,7 @@ impl<'a> Parsed<'a> {
     pub fn json(bytes: &'a [u8]) -> Result<Self, String> {
         let mut repeats_a_key = false;
         let value = json::parse_observed(bytes, |_, repeated| repeats_a_key |= repeated)
-            .map_err(|error| syntax::json_fault(bytes, &error))?;
+            .map_err(|error| json::fault(bytes, &error))?;
         Ok(Parsed { value, json: Some(bytes), repeats_a_key, yaml_repeats: Vec::new() })
     }
 

@@ -8,7 +8,7 @@ use super::values::{fill, quantity};
 use super::volumes::{self, CLASS_ANNOTATION};
 use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age};
-use crate::workloads::pod;
+
 use crate::{Strategy, Traits, internal};
 
 const RESIZE_STATES: [&str; 5] = [
@@ -73,7 +73,7 @@ impl Strategy for Claim {
     fn warnings(&self, claim: &Value, _old: Option<&Value>) -> Vec<String> {
         advise(claim, |claim| {
             volumes::warn_of_class_annotation(claim);
-            pod::claim_size(&claim.child("spec"));
+            warn_of_sizes(&claim.child("spec"));
         })
     }
 
@@ -145,6 +145,16 @@ pub(crate) fn validate_spec(spec: &Field) {
     }
     if let Some(class) = spec.filled("volumeAttributesClassName") {
         class.check(names::dns_subdomain);
+    }
+}
+
+pub(crate) fn warn_of_sizes(spec: &Field) {
+    for list in ["resources.requests", "resources.limits"].map(|list| spec.child(list)) {
+        let size = quantity(&list["storage"]);
+        if !size.is_integer() {
+            list.key("storage")
+                .warn(format!("fractional byte value \"{size}\" is invalid, must be an integer"));
+        }
     }
 }
 

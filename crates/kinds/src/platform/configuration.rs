@@ -138,7 +138,7 @@ fn validate_registry_login(login: Field) {
             let found = other.type_name().replace("integer", "number").replace("boolean", "bool");
             format!("json: cannot unmarshal {found} into Go value of type map[string]interface {{}}")
         }
-        Err(error) => error.to_string(),
+        Err(error) => json::fault(&bytes, &error),
     };
     login.invalid_as("<secret contents redacted>", fault);
 }

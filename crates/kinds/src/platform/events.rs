@@ -135,6 +135,9 @@ impl Strategy for Event {
                 match field {
                     "involvedObject" | "related" => changed.invalid_struct("ObjectReference", rule),
                     "source" => changed.invalid_struct("EventSource", rule),
+                    "firstTimestamp" | "lastTimestamp" | "eventTime" => {
+                        changed.invalid_as(changed.value, rule)
+                    }
                     "count" => changed.invalid_number(rule),
                     _ => changed.invalid(rule),
                 }

@@ -179,7 +179,11 @@ impl Strategy for Class {
     }
 
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
-        inspect(class, problems, |class| class.child("spec.controller").immutable(old.at("spec.controller")));
+        inspect(class, problems, |class| {
+            if class["spec"]["controller"] != old["spec"]["controller"] {
+                class.child("spec.controller").invalid("field is immutable");
+            }
+        });
         self.validate_create(class, problems);
     }
 

@@ -11,7 +11,7 @@ mod endpoints;
 mod events;
 
 pub mod ingresses;
-mod namespaces;
+pub mod namespaces;
 mod networks;
 mod nodes;
 mod quotas;

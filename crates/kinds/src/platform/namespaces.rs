@@ -80,6 +80,15 @@ fn validate_finalizer(finalizer: Field) {
     finalizer.apply(|name, path, problems| metadata::validate_finalizer_domain(name.text(), path, problems));
 }
 
+/// Why a service account's token cannot last that many seconds, if it cannot.
+pub fn token_lifetime_fault(seconds: i64) -> Option<&'static str> {
+    match seconds {
+        ..600 => Some("may not specify a duration less than 10 minutes"),
+        600..=0x1_0000_0000 => None,
+        _ => Some("may not specify a duration larger than 2^32 seconds"),
+    }
+}
+
 pub(super) struct ServiceAccount;
 
 impl Strategy for ServiceAccount {

@@ -52,6 +52,12 @@ impl Strategy for Node {
         inspect(node, problems, |node| {
             validate_taints(node);
             validate_resources(node);
+            let swap = node
+                .child("metadata.nodeSwapStatus.capacity")
+                .holding(node.at("status.nodeInfo.swap.capacity"));
+            if swap.is_set() && swap.int() <= 0 {
+                swap.invalid("must be greater than zero");
+            }
             let ranges = node.child("spec.podCIDRs");
             ranges.each().for_each(|range| range.check(addresses::lenient_range));
             let families: HashSet<_> =

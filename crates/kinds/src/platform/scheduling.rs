@@ -1,5 +1,7 @@
 //! Leases, priority classes and runtime classes.
 
+use std::collections::HashSet;
+
 use shakedown_objects::{Problems, Value, list, metadata, names};
 
 use super::cells;
@@ -121,16 +123,27 @@ impl Strategy for RuntimeClass {
             class.child("handler").check(names::dns_label);
             pod::validate_overhead(&class.child("overhead").holding(&class["overhead"]["podFixed"]));
             class.child("scheduling.nodeSelector").apply(metadata::validate_labels);
-            let tolerations = &class["scheduling"]["tolerations"];
-            pod::validate_tolerations(
-                &class.child("scheduling.tolerations.tolerations").holding(tolerations),
-            );
+            let (tolerations, mut seen) = (class.child("scheduling.tolerations"), HashSet::new());
+            pod::validate_tolerations(&tolerations.child("tolerations").holding(&tolerations));
+            for toleration in tolerations.each() {
+                if !seen
+                    .insert(["key", "operator", "value", "effect"].map(|key| toleration.value[key].text()))
+                {
+                    toleration.duplicate_struct("Toleration", "");
+                }
+            }
         });
     }
 
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(class, problems);
         inspect(class, problems, |class| class.child("handler").immutable(old.at("handler")));
+    }
+
+    fn warnings(&self, class: &Value, _old: Option<&Value>) -> Vec<String> {
+        let advice =
+            class["scheduling"]["nodeSelector"].entries().filter_map(|(label, _)| pod::retired_label(label));
+        advice.map(|advice| format!("scheduling.nodeSelector: {advice}")).collect()
     }
 
     fn columns(&self) -> Vec<Column> {

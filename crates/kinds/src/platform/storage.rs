@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use shakedown_objects::{Problems, Value, list, metadata, names};
 
+use super::namespaces::token_lifetime_fault;
 use super::values::fill;
-use super::{cells, storage_drivers};
+use super::{cells, resources, storage_drivers};
 use crate::field::{Field, inspect};
 use crate::table::{Column, age, or_none};
 use crate::{Strategy, Traits};
@@ -46,7 +47,7 @@ impl Strategy for Class {
             for term in terms.each() {
                 let expressions = term.child("matchLabelExpressions");
                 validate_topology(&expressions);
-                if !seen.insert(expressions.value.to_string()) {
+                if expressions.is_empty() || !seen.insert(expressions.value.to_string()) {
                     expressions.duplicate("");
                 }
             }
@@ -165,6 +166,15 @@ impl Strategy for Driver {
         inspect(driver, problems, |driver| {
             let spec = driver.child("spec");
             spec.child("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
+            let (requests, mut audiences) = (spec.child("tokenRequests"), HashSet::new());
+            for request in requests.each() {
+                let lifetime = request.child("expirationSeconds");
+                if !audiences.insert(request.value["audience"].text()) {
+                    request.child("audience").repeats();
+                } else if let Some(fault) = lifetime.as_int().and_then(token_lifetime_fault) {
+                    lifetime.invalid(fault);
+                }
+            }
             let modes = spec.child("volumeLifecycleModes");
             modes.items().iter().for_each(|mode| modes.holding(mode).one_of(&["Persistent", "Ephemeral"]));
         });
@@ -222,7 +232,30 @@ impl Strategy for DriverNode {
                 if !seen.insert(driver.value["name"].text()) {
                     driver.child("name").repeats();
                 }
-                driver["topologyKeys"].texts().for_each(|key| driver.check_text(key, names::qualified_name));
+                let mut keys = HashSet::new();
+                for key in driver["topologyKeys"].items().iter().map(|key| driver.holding(key)) {
+                    key.require();
+                    if !keys.insert(key.value.text()) {
+                        key.repeats();
+                    }
+                    key.check(names::qualified_name);
+                }
+            }
+        });
+    }
+
+    fn validate_update(&self, node: &Value, old: &Value, problems: &mut Problems) {
+        self.validate_create(node, problems);
+        inspect(node, problems, |node| {
+            let drivers = node.child("spec.drivers");
+            for before in old["spec"]["drivers"].items() {
+                let changed = drivers
+                    .items()
+                    .iter()
+                    .find(|driver| driver["name"] == before["name"] && *driver != before);
+                changed.inspect(|driver| {
+                    drivers.holding(driver).invalid_struct("NodeDriver", "field is immutable")
+                });
             }
         });
     }
@@ -247,6 +280,7 @@ impl Strategy for Capacity {
         inspect(capacity, problems, |capacity| {
             capacity.child("nodeTopology").apply(metadata::validate_label_selector);
             capacity.child("storageClassName").check(names::dns_subdomain);
+            resources::validate_amount("storage", &capacity.child("capacity"));
         });
     }
 
@@ -276,21 +310,21 @@ impl Strategy for Attachment {
 
     fn validate_create(&self, attachment: &Value, problems: &mut Problems) {
         inspect(attachment, problems, |attachment| {
-            const ONE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
             let spec = attachment.child("spec");
-            spec.child("attacher").require();
-            let source = spec.child("source");
-            if source.require_because(ONE) && source.entries().count() > 1 {
-                source.forbid_if_set(ONE);
-            }
-            spec.child("nodeName").check(names::dns_subdomain);
+            validate_attachment(&spec);
             storage_drivers::driver_name(&spec.child("attacher"));
-            source.child("persistentVolumeName").check_if_set(names::dns_subdomain);
+            spec.child("source.persistentVolumeName").check_if_set(names::dns_subdomain);
         });
     }
 
     fn validate_update(&self, attachment: &Value, old: &Value, problems: &mut Problems) {
-        inspect(attachment, problems, |attachment| attachment.child("spec").immutable(old.at("spec")));
+        inspect(attachment, problems, |attachment| {
+            let spec = attachment.child("spec");
+            validate_attachment(&spec);
+            if *spec != old["spec"] {
+                spec.invalid_struct("AttachmentSpec", "field is immutable");
+            }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -310,4 +344,16 @@ impl Strategy for Attachment {
             age(attachment)
         ]
     }
+}
+
+fn validate_attachment(spec: &Field) {
+    const ONE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
+    spec.child("attacher").require();
+    let source = spec.child("source");
+    if source.require_because(ONE) && source.entries().count() > 1 {
+        source.forbidden(ONE);
+    } else if let Some(name) = source.optional("persistentVolumeName") {
+        name.require_because("must specify non empty persistentVolumeName");
+    }
+    spec.child("nodeName").check(names::dns_subdomain);
 }

@@ -62,10 +62,11 @@ pub(crate) fn nfs(source: &Field) {
     }
 }
 
-pub(crate) fn iscsi(source: &Field) {
+/// Pods and persistent volumes word the complaint about a name of no known format differently.
+pub(crate) fn iscsi(source: &Field, unknown_format: &str) {
     source.child("targetPortal").require();
     if source.child("iqn").require() {
-        iscsi_name(&source.child("iqn"));
+        iscsi_name(&source.child("iqn"), unknown_format);
     }
     source.child("lun").between(0, 255);
     if (source["chapAuthDiscovery"].is_true() || source["chapAuthSession"].is_true())
@@ -74,18 +75,18 @@ pub(crate) fn iscsi(source: &Field) {
         source.child("secretRef").required("");
     }
     if source["initiatorName"].is_set() {
-        iscsi_name(&source.child("initiatorname").holding(&source["initiatorName"]));
+        iscsi_name(&source.child("initiatorname").holding(&source["initiatorName"]), unknown_format);
     }
 }
 
-fn iscsi_name(name: &Field) {
+fn iscsi_name(name: &Field, unknown_format: &str) {
     static FORMAT: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         let qualified = r"iqn\.[0-9]{4}-[0-9]{2}\.[[:alnum:].-]+:[^,;*&$|\s]+";
         regex::Regex::new(&format!("(?:{qualified}|^eui.[[:alnum:]]{{16}}|^naa.[[:alnum:]]{{32}})$"))
             .expect("it is valid")
     });
     if !["iqn", "eui", "naa"].iter().any(|prefix| name.text().starts_with(prefix)) {
-        name.invalid("must be valid format starting with iqn, eui, or naa");
+        name.invalid(unknown_format);
     } else if !FORMAT.is_match(name.text()) {
         name.invalid("must be valid format");
     }

@@ -7,7 +7,7 @@ use super::values::{fill, quantity};
 use super::{resources, storage_drivers as drivers};
 use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age};
-use crate::workloads::node_selector;
+use crate::workloads::{node_selector, pod};
 use crate::{Strategy, Traits, internal};
 
 pub const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
@@ -33,7 +33,7 @@ const SOURCES: [Source; 22] = [
     ("rbd", true, |source| drivers::require(source, &["monitors", "image"])),
     ("quobyte", true, drivers::quobyte),
     ("cephfs", true, |source| drivers::require(source, &["monitors"])),
-    ("iscsi", true, drivers::iscsi),
+    ("iscsi", true, |source| drivers::iscsi(source, "must be valid format")),
     ("cinder", true, drivers::cinder),
     ("fc", false, drivers::fibre_channel),
     ("flexVolume", false, drivers::flex),
@@ -141,6 +141,11 @@ impl Strategy for Volume {
             if *policy == "Recycle" {
                 let advice = "Instead, the recommended approach is to use dynamic provisioning.";
                 policy.warn(format!("The Recycle reclaim policy is deprecated. {advice}"));
+            }
+            for term in spec.child("nodeAffinity.required.nodeSelectorTerms").each() {
+                term.child("matchExpressions")
+                    .each()
+                    .for_each(|expression| pod::mention_retired(&expression.child("key")));
             }
             for (source, name, deprecated, disabled) in RETIRED_SOURCES {
                 if spec[source].is_set() {

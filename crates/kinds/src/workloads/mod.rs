@@ -18,8 +18,8 @@ mod template;
 use shakedown_objects::{Value, names};
 
 use crate::Strategy;
-use crate::platform::quantity;
 use crate::field::Field;
+use crate::platform::quantity;
 
 pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Strategy> {
     Some(match (api_version, kind) {

@@ -112,7 +112,7 @@ impl Strategy for StatefulSet {
             }
             for claim in spec.child("volumeClaimTemplates").each() {
                 let place = if old.is_some() { claim.child("Spec") } else { claim };
-                pod::claim_size(&place.holding(&claim["spec"]));
+                claims::warn_of_sizes(&place.holding(&claim["spec"]));
             }
             if spec["revisionHistoryLimit"].int() < 0 {
                 spec.child("revisionHistoryLimit")

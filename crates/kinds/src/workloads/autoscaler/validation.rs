@@ -3,8 +3,8 @@
 use shakedown_objects::{names, split_api_version};
 
 use super::{SOURCES, source_key};
-use crate::platform::quantity;
 use crate::field::Field;
+use crate::platform::quantity;
 use crate::workloads::pod;
 
 const MAX_WINDOW_SECONDS: i64 = 3600;

@@ -2,8 +2,8 @@
 
 use shakedown_objects::{Value, names};
 
-use crate::platform::quantity;
 use crate::field::Field;
+use crate::platform::quantity;
 
 const FIELDS_FOR_VARIABLES: &[&str] = &[
     "metadata.name",

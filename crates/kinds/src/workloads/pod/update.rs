@@ -9,8 +9,8 @@ use super::resources::{COMPUTE, quality_of_service};
 use super::{annotations, scheduling};
 use crate::field::Field;
 use crate::internal;
-use crate::workloads::same;
 use crate::platform::quantity;
+use crate::workloads::same;
 
 const LASTING_CONTAINERS: [&str; 2] = ["containers", "initContainers"];
 const REQUIRED_NODES: &str =

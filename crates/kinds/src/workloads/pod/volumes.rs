@@ -27,7 +27,7 @@ const SOURCES: &[Source] = &[
     source("awsElasticBlockStore", |disk| drivers::disk(disk, "volumeID")),
     source("secret", |secret| keys(secret, "secretName")),
     source("nfs", drivers::nfs),
-    source("iscsi", drivers::iscsi),
+    source("iscsi", |volume| drivers::iscsi(volume, "must be valid format starting with iqn, eui, or naa")),
     source("glusterfs", |volume| drivers::require(volume, &["endpoints", "path"])),
     source("flocker", drivers::flocker),
     source("persistentVolumeClaim", |claim| drivers::require(claim, &["claimName"])),

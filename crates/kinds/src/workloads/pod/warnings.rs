@@ -7,8 +7,8 @@ use shakedown_objects::{Value, quoted};
 use super::annotations::{self, POD_SECCOMP, SECCOMP_PREFIX};
 use super::scheduling::{POD_AFFINITIES, PREFERRED, REQUIRED};
 use super::{addresses, containers, for_each_container};
-use crate::platform::{claims, quantity};
 use crate::field::Field;
+use crate::platform::{claims, quantity};
 
 /// Bounds the warnings that compare each item of a list with every earlier one.
 const MAX_COMPARED: usize = 256;
@@ -46,7 +46,7 @@ pub(in crate::workloads) fn warn(pod: &Field) {
         for (_, called, since) in RETIRED_VOLUMES.iter().filter(|(key, ..)| volume[*key].is_set()) {
             volume.child(called).warn(format_args!("deprecated in {since}"));
         }
-        claim_size(&volume.child("ephemeral.volumeClaimTemplate.spec"));
+        claims::warn_of_sizes(&volume.child("ephemeral.volumeClaimTemplate.spec"));
     }
     spec.child("volumes").each().for_each(|volume| overlapping_files(&volume));
     repeats(&spec.child("hostAliases"), "ip");
@@ -79,7 +79,7 @@ pub(in crate::workloads) fn warn(pod: &Field) {
     spec.child("hostAliases").each().for_each(|alias| addresses::warn(&alias.child("ip")));
 }
 
-fn retired_label(label: &str) -> Option<String> {
+pub(crate) fn retired_label(label: &str) -> Option<String> {
     let (since, successor) = match label {
         "beta.kubernetes.io/arch" => ("v1.14", "kubernetes.io/arch"),
         "beta.kubernetes.io/os" => ("v1.14", "kubernetes.io/os"),
@@ -94,19 +94,20 @@ fn retired_label(label: &str) -> Option<String> {
     Some(format!(r#"deprecated since {since}; use "{successor}" instead"#))
 }
 
+pub(crate) fn mention_retired(label: &Field) {
+    if let Some(advice) = retired_label(label.text()) {
+        label.warn(format_args!("{} is {advice}", label.text()));
+    }
+}
+
 fn node_labels(spec: &Field) {
     let selector = spec.child("nodeSelector");
     for (label, advice) in selector.entries().filter_map(|(label, _)| Some((label, retired_label(label)?))) {
         selector.key(label).warn(advice);
     }
-    let mention = |label: &Field| {
-        if let Some(advice) = retired_label(label.text()) {
-            label.warn(format_args!("{} is {advice}", label.text()));
-        }
-    };
     let term = |term: &Field| {
         for requirement in term.child("matchExpressions").each() {
-            mention(&requirement.child("key"));
+            mention_retired(&requirement.child("key"));
             for value in requirement.child("values").each() {
                 for complaint in shakedown_objects::names::label_value(value.text()) {
                     value.warn(format_args!("{} is invalid, {complaint}", value.text()));
@@ -118,7 +119,7 @@ fn node_labels(spec: &Field) {
     nodes.child(REQUIRED).child("nodeSelectorTerms").each().for_each(|required| term(&required));
     nodes.child(PREFERRED).each().for_each(|preferred| term(&preferred.child("preference")));
     for constraint in spec.child("topologySpreadConstraints").each() {
-        mention(&constraint.child("topologyKey"));
+        mention_retired(&constraint.child("topologyKey"));
         missing_selector(&constraint);
     }
 }
@@ -136,9 +137,6 @@ fn empty_affinities(affinity: &Field) {
             .each()
             .for_each(|preferred| missing_selector(&preferred.child("podAffinityTerm")));
     }
-}
-
-pub(crate) fn claim_size(claim_spec: &Field) {
 }
 
 fn fractional_bytes(amount: &Field) {

@@ -1,5 +1,7 @@
 //! JSON, and `serde` in general, for [`Value`].
 
+mod fault;
+
 use std::collections::HashSet;
 use std::fmt;
 
@@ -8,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Map, Path, Str, Value};
 
+pub use fault::fault;
 pub use serde_json::Error;
 
 /// Parses one value. Of two equal keys, the later wins.
