@@ -3,10 +3,12 @@
 //! Each controller is an actor like any other: it reads through watches, and each change of state is a request
 //! of its own through the gateway. As in the real controller manager, they share one cache for each resource.
 
+mod children;
 mod controllers;
 mod placement;
 mod pods;
 mod runtime;
+mod slow_start;
 
 use futures::future::BoxFuture;
 use shakedown_gateway::Client;

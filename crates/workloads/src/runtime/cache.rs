@@ -69,6 +69,8 @@ pub(crate) struct Cache {
 struct Contents {
     objects: BTreeMap<Key, Value>,
     by_owner: BTreeSet<(Str, Key)>,
+    /// By the UID of the controller, which is `""` for an orphan.
+    by_controller: BTreeMap<(Str, Key), Value>,
 }
 
 fn owners(object: &Value) -> impl Iterator<Item = (Str, Key)> {
@@ -77,6 +79,16 @@ fn owners(object: &Value) -> impl Iterator<Item = (Str, Key)> {
         .items()
         .iter()
         .map(|owner| (owner["uid"].text().into(), Key::of(object)))
+}
+
+/// The reference to an object's controller, or null.
+pub(crate) fn controller_of(object: &Value) -> &Value {
+    let owners = object["metadata"]["ownerReferences"].items();
+    owners.iter().find(|owner| owner["controller"].is_true()).unwrap_or(&Value::Null)
+}
+
+fn control(object: &Value) -> (Str, Key) {
+    (controller_of(object)["uid"].text().into(), Key::of(object))
 }
 
 pub(super) fn version_of(object: &Value) -> u64 {
@@ -105,6 +117,23 @@ impl Cache {
         owned.map(|(_, key)| contents.objects[key].clone()).collect()
     }
 
+    /// What `owner` controls in its namespace, in the order of their names.
+    pub fn controlled_by(&self, owner: &Value) -> Vec<Value> {
+        self.with_controller(owner.uid(), owner.namespace())
+    }
+
+    /// What has no controller, in the order of their names.
+    pub fn orphans(&self, namespace: &str) -> Vec<Value> {
+        self.with_controller("", namespace)
+    }
+
+    fn with_controller(&self, uid: &str, namespace: &str) -> Vec<Value> {
+        // No text comes between another and itself with a NUL added.
+        let [first, next] =
+            [namespace, &format!("{namespace}\0")].map(|place| (uid.into(), Key::new(place, "")));
+        self.contents.read().by_controller.range(first..next).map(|(_, object)| object.clone()).collect()
+    }
+
     /// Tells `handler` of what is cached now, and then of every change once the cache shows it.
     pub fn on_change(&self, handler: impl Fn(Option<&Value>, Option<&Value>) + Send + Sync + 'static) {
         let mut handlers = self.handlers.lock();
@@ -126,10 +155,12 @@ impl Cache {
     fn put(&self, key: Key, after: Option<Value>) {
         let handlers = self.handlers.lock();
         let before = {
-            let Contents { objects, by_owner } = &mut *self.contents.write();
+            let Contents { objects, by_owner, by_controller } = &mut *self.contents.write();
             let before = objects.remove(&key);
             before.iter().flat_map(owners).for_each(|entry| _ = by_owner.remove(&entry));
             by_owner.extend(after.iter().flat_map(owners));
+            before.iter().for_each(|object| _ = by_controller.remove(&control(object)));
+            by_controller.extend(after.iter().map(|object| (control(object), object.clone())));
             objects.extend(after.clone().map(|object| (key, object)));
             before
         };

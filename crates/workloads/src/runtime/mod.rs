@@ -6,7 +6,7 @@ mod queue;
 mod resource;
 
 pub(crate) use api::{Api, Tolerate};
-pub(crate) use cache::{Cache, Caches, Key};
+pub(crate) use cache::{Cache, Caches, Key, controller_of};
 pub(crate) use queue::Queue;
 pub(crate) use resource::*;
 
