@@ -21,7 +21,7 @@ use tokio::net::TcpListener;
 
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
 pub use shakedown_gateway::{Client, RequestError};
-pub use shakedown_workloads::controller_names;
+pub use shakedown_workloads::{Exec, Outcome, PodRule, PodRules, controller_names};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -68,6 +68,11 @@ impl Cluster {
     /// A new administrator, whose requests the gateway knows by this name.
     pub fn actor(&self, name: &str) -> Client {
         self.gateway.add_actor(name, &self.server.issue_token(User::administrator(name)))
+    }
+
+    /// What the simulated pods do.
+    pub fn pods(&self) -> &PodRules {
+        &self.workloads.pods
     }
 
     pub fn server(&self) -> &ApiServer {

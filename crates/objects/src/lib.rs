@@ -40,7 +40,7 @@ pub mod yaml;
 
 pub use duration::parse_duration;
 pub use map::Map;
-pub use meta::{format_time, split_api_version};
+pub use meta::{format_time, now, split_api_version};
 pub use path::Path;
 pub use problems::{Problem, Problems, Reason, quoted, shown, shown_json};
 pub use quantity::Quantity;

@@ -79,3 +79,8 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 pub fn format_time(time: jiff::Timestamp) -> String {
     format!("{time:.0}")
 }
+
+/// The present, as objects hold it.
+pub fn now() -> String {
+    format_time(jiff::Timestamp::now())
+}

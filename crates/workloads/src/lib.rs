@@ -5,6 +5,7 @@
 
 mod children;
 mod controllers;
+mod nodes;
 mod placement;
 mod pods;
 mod runtime;
@@ -14,17 +15,20 @@ use futures::future::BoxFuture;
 use shakedown_gateway::Client;
 use tokio::task::JoinSet;
 
+pub use nodes::{Exec, Outcome, PodRule, PodRules};
 use runtime::{Api, Caches};
 
 /// The actor that lists and watches for all the controllers.
 const MANAGER: &str = "controller-manager";
+
+const KUBELET: &str = "kubelet";
 
 /// Runs a controller for ever.
 type Start = fn(Api) -> BoxFuture<'static, ()>;
 
 /// The name of each controller, which is also its actor's.
 pub fn controller_names() -> impl Iterator<Item = &'static str> {
-    controllers::ALL.iter().map(|(name, _)| *name)
+    controllers::ALL.iter().map(|(name, _)| *name).chain([KUBELET])
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +39,7 @@ pub struct UnknownController(String);
 #[derive(Default)]
 pub struct Workloads {
     tasks: JoinSet<()>,
+    pub pods: PodRules,
 }
 
 impl Workloads {
@@ -50,6 +55,9 @@ impl Workloads {
         {
             let client = actor(name).as_program("kube-controller-manager");
             workloads.tasks.spawn(start(Api::new(client, caches.clone())));
+        }
+        if !without.iter().any(|off| off == KUBELET) {
+            workloads.tasks.spawn(nodes::kubelet(Api::new(actor(KUBELET), caches), workloads.pods.clone()));
         }
         Ok(workloads)
     }

@@ -17,6 +17,8 @@ use shakedown_objects::{Path, Problems, Str, Value, metadata};
 pub(crate) use create::new_uid;
 pub(crate) use delete::{DeleteOptions, Deleted, Propagation};
 
+pub(crate) use shakedown_objects::now;
+
 use crate::auth::User;
 use crate::error::Subject;
 use crate::http::Warnings;
@@ -133,8 +135,4 @@ impl<'a> Operation<'a> {
         definitions::follow(self, before, after).await;
         Ok(Some(stored))
     }
-}
-
-pub(crate) fn now() -> String {
-    shakedown_objects::format_time(jiff::Timestamp::now())
 }

@@ -36,22 +36,22 @@ type Handler = Box<dyn Fn(Option<&Value>, Option<&Value>) + Send + Sync>;
 /// One cache for each resource, started when it is first asked for.
 pub(crate) struct Caches {
     client: Client,
-    running: Mutex<(HashMap<Resource, Arc<Cache>>, JoinSet<()>)>,
+    caches: Mutex<HashMap<Resource, Arc<Cache>>>,
+    tasks: Mutex<JoinSet<()>>,
 }
 
 impl Caches {
     pub fn new(client: Client) -> Arc<Self> {
-        Arc::new(Caches { client, running: Mutex::default() })
+        Arc::new(Caches { client, caches: Mutex::default(), tasks: Mutex::default() })
     }
 
     pub fn of(&self, resource: &Resource) -> Arc<Cache> {
-        let (caches, tasks) = &mut *self.running.lock();
         let start = || {
             let cache = Arc::new(Cache::default());
-            tasks.spawn(cache.clone().follow(self.client.clone(), resource.clone()));
+            self.tasks.lock().spawn(cache.clone().follow(self.client.clone(), resource.clone()));
             cache
         };
-        caches.entry(resource.clone()).or_insert_with(start).clone()
+        self.caches.lock().entry(resource.clone()).or_insert_with(start).clone()
     }
 }
 

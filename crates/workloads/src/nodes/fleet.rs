@@ -1,0 +1,69 @@
+//! The nodes themselves.
+
+use std::net::Ipv4Addr;
+
+use shakedown_objects::{Value, list, object};
+
+use crate::runtime::{Api, NODES, Result, Tolerate};
+
+const NAMES: [&str; 3] = ["node-1", "node-2", "node-3"];
+
+/// `None` for a node that is not simulated. The range is reserved for documentation, so it leads nowhere.
+pub(super) fn address(node: &str) -> Option<Ipv4Addr> {
+    NAMES.iter().zip(11..).find(|(name, _)| **name == node).map(|(_, host)| Ipv4Addr::new(192, 0, 2, host))
+}
+
+/// The range is reserved for benchmarks, so it leads nowhere either.
+pub(super) fn pod_address(serial: u32) -> Ipv4Addr {
+    const USABLE: u32 = (1 << 17) - 2;
+    (u32::from(Ipv4Addr::new(198, 18, 0, 1)) + serial % USABLE).into()
+}
+
+pub(super) async fn register(api: &Api) -> Result {
+    for name in NAMES {
+        api.create(&NODES, &node(name)).await.tolerate(&[409])?;
+        // Admission taints each new node as not ready.
+        let mut untainted = object! {};
+        untainted["spec"]["taints"] = Value::Null;
+        api.client.merge(&NODES.path("", name), &untainted).await?;
+    }
+    Ok(())
+}
+
+fn node(name: &str) -> Value {
+    let now = shakedown_objects::now();
+    let condition = |(condition_type, status, reason): (&str, &str, &str)| {
+        object! { "type" => condition_type, "status" => status, "reason" => reason, "lastHeartbeatTime" => &now, "lastTransitionTime" => &now }
+    };
+    let conditions = [
+        ("MemoryPressure", "False", "KubeletHasSufficientMemory"),
+        ("DiskPressure", "False", "KubeletHasNoDiskPressure"),
+        ("PIDPressure", "False", "KubeletHasSufficientPID"),
+        ("Ready", "True", "KubeletReady"),
+    ];
+    let room = object! { "cpu" => "1M", "memory" => "1Pi", "ephemeral-storage" => "1Pi", "pods" => "1M" };
+    let labels = object! {
+        "kubernetes.io/hostname" => name,
+        "kubernetes.io/os" => "linux",
+        "kubernetes.io/arch" => "amd64",
+        "topology.kubernetes.io/zone" => name.replace("node", "zone"),
+    };
+    object! {
+        "metadata" => object! { "name" => name, "labels" => labels },
+        "status" => object! {
+            "capacity" => &room,
+            "allocatable" => &room,
+            "conditions" => conditions.into_iter().map(condition).collect::<Value>(),
+            "addresses" => list![
+                object! { "type" => "InternalIP", "address" => address(name).map(|address| address.to_string()) },
+                object! { "type" => "Hostname", "address" => name },
+            ],
+            "nodeInfo" => object! {
+                "architecture" => "amd64",
+                "operatingSystem" => "linux",
+                "kubeletVersion" => "v1.34.3",
+                "containerRuntimeVersion" => "shakedown://simulated",
+            },
+        },
+    }
+}

@@ -1,0 +1,217 @@
+//! Binds claims to volumes. The default class makes and grows its volumes on demand; other claims need one that fits.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use shakedown_objects::quantity::Quantity;
+use shakedown_objects::selector::LabelSelector;
+use shakedown_objects::{Value, object};
+
+use crate::runtime::{Api, CLAIMS, Cache, Key, Queue, Result, STORAGE_CLASSES, Tolerate, VOLUMES};
+
+const PROVISIONER: &str = "shakedown.dev/simulated";
+const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
+const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
+
+/// One queue holds claims and volumes, whose keys have no namespace.
+struct Binder {
+    api: Api,
+    claims: Arc<Cache>,
+    volumes: Arc<Cache>,
+    classes: Arc<Cache>,
+}
+
+fn claim_of(volume: &Value) -> Key {
+    Key::new(volume.at("spec.claimRef.namespace").text(), volume.at("spec.claimRef.name").text())
+}
+
+fn storage(amounts: &Value) -> Option<Quantity> {
+    amounts["storage"].text().parse().ok()
+}
+
+pub(crate) async fn run(api: Api) {
+    let standard = object! {
+        "metadata" => object! { "name" => "standard", "annotations" => object! { DEFAULT_CLASS => "true" } },
+        "provisioner" => PROVISIONER,
+        "allowVolumeExpansion" => true,
+    };
+    let [claims, volumes, classes] =
+        [&CLAIMS, &VOLUMES, &STORAGE_CLASSES].map(|resource| api.cache(resource));
+    while api.create(&STORAGE_CLASSES, &standard).await.tolerate(&[409]).is_err() {
+        tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
+    }
+
+    let queue = Queue::new();
+    let pending = queue.clone();
+    claims.on_each(move |claim| {
+        pending.add(Key::of(claim));
+        // A volume is made before the claim names it.
+        pending.add(Key::new("", claim.at("spec.volumeName").as_str().unwrap_or(&made_name(claim))));
+    });
+    let (pending, cached) = (queue.clone(), Arc::downgrade(&claims));
+    let retry_unbound = move |_: &Value| {
+        let all = cached.upgrade().into_iter().flat_map(|claims| claims.list(""));
+        all.filter(|claim| claim.at("status.phase") != "Bound")
+            .for_each(|claim| pending.add(Key::of(&claim)));
+    };
+    classes.on_each(retry_unbound.clone());
+    let pending = queue.clone();
+    volumes.on_each(move |volume| {
+        pending.add(Key::of(volume));
+        if volume.at("spec.claimRef").is_null() {
+            retry_unbound(volume)
+        } else {
+            pending.add(claim_of(volume))
+        }
+    });
+
+    let binder = Binder { api, claims, volumes, classes };
+    let sync = async |key: Key| match (binder.claims.get(&key), binder.volumes.get(&key)) {
+        (Some(claim), _) => binder.sync_claim(claim).await,
+        (_, Some(volume)) => binder.sync_volume(volume).await,
+        _ => Ok(()),
+    };
+    queue.work(&binder.api, &sync).await;
+}
+
+fn made_name(claim: &Value) -> String {
+    format!("pvc-{}", claim.uid())
+}
+
+impl Binder {
+    /// Makes at most one write, whose event brings the claim back for the next.
+    async fn sync_claim(&self, mut claim: Value) -> Result {
+        if claim.is_being_deleted() {
+            return Ok(());
+        }
+        let (spec, class) = (
+            claim["spec"].clone(),
+            self.classes.get(&Key::new("", claim.at("spec.storageClassName").text())),
+        );
+        let class = class.filter(|class| class["provisioner"] == PROVISIONER);
+        let Some(mut volume) = self.volume_for(&claim, class.is_some()) else {
+            return match class {
+                _ if spec["volumeName"].is_set() => Ok(()),
+                Some(class) => {
+                    self.api.create(&VOLUMES, &new_volume(&claim, &class)).await.tolerate(&[409]).map(drop)
+                }
+                None => self.give_default_class(claim).await,
+            };
+        };
+
+        let requested = spec.at("resources.requests");
+        if volume.at("spec.claimRef.uid").is_null() {
+            volume["spec"].set("claimRef", reference(&claim));
+            self.api.update(&VOLUMES, &volume).await?;
+        } else if spec["volumeName"].is_null() {
+            claim["spec"].set("volumeName", volume.name());
+            claim["metadata"]["annotations"].set("pv.kubernetes.io/bind-completed", "yes");
+            claim["metadata"]["annotations"].set("pv.kubernetes.io/bound-by-controller", "yes");
+            self.api.update(&CLAIMS, &claim).await?;
+        } else if class.is_some() && storage(requested) > storage(volume.at("spec.capacity")) {
+            volume["spec"]["capacity"].set("storage", &requested["storage"]);
+            self.api.update(&VOLUMES, &volume).await?;
+        } else if claim.at("status.capacity") != volume.at("spec.capacity")
+            || claim.at("status.phase") != "Bound"
+        {
+            claim["status"].set("phase", "Bound");
+            claim["status"].set("accessModes", volume.at("spec.accessModes"));
+            claim["status"].set("capacity", volume.at("spec.capacity"));
+            self.api.update_part(&CLAIMS, "status", &claim).await?;
+        }
+        Ok(())
+    }
+
+    /// The volume that is the claim's, or else the smallest that could be.
+    fn volume_for(&self, claim: &Value, is_made_on_demand: bool) -> Option<Value> {
+        let is_its_own = |volume: &Value| {
+            claim_of(volume) == Key::of(claim)
+                && volume.at("spec.claimRef.uid").as_str().is_none_or(|uid| uid == claim.uid())
+        };
+        let candidates = match claim.at("spec.volumeName").as_str() {
+            Some(name) => Vec::from_iter(self.volumes.get(&Key::new("", name))),
+            None if is_made_on_demand => Vec::from_iter(self.volumes.get(&Key::new("", &made_name(claim)))),
+            None => self.volumes.list(""),
+        };
+        let usable =
+            candidates.into_iter().filter(|volume| is_its_own(volume) || fits(volume, &claim["spec"]));
+        usable.min_by_key(|volume| (!is_its_own(volume), storage(volume.at("spec.capacity"))))
+    }
+
+    /// For a claim that was made before there was a default.
+    async fn give_default_class(&self, mut claim: Value) -> Result {
+        let default =
+            self.classes.list("").into_iter().find(|class| class.annotations()[DEFAULT_CLASS] == "true");
+        if let Some(class) = default.filter(|_| claim.at("spec.storageClassName").is_null()) {
+            claim["spec"].set("storageClassName", class.name());
+            self.api.update(&CLAIMS, &claim).await?;
+        }
+        Ok(())
+    }
+
+    async fn sync_volume(&self, mut volume: Value) -> Result {
+        let (key, uid) = (claim_of(&volume), volume.at("spec.claimRef.uid").text());
+        let is_the_claim = |claim: Value| claim.uid() == uid;
+        let phase = if uid.is_empty() {
+            "Available"
+        } else if self.claims.get(&key).is_some_and(is_the_claim) {
+            "Bound"
+        } else {
+            // Only a live read can tell that the claim is gone, and not just late.
+            let claim =
+                self.api.client.get(&CLAIMS.path(&key.namespace, &key.name)).await.tolerate(&[404])?;
+            if claim.is_some_and(is_the_claim) { "Bound" } else { "Released" }
+        };
+        let is_disposable = volume.annotations()[PROVISIONED_BY] == PROVISIONER
+            && volume.at("spec.persistentVolumeReclaimPolicy") == "Delete";
+        if volume.at("status.phase") != phase {
+            volume["status"].set("phase", phase);
+            self.api.update_part(&VOLUMES, "status", &volume).await.tolerate(&[404])?;
+        } else if phase == "Released" && is_disposable && !volume.is_being_deleted() {
+            self.api.delete(&VOLUMES, &volume, Value::Null).await.tolerate(&[404])?;
+        }
+        Ok(())
+    }
+}
+
+fn fits(volume: &Value, wanted: &Value) -> bool {
+    let offered = &volume["spec"];
+    let selects = |selector| {
+        LabelSelector::from_value(selector).is_ok_and(|selector| selector.matches(volume.labels()))
+    };
+    offered["claimRef"].is_null()
+        && !volume.is_being_deleted()
+        && ["storageClassName", "volumeMode"]
+            .iter()
+            .all(|field| offered[*field].text() == wanted[*field].text())
+        && wanted["accessModes"].items().iter().all(|mode| offered["accessModes"].items().contains(mode))
+        && storage(&offered["capacity"]) >= storage(wanted.at("resources.requests"))
+        && (wanted["selector"].is_null() || selects(&wanted["selector"]))
+}
+
+fn reference(claim: &Value) -> Value {
+    object! {
+        "apiVersion" => "v1",
+        "kind" => "PersistentVolumeClaim",
+        "namespace" => claim.namespace(),
+        "name" => claim.name(),
+        "uid" => claim.uid(),
+    }
+}
+
+fn new_volume(claim: &Value, class: &Value) -> Value {
+    let name = made_name(claim);
+    object! {
+        "metadata" => object! { "name" => &name, "annotations" => object! { PROVISIONED_BY => PROVISIONER } },
+        "spec" => object! {
+            "accessModes" => claim.at("spec.accessModes"),
+            "capacity" => object! { "storage" => claim.at("spec.resources.requests.storage") },
+            "claimRef" => reference(claim),
+            "hostPath" => object! { "path" => format!("/simulated/{name}") },
+            "persistentVolumeReclaimPolicy" => &class["reclaimPolicy"],
+            "storageClassName" => class.name(),
+            "volumeMode" => claim.at("spec.volumeMode"),
+        },
+    }
+}
