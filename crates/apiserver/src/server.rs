@@ -11,6 +11,7 @@ use http::{Request, Response};
 use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
 
+use crate::admission::CompiledPolicies;
 use crate::allocation::NodePorts;
 use crate::auth::{Tokens, User};
 use crate::registry::Registry;
@@ -40,6 +41,7 @@ pub(crate) struct Server {
     pub store: Store,
     pub registry: Registry,
     pub tokens: Tokens,
+    pub policies: CompiledPolicies,
     pub node_ports: NodePorts,
 }
 
@@ -67,6 +69,7 @@ impl ApiServer {
             store: Store::holding(&bootstrap::SHARED),
             registry: Registry::default(),
             tokens: Tokens::default(),
+            policies: CompiledPolicies::default(),
             node_ports: NodePorts::default(),
         };
         bootstrap::populate(&server).await;

@@ -4,8 +4,10 @@ pub mod custom;
 mod field;
 mod internal;
 pub mod platform;
+pub mod policies;
 mod strategy;
 pub mod table;
+mod webhook;
 pub mod workloads;
 
 pub use strategy::{Names, ScalePaths, Strategy, Traits};
@@ -15,5 +17,6 @@ pub fn builtin(api_version: &str, kind: &str) -> &'static dyn Strategy {
     workloads::strategy(api_version, kind)
         .or_else(|| platform::strategy(api_version, kind))
         .or_else(|| custom::strategy(api_version, kind))
+        .or_else(|| policies::strategy(api_version, kind))
         .unwrap_or(&Traits::COMMON)
 }

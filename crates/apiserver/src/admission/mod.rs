@@ -1,10 +1,14 @@
 //! The checks and changes that depend on other objects, in the order of the real server's plugins.
 
 mod limit_ranges;
+mod matching;
+mod params;
 mod platform;
 mod pod_security;
 mod pods;
+mod policies;
 
+pub(crate) use policies::CompiledPolicies;
 use shakedown_objects::Value;
 
 use crate::auth::escalation;
@@ -49,5 +53,7 @@ pub(crate) async fn validate(
         pods::validate(operation, object, old)?;
     }
     platform::validate(operation, object, old)?;
-    Ok(())
+    let attempt = matching::Attempt { operation, action, object, old };
+    params::admit_reference(&attempt)?;
+    policies::admit(&attempt)
 }

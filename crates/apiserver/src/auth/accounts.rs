@@ -5,6 +5,7 @@ use shakedown_kinds::platform::namespaces::token_lifetime_fault;
 use shakedown_objects::{Path, Problems, Value, format_time, list, names, object, quoted, split_api_version};
 
 use super::{CREDENTIAL_ID, User, jwt, quoted_list};
+use crate::admission::{self, Action};
 use crate::error::{ApiError, Result, Subject};
 use crate::http::{Response, body, reply};
 use crate::resource::Codec;
@@ -31,7 +32,7 @@ pub(super) fn groups(namespace: &str) -> [String; 2] {
 }
 
 /// The `token` subresource.
-pub(crate) fn request_token(call: &Call) -> Result<Response> {
+pub(crate) async fn request_token(call: &Call<'_>) -> Result<Response> {
     let codec = Codec::builtin("authentication.k8s.io/v1", "TokenRequest");
     let operation = call.operation(call.write_options("CreateOptions", Problems::default())?);
     let (mut request, complaints) = body::read(call.request, &codec)?;
@@ -54,6 +55,7 @@ pub(crate) fn request_token(call: &Call) -> Result<Response> {
         problems.invalid(&Path::new("spec.expirationSeconds"), lifetime, fault);
     }
     ApiError::unless_valid(subject(""), &problems)?;
+    admission::validate(&operation, Action::Create, Some(&request), None).await?;
     if request["spec"]["audiences"].is_empty() {
         request["spec"].set("audiences", list![ISSUER]);
     }

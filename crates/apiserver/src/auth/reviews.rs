@@ -72,7 +72,11 @@ fn review_rules(server: &Server, user: &User, namespace: &str) -> Result<Value> 
 fn review_access(server: &Server, caller: &User, review: &Value) -> Result<Value> {
     let subject = Subject { group: "authorization.k8s.io", noun: "", name: "" };
     ApiError::unless_valid(subject, &validate_access(review))?;
-    let spec = &review["spec"];
+    Ok(decide(server, &review["spec"], (review.kind() == "SelfSubjectAccessReview").then_some(caller)))
+}
+
+/// The `status` of an access review, for the caller or else for the user whom its `spec` names.
+pub(crate) fn decide(server: &Server, spec: &Value, caller: Option<&User>) -> Value {
     let named = User {
         name: spec["user"].text().to_owned(),
         groups: spec["groups"].texts().map(str::to_owned).collect(),
@@ -88,9 +92,8 @@ fn review_access(server: &Server, caller: &User, review: &Value) -> Result<Value
         name: resource["name"].text(),
         path: url.is_set().then(|| url["path"].text()),
     };
-    let decision =
-        access.decide(server, if review.kind() == "SelfSubjectAccessReview" { caller } else { &named });
-    Ok(object! { "allowed" => decision.allowed, "reason" => decision.reason })
+    let decision = access.decide(server, caller.unwrap_or(&named));
+    object! { "allowed" => decision.allowed, "reason" => decision.reason }
 }
 
 fn validate_access(review: &Value) -> Problems {

@@ -36,6 +36,7 @@ pub(super) async fn one(call: &Call<'_>) -> Result<Response> {
 
 pub(super) async fn collection(call: &Call<'_>) -> Result<Response> {
     let (options, write_options) = checked(&requested(call)?)?;
+    let write_options = WriteOptions { is_collective: true, ..write_options };
     let page = Page::read(call).await?;
     for stored in &page.items {
         let operation = Operation { name: stored.value.name(), ..call.operation(write_options.clone()) };
@@ -94,5 +95,8 @@ pub(super) fn checked(options: &Value) -> Result<(DeleteOptions, WriteOptions)> 
         resource_version: options.at("preconditions.resourceVersion").as_str().map(Into::into),
         accepts_later: orphans == Some(false),
     };
-    Ok((delete, WriteOptions { dry_run: !options["dryRun"].is_empty(), ..WriteOptions::default() }))
+    let given = options.entries().filter(|(_, value)| !value.is_empty());
+    let given = given.map(|(key, value)| (key.as_str(), value)).collect();
+    let dry_run = !options["dryRun"].is_empty();
+    Ok((delete, WriteOptions { dry_run, given: Value::Map(given), ..WriteOptions::default() }))
 }

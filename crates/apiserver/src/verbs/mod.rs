@@ -8,7 +8,7 @@ mod instruction;
 mod list;
 mod options;
 mod patch;
-mod scale;
+pub(crate) mod scale;
 mod selection;
 mod watch;
 mod write;
@@ -53,7 +53,7 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
         _ if subresource == "binding" || call.resource.collection == "bindings" => {
             binding::answer(call).await
         }
-        (_, "token") => auth::request_token(call),
+        (_, "token") => auth::request_token(call).await,
         _ if reviews::is_review(&call.route.group) => reviews::answer(call).await,
         _ if !whole_object => {
             if !subresource.is_empty() {

@@ -1,6 +1,6 @@
 //! The options of writes, from the query and the headers.
 
-use shakedown_objects::{Path, Problems, Value};
+use shakedown_objects::{Path, Problems, Value, object};
 
 use super::Call;
 use crate::error::{ApiError, Result, Subject};
@@ -40,7 +40,17 @@ impl Call<'_> {
         let program = header(self.request, "user-agent").split('/').next().unwrap_or("");
         let manager =
             if manager.is_empty() { &program[..program.len().min(MAX_MANAGER_BYTES)] } else { manager };
-        Ok(WriteOptions { dry_run: !dry_run.is_empty(), manager: manager.into() })
+        let given = object! {
+            "dryRun" => Some(&dry_run).filter(|stages| !stages.is_empty()),
+            "fieldManager" => self.query.get("fieldManager"),
+            "fieldValidation" => self.query.get("fieldValidation"),
+        };
+        Ok(WriteOptions {
+            dry_run: !dry_run.is_empty(),
+            manager: manager.into(),
+            given,
+            is_collective: false,
+        })
     }
 
     /// Warns of unknown and repeated fields, or refuses them, as `fieldValidation` says.

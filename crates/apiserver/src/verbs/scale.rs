@@ -122,7 +122,7 @@ fn replicas_path(call: &Call, api_version: &str) -> Option<String> {
     Some(resource.strategy().scale_paths()?.spec_replicas.to_owned())
 }
 
-fn scale_of(object: &Value, paths: ScalePaths) -> Value {
+pub(crate) fn scale_of(object: &Value, paths: ScalePaths) -> Value {
     let metadata = &object["metadata"];
     let kept = ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"];
     let selector = match paths.selector.map_or(&Value::Null, |path| object.at(path)) {

@@ -32,6 +32,10 @@ pub(crate) struct WriteOptions {
     pub dry_run: bool,
     /// Who owns the fields that the write sets.
     pub manager: Str,
+    /// The options as the client gave them, for admission to show.
+    pub given: Value,
+    /// It is one of the deletions of a collection, for which admission is told no name.
+    pub is_collective: bool,
 }
 
 /// A write to one object.
@@ -61,7 +65,7 @@ impl<'a> Operation<'a> {
     /// A write that the server makes by itself.
     pub fn internal(server: &'a Server, resource: &'a Resource, namespace: &'a str, name: &'a str) -> Self {
         static ITSELF: LazyLock<User> = LazyLock::new(|| User::administrator("system:apiserver"));
-        let options = WriteOptions { dry_run: false, manager: "kube-apiserver".into() };
+        let options = WriteOptions { manager: "kube-apiserver".into(), ..WriteOptions::default() };
         Operation {
             server,
             resource,
