@@ -44,6 +44,13 @@ fn nesting_works_up_to_the_limit_and_is_refused_beyond_it() {
 }
 
 #[test]
+fn patterns_nest_as_far_as_the_stack_allows() {
+    let nested = |depth| format!("'a'.matches('{}a{}')", "(b|c?".repeat(depth), ")*".repeat(depth));
+    assert_eq!(run_on_small_stack(nested(15)), Ok(true.into()));
+    assert!(run_on_small_stack(nested(2000)).unwrap_err().contains("invalid matches argument"));
+}
+
+#[test]
 fn values_that_double_are_stopped() {
     for (start, step) in [("self.text", "x + x"), ("self.a", "[x, x]"), ("self.a", "{1: x, 2: x}")] {
         let source = format!("[{start}]{}", format!(".map(x, dyn({step}))").repeat(60));
