@@ -49,6 +49,7 @@
                   properties:
                     replicas: {type: integer}
                     labels: {type: object, additionalProperties: {type: string}}
+                    embedded: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}
                 status: {type: object, x-kubernetes-preserve-unknown-fields: true}
     quiet: true
   - &served {GET: "/apis/${id}.example.com/v1/widgets", until: {code: 200}, within: 30, quiet: true}
@@ -112,3 +113,29 @@
     type: apply
     body: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}
   - {<<: *status, body: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: ExternalName, externalName: a}}}
+
+- name: A job whose labels a status write has dropped shows those of its template
+  steps:
+  - POST: /apis/batch/v1/namespaces/${ns}/jobs
+    body: {metadata: {name: a}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}
+    quiet: true
+  - {PUT: "/apis/batch/v1/namespaces/${ns}/jobs/a/status", body: {metadata: {name: a}}, pick: [metadata.labels]}
+
+- name: Scaling warns as an update of the whole object does
+  steps:
+  - POST: /apis/apps/v1/namespaces/${ns}/statefulsets
+    body:
+      metadata: {name: a}
+      spec:
+        selector: {matchLabels: {app: web}}
+        template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1", env: [{name: A}, {name: A}]}]}}
+    quiet: true
+  - {PATCH: "/apis/apps/v1/namespaces/${ns}/statefulsets/a/scale", type: merge, body: {spec: {replicas: 2}}, pick: [spec]}
+
+- name: The nulls of an applied custom object are left to validation
+  steps:
+  - *definition
+  - *served
+  - {<<: *widget, body: {apiVersion: "${id}.example.com/v1", kind: Widget, metadata: {name: a}, spec: {labels: null}}}
+  - <<: *widget
+    body: {apiVersion: "${id}.example.com/v1", kind: Widget, metadata: {name: a}, spec: {embedded: {apiVersion: v1, kind: null}}}

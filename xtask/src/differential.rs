@@ -5,7 +5,7 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use shakedown_cluster::Cluster;
+use shakedown_cluster::{Cluster, Options};
 use shakedown_parity::Client;
 use shakedown_parity::differential::{Outcome, Servers};
 
@@ -15,7 +15,7 @@ use crate::real_server::RealServer;
 pub fn run(first_seed: u64, sequences: u64) -> Result<()> {
     let real = RealServer::start()?;
     let runtime = tokio::runtime::Runtime::new()?;
-    let cluster = runtime.block_on(Cluster::start())?;
+    let cluster = runtime.block_on(Cluster::start_with(Options::bare()))?;
     let (real_config, our_config) =
         (fs::read_to_string(real.kubeconfig())?, cluster.actor("parity").kubeconfig());
     let connect =

@@ -174,10 +174,13 @@ impl<'a> Codec<'a> {
     /// Like [`Codec::decode`], but the nulls in a custom resource stay, for validation to refuse.
     /// So do the empty fields of its metadata: they are stored and never served, so the next write is a change.
     pub fn decode_applied(&self, mut value: Value) -> Result<Value, DecodeError> {
-        let mut decoded = self.decode(value.clone())?;
-        if self.go_type.is_some() || !decoded.unknown.is_empty() {
-            return Ok(decoded.value);
-        }
+        let mut decoded = match self.decode(value.clone()) {
+            decoded if self.go_type.is_some() => return Ok(decoded?.value),
+            Ok(decoded) if !decoded.unknown.is_empty() => return Ok(decoded.value),
+            Ok(decoded) => decoded,
+            // A malformed embedded resource is also left to validation.
+            Err(_) => self.prune(object! { "metadata" => &value["metadata"] })?,
+        };
         let mut metadata = decoded.value.remove("metadata").unwrap_or_default();
         for (key, empty) in value["metadata"].entries().filter(|(_, value)| value.is_empty()) {
             metadata[key.as_str()] = empty.clone();

@@ -28,7 +28,7 @@ pools:
       $mostly:
       - {$some: [{name: A, value?: *word}, {name: B, value: *word}, {name: C, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]}
       - [{name: A, value: x}, {name: B}, {name: A, value: z}]
-    ports?: {$some: [{containerPort: 80, name?: http}, {containerPort: 443}, {containerPort: 80, protocol: UDP}]}
+    ports?: {$some: [{containerPort: 80, name?: http}, {containerPort: 90}, {containerPort: 80, protocol: UDP}]}
     resources?: {requests?: {cpu: {$one: [100m, "0.1", 1]}}, limits?: {memory: {$one: [1Gi, 1024Mi]}}}
   - name: side
     image: "side:1"

@@ -7,9 +7,10 @@ use shakedown_objects::Value;
 
 use crate::mask::pattern;
 
-/// Two values that a message can quote and ours does not match: the whole result of a patch, which holds a
-/// `resourceVersion`, and an empty map or list, which Go tells from a missing one.
-static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"Invalid value: ("\{.*\}"|\{\}|\[\]|null): "#));
+/// Two values that a message can quote and ours does not match: a whole patch or its result, as Go holds
+/// them by then, and an empty map or list, which Go tells from a missing one.
+static QUOTED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"Invalid value: ("\{.*\}"|"map\[.*\]"|\{\}|\[\]|null): |":(\{\}|\[\]|null)"#));
 
 pub(super) fn removed(mut answer: Value) -> Value {
     if answer.at("body.details.causes").is_empty() {

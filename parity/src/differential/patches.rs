@@ -96,8 +96,11 @@ impl Dice {
             .map(|_| {
                 let (mut path, value) = self.one(&places);
                 let parent = path[..path.rfind('/').unwrap_or(0)].to_owned();
-                let is_sibling =
-                    |(other, _): &&(String, _)| other.rsplit_once('/').is_some_and(|(way, _)| way == parent);
+                let is_sibling = |(other, value): &&(String, &Value)| {
+                    // A struct in the wrong place is many unknown fields, which Go reports in the order of its type.
+                    let may_move = *other == path || value.as_map().is_none();
+                    may_move && other.rsplit_once('/').is_some_and(|(way, _)| way == parent)
+                };
                 let siblings: Vec<_> = places.iter().filter(is_sibling).collect();
                 if path.ends_with("/0") && self.chance(40) {
                     path = format!("{parent}/{}", self.one(&["-", "-1"]));

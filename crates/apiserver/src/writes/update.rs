@@ -160,7 +160,7 @@ impl Operation<'_> {
         let tolerated = strategy.validate_change(self.subresource, object, old, &mut problems);
         self.warn(tolerated.0.iter().map(ToString::to_string));
         ApiError::unless_valid(Subject::kind(facts, self.name), &problems)?;
-        if self.subresource.is_empty() {
+        if matches!(self.subresource, "" | "scale") {
             self.warn(strategy.warnings(object, Some(old)));
         }
         Ok(())

@@ -148,6 +148,12 @@ impl CustomKind {
 impl Version {
     /// Conversion without a webhook: the object is relabelled, and loses what this version does not declare.
     fn adopt(&self, object: &mut Value) {
+        if object["metadata"].entries().any(|(_, value)| value.is_empty()) {
+            object["metadata"]
+                .as_map_mut()
+                .into_iter()
+                .for_each(|metadata| metadata.retain(|_, value| !value.is_empty()));
+        }
         if object.api_version() != self.api_version {
             object.set("apiVersion", &self.api_version);
         }
@@ -235,12 +241,6 @@ impl Strategy for CustomKind {
         if let Some(stored) = self.versions.iter().find(|version| version.api_version == object.api_version())
         {
             shaping::fill_defaults(stored.schema.root(), object);
-        }
-        if object["metadata"].entries().any(|(_, value)| value.is_empty()) {
-            object["metadata"]
-                .as_map_mut()
-                .into_iter()
-                .for_each(|metadata| metadata.retain(|_, value| !value.is_empty()));
         }
         self.served.adopt(object);
     }

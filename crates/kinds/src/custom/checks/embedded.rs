@@ -18,7 +18,8 @@ fn check_resource(resource: &Value, path: &Path, problems: &mut Problems) {
     for field in ["apiVersion", "kind"] {
         let path = path.child(field);
         match resource[field].as_str() {
-            None => problems.required(&path, ""),
+            None if resource.get(field).is_none() => problems.required(&path, ""),
+            None => problems.invalid(&path, &resource[field], "must be a string"),
             Some("") => problems.invalid(&path, "", "must not be empty"),
             Some(kind) if field == "kind" => check_kind_name(kind, &path, problems),
             Some(version) if version.matches('/').count() > 1 => {

@@ -70,8 +70,15 @@ impl Strategy for Job {
             if spec["podFailurePolicy"].is_set() { "Failed" } else { "TerminatingOrFailed" },
         );
         default_common(spec);
-        let labels = spec["template"].labels().clone();
-        job["metadata"].set_default("labels", labels);
+        self.to_served(job);
+    }
+
+    /// A job without labels shows those of its template, however it came to be stored so.
+    fn to_served(&self, job: &mut Value) {
+        if job.labels().is_null() {
+            let labels = job["spec"]["template"].labels().clone();
+            job["metadata"].set("labels", labels);
+        }
     }
 
     fn prepare_create(&self, job: &mut Value) {
