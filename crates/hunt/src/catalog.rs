@@ -1,6 +1,8 @@
 //! From a kind as a person writes it to the resource that a cluster serves.
 
+use shakedown_objects::Str;
 use shakedown_objects::builtin::ResourceFacts;
+use shakedown_objects::route::qualified;
 
 use crate::error::suggestion;
 use crate::scenario::{DEFAULT_NAMESPACE, Target};
@@ -20,15 +22,10 @@ pub(crate) enum KindError {
 /// One object, or where one would be.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Address {
-    /// `plural.group`, as [`resource_name`] gives it.
-    pub resource: String,
+    /// `plural.group`, or just the plural in the core group.
+    pub resource: Str,
     pub namespace: String,
     pub name: String,
-}
-
-/// `pods`, or `jobs.batch`.
-pub(crate) fn resource_name(plural: &str, group: &str) -> String {
-    if group.is_empty() { plural.to_owned() } else { format!("{plural}.{group}") }
 }
 
 impl Catalog {
@@ -66,7 +63,7 @@ impl Catalog {
     pub fn address(&self, target: &Target) -> Result<Address, KindError> {
         let facts = self.resolve(&target.kind)?;
         let (namespace, name) = (namespace_of(facts, target).to_owned(), target.name.clone());
-        Ok(Address { resource: resource_name(&facts.plural, &facts.group), namespace, name })
+        Ok(Address { resource: qualified(&facts.plural, &facts.group), namespace, name })
     }
 
     pub fn path(&self, target: &Target) -> Result<String, KindError> {

@@ -66,10 +66,6 @@ impl History {
         self.calls.get(&request)
     }
 
-    pub fn calls(&self) -> impl Iterator<Item = &Arc<Call>> {
-        self.calls.values()
-    }
-
     pub fn author(&self, change: &Change) -> Option<&Str> {
         self.call(change.origin?)?.actor.as_ref()
     }

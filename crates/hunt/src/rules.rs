@@ -4,13 +4,13 @@ use std::cell::RefCell;
 
 use shakedown_cel::{Environment, Inputs, Program, Type};
 use shakedown_cluster::Change;
+use shakedown_gateway::{Filter, Tracker};
+use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
-use shakedown_objects::route::Verb;
-use shakedown_objects::{Str, Value};
+use shakedown_objects::route::{Verb, qualified};
 
 use crate::catalog::{Catalog, KindError, namespace_of};
 use crate::error::{Place, Result};
-use crate::history::History;
 use crate::scenario::Target;
 use crate::world::{self, World};
 
@@ -34,7 +34,7 @@ pub(crate) struct Rule {
 pub(crate) struct View<'a> {
     pub world: &'a World,
     pub catalog: &'a Catalog,
-    pub history: &'a History,
+    pub tracker: &'a Tracker,
 }
 
 /// Why a rule does not hold, and for which object if it is about each.
@@ -70,6 +70,10 @@ impl Rule {
 
     pub fn is_transition(&self) -> bool {
         self.program.mentions("oldSelf")
+    }
+
+    pub fn counts_requests(&self) -> bool {
+        self.program.host_calls().iter().any(|call| call.function == "requests")
     }
 
     /// The kinds that it names outright, and where.
@@ -168,12 +172,6 @@ impl View<'_> {
             .find(|known| known.as_str() == verb)
             .ok_or_else(|| format!("unknown verb `{verb}`"))?;
         let Some(facts) = self.find(kind)? else { return Ok(0) };
-        let routes = self.history.calls().filter(|call| call.actor.as_ref().map(Str::as_str) == Some(actor));
-        let routes = routes.filter_map(|call| call.route.as_ref());
-        Ok(routes
-            .filter(|route| {
-                route.verb == verb && route.group == facts.group && route.resource == facts.plural
-            })
-            .count())
+        Ok(self.tracker.count(&Filter::new(actor, verb, &qualified(&facts.plural, &facts.group))))
     }
 }

@@ -10,7 +10,7 @@ use crate::baseline::Baseline;
 use crate::plan::{Disturbance, Fault, Plan};
 use crate::run::{Ending, Outcome};
 use crate::scenario::Scenario;
-use crate::trigger::{Sighting, Trigger};
+use crate::trigger::{Request, Sighting, Trigger};
 
 /// Holds each request that can matter and crashes at each write. When a held request left room for the user's
 /// next step, that step goes first in the next plan, and so on until a wait stands in the way.
@@ -38,7 +38,8 @@ impl Search {
         // A request that only some calm runs make would give a finding that only sometimes replays.
         let is_flighty = |single: &Disturbance| !baseline.sightings.iter().all(|run| single.at.fires_in(run));
         singles.sort_by_cached_key(|single| {
-            (is_flighty(single), single.fault == Fault::CrashBefore, !single.at.request.verb.writes())
+            let Request { actor, verb, .. } = &single.at.request;
+            (is_flighty(single), !scenario.tests(actor), single.fault == Fault::CrashBefore, !verb.writes())
         });
         Search { queue: singles.into_iter().map(|single| Plan(vec![single])).collect() }
     }
@@ -68,8 +69,11 @@ impl Search {
 }
 
 fn faults(scenario: &Scenario, baseline: &Baseline, sighting: &Sighting) -> &'static [Fault] {
-    if sighting.request.verb.writes() {
-        return &[Fault::Hold, Fault::CrashAfter, Fault::CrashBefore];
+    match (scenario.tests(&sighting.request.actor), sighting.request.verb.writes()) {
+        (true, true) => return &[Fault::Hold, Fault::CrashAfter, Fault::CrashBefore],
+        (true, false) => {}
+        (false, true) => return &[Fault::Hold],
+        (false, false) => return &[],
     }
     // Holding a read is like holding the next write, unless a later step changes what the read would see.
     let reads = |target| {

@@ -12,8 +12,9 @@ use crate::state;
 use crate::world;
 
 const MAX_LINES: usize = 10;
-const EDITS_SHOWN: usize = 2;
-const LONGEST_VALUE: usize = 48;
+/// Past this many characters, a line tells no further edits.
+const ENOUGH_TOLD: usize = 40;
+const LONGEST_VALUE: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
@@ -122,17 +123,16 @@ fn describe(history: &History, change: &Change) -> Option<Line> {
         (Some(before), None) if before.is_being_deleted() => format!("lets {label} go"),
         (Some(before), Some(after)) if before.is_being_deleted() || !after.is_being_deleted() => {
             let edits = state::edits(before, after);
-            let mut told: Vec<String> = edits
-                .iter()
-                .take(EDITS_SHOWN)
-                .filter(|edit| !edit.is_masked())
-                .map(ToString::to_string)
-                .collect();
-            if told.is_empty() {
-                told.push(edits.first()?.to_string());
+            let (first, rest) = edits.split_first()?;
+            let mut told = first.to_string();
+            for edit in rest.iter().filter(|edit| !edit.is_masked()) {
+                if told.len() > ENOUGH_TOLD {
+                    told += ", …";
+                    break;
+                }
+                told += &format!(", {edit}");
             }
-            let more = if edits.len() > told.len() { ", …" } else { "" };
-            format!("{label}: {}{more}", told.join(", "))
+            format!("{label}: {told}")
         }
         (Some(_), _) => format!("deletes {label}"),
     };

@@ -10,7 +10,6 @@ use shakedown_gateway::{Call, Traffic};
 use shakedown_objects::route::{Route, Verb};
 use shakedown_objects::{Str, Value};
 
-use crate::catalog::resource_name;
 use crate::history::{Entry, History};
 use crate::scenario::USER;
 use crate::state::{self, Edit};
@@ -38,7 +37,7 @@ pub struct Request {
     pub actor: Str,
     pub verb: Verb,
     /// `plural.group`.
-    pub resource: String,
+    pub resource: Str,
     #[serde(default, skip_serializing_if = "str::is_empty")]
     pub subresource: Str,
     #[serde(default, skip_serializing_if = "str::is_empty")]
@@ -53,7 +52,7 @@ impl Request {
         (actor != USER && *verb != Verb::Watch && !world::is_chatter(group, resource)).then(|| Request {
             actor: actor.clone(),
             verb: *verb,
-            resource: resource_name(resource, group),
+            resource: route.qualified_resource(),
             subresource: subresource.clone(),
             namespace: namespace.clone(),
         })

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shakedown_cluster::Cluster;
+use shakedown_gateway::Filter;
 use tokio::sync::OwnedSemaphorePermit;
 
 pub(crate) use sandbox::build;
@@ -125,12 +126,13 @@ struct Run<'a> {
 /// Dropping the future kills the run's processes and removes its folder.
 pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Outcome> {
     let Job { scenario, manner } = job;
-    let cluster = Cluster::start_with(shakedown_cluster::Options::bare())
-        .await
-        .map_err(Error::machine("start a cluster"))?;
+    let cluster = Cluster::start().await.map_err(Error::machine("start a cluster"))?;
     let sandbox = Sandbox::new(scenario)?;
     let user = User::new(&cluster, cluster.actor(USER), &sandbox);
+    scenario.pods.iter().for_each(|rule| cluster.pods().add(rule.clone()));
+    let_built_ins_rest(&cluster).await;
     let set_up = user.set_up(&scenario.setup).await?;
+    let_built_ins_rest(&cluster).await;
 
     let (journal, objects) = Journal::follow(&cluster);
     let plan = match manner {
@@ -167,6 +169,18 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
         catalog: run.observer.catalog.clone(),
         notes: run.notes,
     })
+}
+
+/// The built-in controllers share the run's thread, so they are at rest once turns go by without a request.
+async fn let_built_ins_rest(cluster: &Cluster) {
+    const QUIET_TURNS: usize = 8;
+    let requests = || cluster.gateway().tracker().count(&Filter::default());
+    let (mut counted, mut quiet_turns) = (requests(), 0);
+    while quiet_turns < QUIET_TURNS {
+        tokio::task::yield_now().await;
+        quiet_turns =
+            if std::mem::replace(&mut counted, requests()) == counted { quiet_turns + 1 } else { 0 };
+    }
 }
 
 impl<'a> Run<'a> {

@@ -13,7 +13,7 @@ use super::stillness::Stillness;
 use crate::catalog::Catalog;
 use crate::checks::Violation;
 use crate::error::Result;
-use crate::history::{Entry, History, Journal};
+use crate::history::{Entry, Journal};
 use crate::rules::{Breach, Rule, View};
 use crate::scenario::{Action, Scenario, Step};
 use crate::state::{self, Ignored, Snapshot};
@@ -84,7 +84,7 @@ impl<'a> Observer<'a> {
     }
 
     pub fn check(&self, rule: &Rule) -> Result<(), Breach> {
-        rule.check(self.view(&self.journal.read()), None)
+        rule.check(self.view(), None)
     }
 
     pub fn wait_for(&mut self, rule: &'a Rule) {
@@ -121,10 +121,17 @@ impl<'a> Observer<'a> {
         while let Some(entry) = history.entries.get(self.seen) {
             self.seen += 1;
             match entry {
-                Entry::Traffic(traffic) => self.follow(traffic),
+                Entry::Traffic(traffic) => {
+                    self.follow(traffic);
+                    if matches!(traffic, Traffic::Request(_))
+                        && self.scenario.rules().any(|rule| rule.counts_requests())
+                    {
+                        self.check_rules(None)?;
+                    }
+                }
                 Entry::Change(change) => {
                     self.apply(change);
-                    self.check_rules(&history, Some(change))?;
+                    self.check_rules(Some(change))?;
                 }
                 Entry::Step { .. } | Entry::Struck { .. } | Entry::Lifted { .. } | Entry::Exited { .. } => {
                     self.repeats.clear();
@@ -135,28 +142,28 @@ impl<'a> Observer<'a> {
         Ok(())
     }
 
-    pub fn check_rules(&mut self, history: &History, change: Option<&Change>) -> Result<(), Stop> {
+    pub fn check_rules(&mut self, change: Option<&Change>) -> Result<(), Stop> {
         for rule in &self.scenario.always {
-            let Err(breach) = rule.check(self.view(history), change) else { continue };
+            let Err(breach) = rule.check(self.view(), change) else { continue };
             let Some(error) = &breach.error else { return Err(Violation::always(rule, &breach).into()) };
             self.check_kinds(&[])?;
             let object = breach.object.as_ref().or(change.map(world::subject));
             let occasion = match (object, &breach.object) {
                 (Some(object), Some(_)) => format!("for {}", world::label_of(object)),
                 (Some(object), None) => format!("after a change of {}", world::label_of(object)),
-                (None, _) => "at the start".to_owned(),
+                (None, _) => "on the whole cluster".to_owned(),
             };
             return Err(rule
                 .place
                 .mistake(format_args!("the rule `{}` cannot be evaluated {occasion}: {error}", rule.name))
                 .into());
         }
-        self.awaited = self.awaited.filter(|rule| rule.check(self.view(history), None).is_err());
+        self.awaited = self.awaited.filter(|rule| rule.check(self.view(), None).is_err());
         Ok(())
     }
 
-    fn view<'v>(&'v self, history: &'v History) -> View<'v> {
-        View { world: &self.world, catalog: &self.catalog, history }
+    fn view(&self) -> View<'_> {
+        View { world: &self.world, catalog: &self.catalog, tracker: self.cluster.gateway().tracker() }
     }
 
     /// Kinds that have gone stay known, so that rules about them keep their meaning.

@@ -13,7 +13,7 @@ use crate::scenario::Step;
 impl<'a> Run<'a> {
     pub(super) async fn play(&mut self) -> Result<(), Stop> {
         let scenario = self.scenario;
-        self.observer.check_rules(&self.journal.read(), None)?;
+        self.observer.check_rules(None)?;
         for (position, step) in scenario.steps.iter().enumerate() {
             self.position = position;
             match step.awaited() {
@@ -65,6 +65,7 @@ impl<'a> Run<'a> {
     async fn act(&mut self, step: &Step) -> Result<(), Stop> {
         let mut early = !self.settle_before(step).await?;
         let Some(baseline) = self.baseline() else { return self.act_calmly(step).await };
+        let mut retried = false;
         loop {
             let refusal = match self.attempt(step, early).await? {
                 Reception::Refused { cause, output } if !step.refused => {
@@ -75,16 +76,18 @@ impl<'a> Run<'a> {
                 }
                 _ => return Ok(()),
             };
-            // As a user would, try again whenever the cluster has moved on and settled.
+            // As a user would, try again once the cluster has settled, and then whenever it has moved on.
             self.attend()?;
             let progress = self.observer.changes;
             self.lift(|_| true)?;
-            if self.until(Run::settled, |run| run.observer.changes > progress, self.patience()).await?
+            if self
+                .until(Run::settled, |run| !retried || run.observer.changes > progress, self.patience())
+                .await?
                 == Waited::GaveUp
             {
                 return Err(self.stuck(step, vec![refusal]));
             }
-            early = !self.settle_before(step).await?;
+            (early, retried) = (!self.settle_before(step).await?, true);
         }
     }
 

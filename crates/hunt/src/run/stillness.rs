@@ -9,8 +9,8 @@ use tokio::time::Instant;
 
 use super::Silences;
 
-/// One sample could fall between a thread that wakes another and that other's waking.
-const SAMPLES_FOR_QUIET: u32 = 2;
+/// A client that is opening a connection sleeps through a few exchanges before its request shows.
+const SAMPLES_FOR_QUIET: u32 = 4;
 
 pub(super) struct Stillness {
     pub sampled_at: Instant,

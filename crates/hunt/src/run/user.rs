@@ -1,12 +1,14 @@
 //! What the user does: the setup, and the steps that act.
 
 use shakedown_cluster::{Client, Cluster, RequestError};
+use shakedown_gateway::Filter;
 use shakedown_objects::Value;
+use shakedown_objects::route::qualified;
 
 use super::sandbox::{SHOWN_LINES, Sandbox};
 use crate::catalog::Catalog;
 use crate::error::{Error, Place, Result};
-use crate::scenario::{Action, Manifest, Program, Step, Target};
+use crate::scenario::{Action, Injection, Manifest, Program, Step, Target};
 
 #[derive(Clone)]
 pub(super) struct User<'a> {
@@ -51,6 +53,7 @@ impl<'a> User<'a> {
         let (target, answer) = match &step.action {
             Action::Apply(manifests) => return self.apply(manifests).await,
             Action::Run(program) => return self.run(program).await,
+            Action::Inject(injection) => return self.inject(injection, &step.place),
             Action::Wait(_) => return Ok(Reception::Accepted),
             Action::Patch { target, merge } => {
                 (target, self.client.merge(&self.path(target, &step.place)?, merge).await)
@@ -81,6 +84,18 @@ impl<'a> User<'a> {
         }
         let cause = format!("`{}` failed ({status})", program.command[0]);
         Ok(Reception::Refused { cause, output: process.last_lines(SHOWN_LINES) })
+    }
+
+    fn inject(
+        &self,
+        Injection { actor, verb, kind, nth, error }: &Injection,
+        place: &Place,
+    ) -> Result<Reception> {
+        let catalog = Catalog(self.cluster.server().resources());
+        let facts = catalog.resolve(kind).map_err(|error| place.mistake(error))?;
+        let filter = Filter::new(actor, *verb, &qualified(&facts.plural, &facts.group));
+        self.cluster.gateway().tracker().fail_nth(filter, *nth, *error);
+        Ok(Reception::Accepted)
     }
 
     fn path(&self, target: &Target, place: &Place) -> Result<String> {

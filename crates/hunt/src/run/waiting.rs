@@ -3,6 +3,7 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{Ending, Manner, Run, Stop};
@@ -93,7 +94,12 @@ impl Run<'_> {
                 self.observer.stillness.sampled_at + (quiet / 3).clamp(*SAMPLING.start(), *SAMPLING.end());
             tokio::select! {
                 () = self.journal.written() => {}
-                () = sleep_until(due) => self.sample()?,
+                () = sleep_until(due) => {
+                    // What is on the wire must be read before its sender's sleep is taken for rest.
+                    yield_now().await;
+                    self.attend()?;
+                    self.sample()?;
+                }
             }
         }
     }

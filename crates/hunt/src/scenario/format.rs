@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use shakedown_cluster::PodRule;
 use shakedown_objects::Value;
+use shakedown_objects::route::Verb;
 
 pub(super) const VERSION: i64 = 1;
 
@@ -18,6 +20,8 @@ pub(super) struct File {
     #[serde(default)]
     pub setup: Vec<Value>,
     pub controllers: Vec<Controller>,
+    #[serde(default)]
+    pub pods: Vec<PodRule>,
     pub steps: Vec<Step>,
     #[serde(default)]
     pub always: Vec<Rule>,
@@ -42,7 +46,10 @@ pub(super) struct Controller {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a step: a map with `apply`, `patch`, `delete`, `run` or `wait`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a step: a map with `apply`, `patch`, `delete`, `run`, `inject` or `wait`"
+)]
 pub(super) struct Step {
     pub apply: Option<Value>,
     pub patch: Option<String>,
@@ -50,6 +57,7 @@ pub(super) struct Step {
     pub delete: Option<String>,
     pub run: Option<Vec<Value>>,
     pub wait: Option<Value>,
+    pub inject: Option<Injection>,
     #[serde(default)]
     pub refused: bool,
 }
@@ -60,6 +68,19 @@ pub(super) struct Rule {
     pub name: Option<String>,
     pub each: Option<String>,
     pub rule: Value,
+}
+
+/// One request that fails.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with `actor`, `verb`, `kind` and `error`")]
+pub(crate) struct Injection {
+    pub actor: String,
+    pub verb: Verb,
+    pub kind: String,
+    /// Counted from the start of the run. Without it, the next one.
+    #[serde(default)]
+    pub nth: usize,
+    pub error: u16,
 }
 
 /// Which of the built-in checks are on.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use shakedown_cluster::controller_names;
+use shakedown_objects::Value;
 use shakedown_objects::yaml::Document;
-use shakedown_objects::{Value, json};
 
 use super::{Action, Controller, Manifest, Program, Scenario, Step, Target, USER, format, manifests};
 use crate::error::{Error, Place, Result, suggestion};
@@ -49,7 +50,7 @@ impl Source {
     fn scenario(&self) -> Result<Scenario> {
         let file = self.parse()?;
         let timeout = self.duration("timeout", &file.timeout)?.unwrap_or(DEFAULT_TIMEOUT);
-        let mut steps = each("steps", &file.steps, |path, step| self.step(path, step))?;
+        let mut steps = each("steps", &file.steps, |path, step| self.step(path, step, &file.controllers))?;
         steps.iter_mut().zip(1..).for_each(|(step, number)| step.number = number);
         let stem = || self.place.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Scenario {
@@ -60,6 +61,7 @@ impl Source {
             build: file.build.as_ref().map(|command| self.program("build", command)).transpose()?,
             setup: each("setup", &file.setup, |path, entry| self.manifests(path, entry))?.concat(),
             controllers: self.controllers(&file.controllers)?,
+            pods: file.pods.clone(),
             steps,
             always: each("always", &file.always, |path, rule| self.rule(path, rule, true))?,
             eventually: each("eventually", &file.eventually, |path, rule| self.rule(path, rule, false))?,
@@ -78,11 +80,7 @@ impl Source {
                 format!("version {version} is not known; this shakedown reads version {}", format::VERSION);
             return Err(self.at("version").mistake(cause));
         }
-        // A key with nothing after it is as good as absent.
-        let mut value = self.document.value.clone();
-        value.as_map_mut().into_iter().for_each(|map| map.retain(|_, value| value.is_set()));
-        let tree: serde_json::Value =
-            serde_json::from_slice(&json::to_bytes(&value)).map_err(|error| self.place.mistake(error))?;
+        let tree = serde_json::to_value(&self.document.value).map_err(|error| self.place.mistake(error))?;
         serde_path_to_error::deserialize(tree).map_err(|error| {
             let path = error.path().to_string();
             self.at(&path).mistake(reworded(path.trim_start_matches('.'), &error.into_inner().to_string()))
@@ -93,7 +91,7 @@ impl Source {
         if written.is_empty() {
             return Err(self.at("controllers").mistake("a scenario needs at least one controller"));
         }
-        let mut taken = vec![USER.to_owned()];
+        let mut taken: Vec<String> = controller_names().chain([USER]).map(String::from).collect();
         each("controllers", written, |path, format::Controller { name, command, env }| {
             if name.is_empty() || taken.contains(name) {
                 return Err(self
@@ -132,35 +130,43 @@ impl Source {
         }
     }
 
-    fn step(&self, path: &str, step: &format::Step) -> Result<Step> {
-        let format::Step { apply, patch, merge, delete, run, wait, refused } = step;
+    fn step(&self, path: &str, step: &format::Step, controllers: &[format::Controller]) -> Result<Step> {
+        let format::Step { apply, patch, merge, delete, run, inject, wait, refused } = step;
         let (place, key) = (self.at(path), |key: &str| format!("{path}.{key}"));
         if patch.is_some() != merge.as_ref().is_some_and(|merge| merge.as_map().is_some()) {
             return Err(
                 place.mistake("`patch` names an object, and `merge` beside it gives the changes, as a map")
             );
         }
-        let action = match (apply, patch, delete, run, wait) {
-            (Some(entry), None, None, None, None) => Action::Apply(self.manifests(&key("apply"), entry)?),
-            (None, Some(target), None, None, None) => Action::Patch {
-                target: self.target(&key("patch"), target)?,
-                merge: merge.clone().unwrap_or_default(),
-            },
-            (None, None, Some(target), None, None) => Action::Delete(self.target(&key("delete"), target)?),
-            (None, None, None, Some(command), None) => Action::Run(self.program(&key("run"), command)?),
-            (None, None, None, None, Some(_)) if *refused => {
-                return Err(place.mistake("a `wait` cannot be refused"));
-            }
-            (None, None, None, None, Some(rule)) => {
-                let source = self.word(&key("wait"), rule)?;
-                Action::Wait(Arc::new(Rule::compile(None, None, &source, self.at(&key("wait")))?))
-            }
-            _ => {
-                return Err(
-                    place.mistake("a step has exactly one of `apply`, `patch`, `delete`, `run` and `wait`")
-                );
-            }
+        let mut actions = Vec::new();
+        if let Some(entry) = apply {
+            actions.push(Action::Apply(self.manifests(&key("apply"), entry)?));
+        }
+        if let Some((target, merge)) = patch.as_ref().zip(merge.clone()) {
+            actions.push(Action::Patch { target: self.target(&key("patch"), target)?, merge });
+        }
+        if let Some(target) = delete {
+            actions.push(Action::Delete(self.target(&key("delete"), target)?));
+        }
+        if let Some(command) = run {
+            actions.push(Action::Run(self.program(&key("run"), command)?));
+        }
+        if let Some(injection) = inject {
+            check_injection(injection, controllers).map_err(|cause| place.mistake(cause))?;
+            actions.push(Action::Inject(injection.clone()));
+        }
+        if let Some(rule) = wait {
+            let source = self.word(&key("wait"), rule)?;
+            actions.push(Action::Wait(Arc::new(Rule::compile(None, None, &source, self.at(&key("wait")))?)));
+        }
+        let Ok([action]) = <[Action; 1]>::try_from(actions) else {
+            return Err(place.mistake(
+                "a step has exactly one of `apply`, `patch`, `delete`, `run`, `inject` and `wait`",
+            ));
         };
+        if *refused && matches!(action, Action::Inject(_) | Action::Wait(_)) {
+            return Err(place.mistake("a step of this sort cannot be refused"));
+        }
         Ok(Step { number: 0, action, refused: *refused, place })
     }
 
@@ -202,6 +208,19 @@ impl Source {
     }
 }
 
+fn check_injection(injection: &format::Injection, controllers: &[format::Controller]) -> Result<(), String> {
+    let mut actors: Vec<&str> = controllers.iter().map(|controller| controller.name.as_str()).collect();
+    actors.extend(Vec::from_iter(controller_names()));
+    let format::Injection { actor, error, .. } = injection;
+    if actor != USER && !actors.contains(&actor.as_str()) {
+        return Err(format!("there is no actor `{actor}`{}", suggestion(actor, actors).unwrap_or_default()));
+    }
+    if !(400..600).contains(error) {
+        return Err(format!("`error` is an HTTP status from 400 to 599, and {error} is not"));
+    }
+    Ok(())
+}
+
 /// Puts serde's complaint in a YAML author's words.
 fn reworded(path: &str, complaint: &str) -> String {
     let mut quoted = complaint.split('`').skip(1).step_by(2);
@@ -218,6 +237,7 @@ fn reworded(path: &str, complaint: &str) -> String {
     let complaint = complaint
         .replace("invalid type:", "found")
         .replace("a sequence", "a list")
-        .replace("found sequence", "found a list");
+        .replace("found sequence", "found a list")
+        .replace("found null", "found nothing");
     if path.is_empty() { complaint } else { format!("{path}: {complaint}") }
 }

@@ -11,11 +11,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use shakedown_cluster::PodRule;
 use shakedown_objects::Value;
 
 use crate::error::Place;
 use crate::rules::Rule;
-pub(crate) use format::Checks;
+pub(crate) use format::{Checks, Injection};
 pub(crate) use template::expand;
 
 pub(crate) const DEFAULT_NAMESPACE: &str = "default";
@@ -32,6 +33,7 @@ pub struct Scenario {
     pub(crate) build: Option<Program>,
     pub(crate) setup: Vec<Manifest>,
     pub(crate) controllers: Vec<Controller>,
+    pub(crate) pods: Vec<PodRule>,
     pub(crate) steps: Vec<Step>,
     pub(crate) always: Vec<Arc<Rule>>,
     pub(crate) eventually: Vec<Arc<Rule>>,
@@ -78,6 +80,7 @@ pub(crate) enum Action {
     Patch { target: Target, merge: Value },
     Delete(Target),
     Run(Program),
+    Inject(Injection),
     Wait(Arc<Rule>),
 }
 
@@ -123,7 +126,7 @@ impl Step {
                 Some(manifests.iter().map(|manifest| Target::of(&manifest.object)).collect())
             }
             Action::Patch { target, .. } | Action::Delete(target) => Some(vec![target.clone()]),
-            Action::Wait(_) => Some(Vec::new()),
+            Action::Inject(_) | Action::Wait(_) => Some(Vec::new()),
             Action::Run(_) => None,
         }
     }
@@ -132,6 +135,10 @@ impl Step {
 impl Scenario {
     pub fn file(&self) -> &std::path::Path {
         &self.place.file
+    }
+
+    pub(crate) fn tests(&self, actor: &str) -> bool {
+        self.controllers.iter().any(|controller| controller.name == actor)
     }
 
     pub(crate) fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {

@@ -127,6 +127,10 @@ impl Flattener<'_> {
                         "ownerReferences" => {
                             format!("{}/{}", item.kind(), self.aliases.mask(item["name"].text()))
                         }
+                        // Endpoints are in the order of their addresses, which is the order of arrival.
+                        _ if item.at("targetRef.kind") == "Pod" => {
+                            self.aliases.mask(item.at("targetRef.name").text())
+                        }
                         _ => position.to_string(),
                     };
                     self.visit(&format!("{path}[{index}]"), key, &item);
