@@ -1,0 +1,112 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use shakedown_objects::{Value, json};
+use tempfile::TempDir;
+
+/// Defines tests, and `ALL` to list them.
+macro_rules! tests {
+    ($($(#[$doc:meta])* fn $name:ident() $body:block)*) => {
+        pub const ALL: &[(&str, fn())] = &[$((stringify!($name), $name)),*];
+        $($(#[$doc])* fn $name() $body)*
+    };
+}
+pub(crate) use tests;
+
+const WIDGETS: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+";
+
+/// A folder with `scenario.yaml`, the CRD of widgets and `widget.yaml`.
+pub struct Project(TempDir);
+
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    #[track_caller]
+    pub fn expect(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        json::parse(self.stdout.as_bytes()).unwrap()
+    }
+}
+
+impl Project {
+    /// `${SELF}` in the scenario is this program.
+    pub fn new(scenario: &str) -> Self {
+        let project = Project(tempfile::Builder::new().prefix("a project é").tempdir().unwrap());
+        fs::create_dir(project.path("tmp")).unwrap();
+        project.write("widgets.yaml", WIDGETS);
+        project.write(
+            "widget.yaml",
+            "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {size: 1}}",
+        );
+        project.write("scenario.yaml", scenario);
+        project
+    }
+
+    /// A scenario with these planted controllers. `rest` starts at line 5 if there is one of them.
+    pub fn with(controllers: &[&str], rest: &str) -> Self {
+        let entry =
+            |name| format!("  - {{name: {name}, command: ['${{SELF}}'], env: {{PLANTED: {name}}}}}\n");
+        let controllers: String = controllers.iter().map(entry).collect();
+        Project::new(&format!("version: 1\nsetup: [widgets.yaml]\ncontrollers:\n{controllers}{rest}"))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// A leading `FIXED` runs the corrected controllers.
+    pub fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shakedown"));
+        command
+            .current_dir(self.0.path())
+            .env("SELF", std::env::current_exe().unwrap())
+            .env("TMPDIR", self.path("tmp"));
+        if words.starts_with("FIXED ") {
+            command.env("FIXED", "1");
+        }
+        command.args(words.trim_start_matches("FIXED ").split(' '));
+        command
+    }
+
+    pub fn shakedown(&self, words: &str) -> Output {
+        let output = self.command(words).output().unwrap();
+        self.assert_tidy();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Output {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    pub fn assert_tidy(&self) {
+        assert_eq!(fs::read_dir(self.path("tmp")).unwrap().count(), 0, "a temporary folder was left");
+    }
+}
