@@ -2,6 +2,7 @@
 
 mod clients;
 
+mod demo;
 mod lint;
 
 mod parity;
@@ -26,6 +27,9 @@ use clap::Parser;
 /// The project's chores. Each installs the programs it needs into `$SHAKEDOWN_TOOLS` (`~/.cache/shakedown`).
 #[derive(Parser)]
 enum Chore {
+    /// Build shakedown and the example operator, and hunt it with its flaw and without
+    Demo,
+
     /// Generate the roles and other objects of a new cluster, from a real server
     Bootstrap {
         /// Write nothing, and fail if the objects are stale
@@ -89,6 +93,7 @@ enum Chore {
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        Chore::Demo => demo::run(),
         Chore::Bootstrap { check } => bootstrap::generate(check),
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),

@@ -2,12 +2,12 @@
 # In a disturbed run a step may start as soon as the one before it has finished.
 version: 1
 name: publishing waits for the render
-build: [cargo, build, --quiet, --package, packages, --target-dir, ../../../target]
+build: [cargo, build, --quiet, --release, --package, packages, --target-dir, ../../../target]
 setup:
   - ../crds/
 controllers:
   - name: packages
-    command: [../../../target/debug/packages]
+    command: [../../../target/release/packages]
 steps:
   - apply:
       apiVersion: packages.example.com/v1alpha2
