@@ -1,6 +1,10 @@
 //! One module for each controller.
 
+mod garbage_collector;
 mod namespace_defaults;
+mod namespace_deletion;
+mod role_aggregation;
+mod storage_protection;
 
 use crate::{Start, nodes};
 
@@ -9,4 +13,9 @@ pub(crate) const ALL: &[(&str, Start)] = &[
     ("persistent-volume-binder", |api| Box::pin(nodes::volume_binder(api))),
     ("service-account-controller", |api| Box::pin(namespace_defaults::service_accounts(api))),
     ("root-ca-cert-publisher", |api| Box::pin(namespace_defaults::root_certificates(api))),
+    ("generic-garbage-collector", |api| Box::pin(garbage_collector::run(api))),
+    ("namespace-controller", |api| Box::pin(namespace_deletion::run(api))),
+    ("clusterrole-aggregation-controller", |api| Box::pin(role_aggregation::run(api))),
+    ("pvc-protection-controller", |api| Box::pin(storage_protection::claims(api))),
+    ("pv-protection-controller", |api| Box::pin(storage_protection::volumes(api))),
 ];

@@ -12,7 +12,7 @@ use shakedown_gateway::Client;
 use shakedown_objects::{Str, Value, object};
 
 use super::cache::version_of;
-use super::{Cache, Caches, Key, Resource, Result};
+use super::{Cache, Caches, Key, PrivateCache, Resource, Result};
 
 const JSON: &str = "application/json";
 
@@ -40,6 +40,11 @@ impl Api {
     pub fn cache(&self, resource: &Resource) -> Arc<Cache> {
         let watch = || Watched { cache: self.caches.of(resource), version: 1, removed: HashMap::new() };
         self.watched.lock().entry(resource.clone()).or_insert_with(watch).cache.clone()
+    }
+
+    /// For a resource that may cease to be served, or for one namespace. No sync waits for it.
+    pub fn private_cache(&self, resource: &Resource, namespace: &str) -> PrivateCache {
+        self.caches.private(resource, namespace)
     }
 
     /// Returns once the controller's caches are filled, and show all that it has written so far.
@@ -78,13 +83,29 @@ impl Api {
         self.write(resource, Method::PATCH, &path, "application/merge-patch+json", &patch).await
     }
 
+    /// Fails with a conflict unless the object is the latest version, or gone.
+    pub async fn remove_finalizer(&self, resource: &Resource, object: &Value, finalizer: &str) -> Result {
+        let others: Value = object.finalizers().filter(|other| *other != finalizer).collect();
+        // A namespace has more finalizers in its spec.
+        let is_last_hold = others.is_empty()
+            && object.is_being_deleted()
+            && object.at("metadata.deletionGracePeriodSeconds").int() == 0
+            && object.at("spec.finalizers").is_empty();
+        let mut patch = Value::Null;
+        patch["metadata"]["finalizers"] = (!others.is_empty()).then_some(others).into();
+        if self.patch(resource, object, patch).await.tolerate(&[404])?.is_none() || is_last_hold {
+            self.note_removal(resource, object);
+        }
+        Ok(())
+    }
+
     /// Deletes that very object, and never a later namesake. `options` are further `DeleteOptions`, or null.
     pub async fn delete(&self, resource: &Resource, object: &Value, mut options: Value) -> Result {
         options.set_default("preconditions", object! { "uid" => object.uid() });
         let path = resource.path(object.namespace(), object.name());
         let answer = self.write(resource, Method::DELETE, &path, JSON, &options).await?;
         if !answer.is_being_deleted() {
-            self.note(resource, |watched| _ = watched.removed.insert(object.uid().into(), Key::of(object)));
+            self.note_removal(resource, object);
         }
         Ok(())
     }
@@ -101,6 +122,10 @@ impl Api {
         let answer = self.client.send(method, path, content_type, body).await?;
         self.note(resource, |watched| watched.version = watched.version.max(version_of(&answer)));
         Ok(answer)
+    }
+
+    fn note_removal(&self, resource: &Resource, object: &Value) {
+        self.note(resource, |watched| _ = watched.removed.insert(object.uid().into(), Key::of(object)));
     }
 
     fn note(&self, resource: &Resource, change: impl FnOnce(&mut Watched)) {

@@ -1,6 +1,7 @@
 //! A copy of one resource, kept by a list and a watch.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,11 +9,14 @@ use parking_lot::{Mutex, RwLock};
 use shakedown_gateway::Client;
 use shakedown_objects::{Str, Value};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
+use tokio::task::AbortHandle;
 
-use super::{Resource, Result};
+use super::{Resource, Result, Tolerate};
 
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
+const FIRST_RETRY: Duration = Duration::from_millis(20);
+const SLOWEST_RETRY: Duration = Duration::from_secs(30);
+/// The server would otherwise end a watch within the hour, and an idle cluster is to make no request.
+const WATCH_SECONDS: u32 = 365 * 24 * 3600;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Key {
@@ -36,22 +40,62 @@ type Handler = Box<dyn Fn(Option<&Value>, Option<&Value>) + Send + Sync>;
 /// One cache for each resource, started when it is first asked for.
 pub(crate) struct Caches {
     client: Client,
-    caches: Mutex<HashMap<Resource, Arc<Cache>>>,
-    tasks: Mutex<JoinSet<()>>,
+    running: Mutex<HashMap<Resource, PrivateCache>>,
 }
 
 impl Caches {
     pub fn new(client: Client) -> Arc<Self> {
-        Arc::new(Caches { client, caches: Mutex::default(), tasks: Mutex::default() })
+        Arc::new(Caches { client, running: Mutex::default() })
     }
 
     pub fn of(&self, resource: &Resource) -> Arc<Cache> {
-        let start = || {
-            let cache = Arc::new(Cache::default());
-            self.tasks.lock().spawn(cache.clone().follow(self.client.clone(), resource.clone()));
-            cache
-        };
-        self.caches.lock().entry(resource.clone()).or_insert_with(start).clone()
+        self.running
+            .lock()
+            .entry(resource.clone())
+            .or_insert_with(|| self.private(resource, ""))
+            .cache
+            .clone()
+    }
+
+    pub fn private(&self, resource: &Resource, namespace: &str) -> PrivateCache {
+        let cache = Arc::new(Cache::default());
+        let task =
+            tokio::spawn(cache.clone().follow(self.client.clone(), resource.clone(), namespace.into()));
+        PrivateCache { cache, task: task.abort_handle() }
+    }
+}
+
+/// A cache that is kept up until this is dropped.
+pub(crate) struct PrivateCache {
+    cache: Arc<Cache>,
+    task: AbortHandle,
+}
+
+impl PrivateCache {
+    /// Tells the handlers that every object has gone, and nothing after that.
+    pub fn close(self) {
+        for handler in self.handlers.lock().drain(..) {
+            self.list("").iter().for_each(|object| handler(Some(object), None));
+        }
+    }
+
+    /// Returns after the first list.
+    pub async fn filled(&self) {
+        self.until(|version| version > 0).await;
+    }
+}
+
+impl Deref for PrivateCache {
+    type Target = Cache;
+
+    fn deref(&self) -> &Cache {
+        &self.cache
+    }
+}
+
+impl Drop for PrivateCache {
+    fn drop(&mut self) {
+        self.task.abort();
     }
 }
 
@@ -169,17 +213,22 @@ impl Cache {
         }
     }
 
-    async fn follow(self: Arc<Self>, client: Client, resource: Resource) {
+    async fn follow(self: Arc<Self>, client: Client, resource: Resource, namespace: Str) {
+        let mut pause = FIRST_RETRY;
         loop {
-            if self.list_and_watch(&client, &resource).await.is_err() {
-                tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
+            if self.list_and_watch(&client, &resource, &namespace).await.is_ok() {
+                pause = FIRST_RETRY;
+            } else {
+                tokio::time::sleep(pause).await;
+                pause = SLOWEST_RETRY.min(pause * 2);
             }
         }
     }
 
-    async fn list_and_watch(&self, client: &Client, resource: &Resource) -> Result {
-        let path = resource.path("", "");
-        let list = client.get(&path).await?;
+    async fn list_and_watch(&self, client: &Client, resource: &Resource, namespace: &str) -> Result {
+        let path = resource.path(namespace, "");
+        // A resource that is not served has no objects. Its watch fails, which brings another try.
+        let list = client.get(&path).await.tolerate(&[404])?.unwrap_or_default();
         let listed: BTreeSet<Key> = list["items"].items().iter().map(Key::of).collect();
         self.list("")
             .iter()
@@ -191,10 +240,11 @@ impl Cache {
             object.set("kind", &resource.kind);
             self.put(Key::of(&object), Some(object));
         }
-        self.version.send_replace(version_of(&list));
+        self.version.send_replace(version_of(&list).max(1));
 
-        let mut events =
-            client.watch(&format!("{path}?watch=true&resourceVersion={}", list.resource_version())).await?;
+        let query =
+            format!("watch=true&timeoutSeconds={WATCH_SECONDS}&resourceVersion={}", list.resource_version());
+        let mut events = client.watch(&format!("{path}?{query}")).await?;
         while let Some(event) = events.next().await.filter(|event| event["type"] != "ERROR") {
             let object = &event["object"];
             self.put(Key::of(object), (event["type"] != "DELETED").then(|| object.clone()));

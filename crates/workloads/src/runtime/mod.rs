@@ -2,11 +2,13 @@
 
 mod api;
 mod cache;
+mod catalogue;
 mod queue;
 mod resource;
 
 pub(crate) use api::{Api, Tolerate};
-pub(crate) use cache::{Cache, Caches, Key, controller_of};
+pub(crate) use cache::{Cache, Caches, Key, PrivateCache, controller_of};
+pub(crate) use catalogue::Served;
 pub(crate) use queue::Queue;
 pub(crate) use resource::*;
 

@@ -29,13 +29,17 @@ impl Resource {
     }
 }
 
-pub(crate) static CONFIG_MAPS: Resource = Resource::new("v1", "ConfigMap", "configmaps");
-pub(crate) static NAMESPACES: Resource = Resource::new("v1", "Namespace", "namespaces");
-pub(crate) static SERVICE_ACCOUNTS: Resource = Resource::new("v1", "ServiceAccount", "serviceaccounts");
 pub(crate) static CLAIMS: Resource = Resource::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
+pub(crate) static CLUSTER_ROLES: Resource =
+    Resource::new("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles");
+pub(crate) static CONFIG_MAPS: Resource = Resource::new("v1", "ConfigMap", "configmaps");
+pub(crate) static DEFINITIONS: Resource =
+    Resource::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+pub(crate) static NAMESPACES: Resource = Resource::new("v1", "Namespace", "namespaces");
 pub(crate) static NODES: Resource = Resource::new("v1", "Node", "nodes");
 pub(crate) static PODS: Resource = Resource::new("v1", "Pod", "pods");
 pub(crate) static SECRETS: Resource = Resource::new("v1", "Secret", "secrets");
+pub(crate) static SERVICE_ACCOUNTS: Resource = Resource::new("v1", "ServiceAccount", "serviceaccounts");
 pub(crate) static STORAGE_CLASSES: Resource =
     Resource::new("storage.k8s.io/v1", "StorageClass", "storageclasses");
 pub(crate) static VOLUMES: Resource = Resource::new("v1", "PersistentVolume", "persistentvolumes");
