@@ -220,3 +220,43 @@
     raw: '{'
   - GET: /api/v1/namespaces/${ns}/configmaps/a
     quiet: true
+
+- name: Repeated owner references are dropped with a warning, and a selfLink silently
+  steps:
+  - POST: /api/v1/namespaces/${ns}/configmaps
+    body: {metadata: {name: a, ownerReferences: [&owner1 {apiVersion: v1, kind: Pod, name: p, uid: '1'}, *owner1]}}
+    pick: [metadata.ownerReferences]
+  - PUT: /api/v1/namespaces/${ns}/configmaps/a
+    body: {metadata: {name: a, ownerReferences: [&owner2 {apiVersion: v1, kind: Pod, name: p, uid: '2'}, *owner2]}}
+    pick: [metadata.ownerReferences]
+  - PATCH: /api/v1/namespaces/${ns}/configmaps/a
+    type: merge
+    body: {metadata: {selfLink: /a, ownerReferences: [&owner3 {apiVersion: v1, kind: Pod, name: p, uid: '3'}, *owner3]}}
+    pick: [metadata]
+
+- name: A scale has views and metadata of its own
+  steps:
+  - POST: /api/v1/namespaces/${ns}/replicationcontrollers
+    body: {metadata: {name: a}, spec: {template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}
+    quiet: true
+  - GET: /api/v1/namespaces/${ns}/replicationcontrollers/a/scale
+    headers: {Accept: 'application/json;as=Table;g=meta.k8s.io;v=v1'}
+    pick: [columnDefinitions.*.name, columnDefinitions.*.type, rows.0.cells.1, rows.0.cells.2]
+  - GET: /api/v1/namespaces/${ns}/replicationcontrollers/a/scale
+    headers: {Accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1'}
+  - GET: /api/v1/namespaces/${ns}/replicationcontrollers/a/scale?resourceVersion=x
+  - PUT: /api/v1/namespaces/${ns}/replicationcontrollers/a/scale
+    body: {metadata: {name: a, labels: {'': b}}}
+    pick: [details.kind, details.causes.*.field]
+
+- name: Deleting all jobs warns that their pods stay
+  steps:
+  - DELETE: /apis/batch/v1/namespaces/${ns}/jobs
+
+- name: A namespace words its failed preconditions in its own way
+  steps:
+  - DELETE: /api/v1/namespaces/${ns}
+    body: {preconditions: {uid: other}}
+  - DELETE: /api/v1/namespaces/${ns}
+    body: {preconditions: {resourceVersion: '1'}}
+    pick: [reason, details]

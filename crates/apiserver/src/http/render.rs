@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use shakedown_kinds::Strategy;
 use shakedown_objects::{Value, json, object, protobuf};
 
 use super::{Encoding, Media, Response, View, reply};
@@ -32,6 +33,11 @@ impl Renderer {
     /// An object that is in the served version already, and is not in the store.
     pub fn object(&self, code: u16, object: &Value) -> Response {
         reply::object(code, self.media.encoding, &self.view(object, true))
+    }
+
+    /// An object of a subresource's own kind, whose columns come from `strategy`.
+    pub fn other_kind(&self, strategy: &dyn Strategy, object: &Value) -> Response {
+        reply::object(200, self.media.encoding, &self.view_with(strategy, object, true))
     }
 
     pub fn list(&self, mut metadata: Value, items: &[Arc<Stored>]) -> Response {
@@ -71,7 +77,9 @@ impl Renderer {
             object! { "apiVersion" => api_version, "kind" => kind, "metadata" => &metadata, "items" => items }
         };
         let body = match self.media.view {
-            View::Table(version) => self.table(version, metadata.clone(), &items, true),
+            View::Table(version) => {
+                self.table(self.resource.strategy(), version, metadata.clone(), &items, true)
+            }
             View::Metadata(version) | View::MetadataList(version) => {
                 let mut list = list(
                     version,
@@ -156,18 +164,28 @@ impl Renderer {
     }
 
     fn view(&self, object: &Value, with_columns: bool) -> Value {
+        self.view_with(self.resource.strategy(), object, with_columns)
+    }
+
+    fn view_with(&self, strategy: &dyn Strategy, object: &Value, with_columns: bool) -> Value {
         match self.media.view {
             View::Whole => object.clone(),
             View::Metadata(version) | View::MetadataList(version) => partial(version, object),
             View::Table(version) => {
                 let metadata = object! { "resourceVersion" => object.resource_version() };
-                self.table(version, metadata, std::slice::from_ref(object), with_columns)
+                self.table(strategy, version, metadata, std::slice::from_ref(object), with_columns)
             }
         }
     }
 
-    fn table(&self, version: &str, metadata: Value, objects: &[Value], with_columns: bool) -> Value {
-        let strategy = self.resource.strategy();
+    fn table(
+        &self,
+        strategy: &dyn Strategy,
+        version: &str,
+        metadata: Value,
+        objects: &[Value],
+        with_columns: bool,
+    ) -> Value {
         let rows = objects.iter().map(|object| {
             let carried = match self.rows_hold {
                 RowObject::Nothing => Value::Null,

@@ -13,11 +13,7 @@ use crate::writes::{DeleteOptions, Deleted, Operation, Propagation, WriteOptions
 pub(super) async fn one(call: &Call<'_>) -> Result<Response> {
     let (options, write_options) = checked(&requested(call)?)?;
     let traits = call.resource.strategy().traits();
-    if call.resource.collection == "jobs.batch" && options.propagation.is_none() {
-        call.warnings.extend([
-            "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning",
-        ]);
-    }
+    warn_of_orphans(call, &options);
     match call.operation(write_options).delete(&options).await? {
         Deleted::Gone(object) if !traits.delete_returns_object => {
             let mut details = call.subject().details();
@@ -37,6 +33,7 @@ pub(super) async fn one(call: &Call<'_>) -> Result<Response> {
 pub(super) async fn collection(call: &Call<'_>) -> Result<Response> {
     let (options, write_options) = checked(&requested(call)?)?;
     let write_options = WriteOptions { is_collective: true, ..write_options };
+    warn_of_orphans(call, &options);
     let page = Page::read(call).await?;
     for stored in &page.items {
         let operation = Operation { name: stored.value.name(), ..call.operation(write_options.clone()) };
@@ -46,6 +43,14 @@ pub(super) async fn collection(call: &Call<'_>) -> Result<Response> {
         }
     }
     Ok(call.renderer()?.list(page.metadata, &page.items))
+}
+
+fn warn_of_orphans(call: &Call, options: &DeleteOptions) {
+    if call.resource.collection == "jobs.batch" && options.propagation.is_none() {
+        call.warnings.extend([
+            "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning",
+        ]);
+    }
 }
 
 /// The `DeleteOptions` of the body or, if there is none, of the query.

@@ -1,14 +1,15 @@
 //! The `scale` subresource: one shape for the replicas of any kind that has them.
 
-use shakedown_kinds::ScalePaths;
+use shakedown_kinds::table::{self, Column};
+use shakedown_kinds::{ScalePaths, Strategy};
 use shakedown_objects::route::Verb;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Path, Problems, Value, apply, metadata, object, split_api_version};
+use shakedown_objects::{Path, Problems, Value, apply, list, metadata, names, object, split_api_version};
 
-use super::Call;
 use super::patch::Patch;
+use super::{Call, get};
 use crate::error::{ApiError, Result, Subject};
-use crate::http::{Response, reply};
+use crate::http::Response;
 use crate::resource::Codec;
 use crate::writes::{Operation, WriteOptions};
 
@@ -34,7 +35,7 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
             let patched = |old: &Value, operation: &Operation| patch.applied_to(Some(old), operation, &codec);
             rescale(call, paths, patch.options.clone(), patched).await?
         }
-        _ => call.resource.served(&call.stored()?.value),
+        _ => call.resource.served(&get::read(call).await?.value),
     };
     if lacks_replicas(call, &object, paths) {
         return Err(ApiError::internal(format_args!(
@@ -42,7 +43,24 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
             paths.spec_replicas
         )));
     }
-    Ok(reply::object(200, call.media.encoding, &scale_of(&object, paths)))
+    Ok(call.renderer()?.other_kind(&Scale, &scale_of(&object, paths)))
+}
+
+struct Scale;
+
+impl Strategy for Scale {
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::NAME, Column::integer("Desired"), Column::integer("Available"), Column::AGE]
+    }
+
+    fn cells(&self, scale: &Value) -> Value {
+        list![
+            scale.name(),
+            scale.at("spec.replicas").int(),
+            scale.at("status.replicas").int(),
+            table::age(scale)
+        ]
+    }
 }
 
 async fn rescale(
@@ -84,12 +102,7 @@ fn lacks_replicas(call: &Call, object: &Value, paths: ScalePaths) -> bool {
 fn check_scale(call: &Call, scale: &Value, paths: ScalePaths) -> Result<()> {
     let (replicas, mut problems) = (scale.at("spec.replicas"), Problems::default());
     if call.resource.custom_kind().is_none() {
-        metadata::validate_labels(scale.labels(), &Path::new("metadata.labels"), &mut problems);
-        metadata::validate_annotations(
-            scale.annotations(),
-            &Path::new("metadata.annotations"),
-            &mut problems,
-        );
+        metadata::validate_create(&scale["metadata"], true, names::dns_subdomain, &mut problems);
         problems.non_negative(&Path::new("spec.replicas"), replicas);
     } else if replicas.int() == UNSET {
         let field = paths.spec_replicas;

@@ -4,6 +4,7 @@ use rand::seq::IndexedRandom;
 use shakedown_kinds::Names;
 use shakedown_objects::{Problems, Value, metadata, names};
 
+use super::references::Stage;
 use super::{Operation, Written, now};
 use crate::admission::{self, Action};
 use crate::allocation;
@@ -16,6 +17,7 @@ const NAME_ATTEMPTS: usize = 8;
 impl Operation<'_> {
     /// Takes a decoded object that has its defaults and its namespace.
     pub async fn create(&self, mut object: Value) -> Result<Written> {
+        self.drop_repeated_owners(&mut object, Stage::Received);
         self.record_update(&self.resource.codec(), None, &mut object);
         self.create_with_owners(object).await
     }
@@ -27,6 +29,7 @@ impl Operation<'_> {
             object["metadata"].remove(field);
         }
         admission::mutate(self, Action::Create, &mut object, None).await?;
+        self.drop_repeated_owners(&mut object, Stage::Admitted);
 
         self.warn(self.resource.strategy().warnings_on_arrival(&object));
 

@@ -78,6 +78,12 @@ impl Operation<'_> {
         ];
         for (what, expected, found, fate) in checks {
             if let Some(expected) = expected.as_ref().filter(|expected| *expected != found) {
+                if self.resource.collection == "namespaces" {
+                    let cause = format!(
+                        "Precondition failed: {what} in precondition: {expected}, {what} in object meta: {found}"
+                    );
+                    return Err(ApiError::conflict(self.subject(), cause));
+                }
                 return Err(ApiError::conflict(
                     Subject::kind(&self.resource.facts, self.name),
                     format_args!(

@@ -7,6 +7,7 @@ mod create;
 mod delete;
 mod metadata_checks;
 mod ownership;
+mod references;
 mod update;
 
 use std::sync::{Arc, LazyLock};

@@ -2,6 +2,7 @@
 
 use shakedown_objects::{Path, Problems, Value, apply};
 
+use super::references::Stage;
 use super::{Operation, Written};
 use crate::admission::{self, Action};
 use crate::allocation;
@@ -15,6 +16,7 @@ impl Operation<'_> {
     pub async fn update(&self, change: impl Fn(Option<&Value>) -> Result<Value> + Sync) -> Result<Written> {
         let recorded = |old: Option<&Value>| {
             let mut object = change(old)?;
+            self.drop_repeated_owners(&mut object, Stage::Received);
             self.record_update(&self.resource.codec(), old, &mut object);
             Ok(object)
         };
@@ -39,6 +41,7 @@ impl Operation<'_> {
             let old = self.resource.served(&before.value);
             let mut object = change(Some(&old))?;
             admission::mutate(self, Action::Update, &mut object, Some(&old)).await?;
+            self.drop_repeated_owners(&mut object, Stage::Admitted);
             self.check_version(&mut object, &old)?;
             let reservation = allocation::reserve(self, &mut object, Some(&old))?;
             let mut object = self.prepared_for_update(object, &old)?;
@@ -120,6 +123,7 @@ impl Operation<'_> {
     fn prepared_for_update(&self, mut object: Value, old: &Value) -> Result<Value> {
         let (strategy, before) = (self.resource.strategy(), &old["metadata"]);
         let metadata = &mut object["metadata"];
+        metadata.remove("selfLink");
         metadata.set("generation", &before["generation"]);
         metadata.set("creationTimestamp", &before["creationTimestamp"]);
         metadata.set_default("uid", &before["uid"]);
