@@ -1,4 +1,4 @@
-//! Real clients do ordinary work against `shakedown serve`. Their inputs are in `xtask/clients`.
+//! Real clients do ordinary work against `shakedown serve --bare`. Their inputs are in `xtask/clients`.
 
 mod helm;
 mod kubectl;
@@ -43,8 +43,10 @@ pub fn run(only: &str, real: bool) -> Result<()> {
     }
     let kubeconfig = home.path().join("kubeconfig");
     let mut serve = Command::new(build_shakedown()?);
-    let mut server =
-        Daemon::start(serve.arg("serve").arg("--kubeconfig").arg(&kubeconfig), home.path().join("log"))?;
+    let mut server = Daemon::start(
+        serve.args(["serve", "--bare", "--kubeconfig"]).arg(&kubeconfig),
+        home.path().join("log"),
+    )?;
     server.wait_until(|| Ok(kubeconfig.exists()))?;
     run_checks(&checks, &kubeconfig, home.path())
 }

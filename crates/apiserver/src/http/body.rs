@@ -6,6 +6,7 @@ use std::fmt::Display;
 use bytes::Bytes;
 use http::Request;
 use shakedown_objects::builtin::Type;
+use shakedown_objects::patch::cannot_unmarshal;
 use shakedown_objects::{Value, json, protobuf, quoted, split_api_version, yaml};
 
 use super::{Encoding, content_type};
@@ -111,10 +112,7 @@ pub(crate) fn parse<'a>(
 
 /// The real server first reads a body for nothing but its version and kind.
 fn check_shape(value: &Value) -> Result<(), String> {
-    let misfit = |found: &Value, place: &str| {
-        let found = found.type_name().replace("integer", "number").replace("boolean", "bool");
-        Err(format!("{UNTYPED}: json: cannot unmarshal {found} into Go {place}"))
-    };
+    let misfit = |found: &Value, place: &str| Err(format!("{UNTYPED}: {}", cannot_unmarshal(found, place)));
     if !matches!(value, Value::Map(_) | Value::Null) {
         return misfit(
             value,

@@ -1,6 +1,7 @@
 //! ConfigMaps and Secrets.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use shakedown_objects::patch::cannot_unmarshal;
 use shakedown_objects::{Problems, Value, json, list, names};
 
 use super::cells;
@@ -134,10 +135,7 @@ fn validate_registry_login(login: Field) {
     let bytes = decode(&login);
     let fault = match json::parse(&bytes) {
         Ok(Value::Map(_) | Value::Null) => return,
-        Ok(other) => {
-            let found = other.type_name().replace("integer", "number").replace("boolean", "bool");
-            format!("json: cannot unmarshal {found} into Go value of type map[string]interface {{}}")
-        }
+        Ok(other) => cannot_unmarshal(&other, "value of type map[string]interface {}"),
         Err(error) => json::fault(&bytes, &error),
     };
     login.invalid_as("<secret contents redacted>", fault);

@@ -44,7 +44,7 @@ impl PatchError {
 pub(crate) const ANY_MAP: &str = "value of type map[string]interface {}";
 
 /// Go's complaint about JSON of the wrong type for `destination`.
-pub(crate) fn cannot_unmarshal(value: &Value, destination: &str) -> String {
+pub fn cannot_unmarshal(value: &Value, destination: &str) -> String {
     let found = match value {
         Value::Bool(_) => "bool",
         Value::Int(_) => "number",
