@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use shakedown_objects::builtin::ResourceFacts;
+use shakedown_objects::route::qualified;
 use shakedown_objects::{Problems, Value, list, object, quoted};
 
 pub(crate) type Result<T, E = ApiError> = std::result::Result<T, E>;
@@ -46,18 +47,14 @@ impl<'a> Subject<'a> {
         object! { "group" => given(self.group), "kind" => given(self.noun), "name" => given(self.name) }
     }
 
-    pub fn qualified(self) -> String {
-        if self.group.is_empty() { self.noun.to_owned() } else { format!("{}.{}", self.noun, self.group) }
-    }
-
-    fn error(self, code: u16, reason: &'static str, message: String) -> ApiError {
+    pub fn error(self, code: u16, reason: &'static str, message: String) -> ApiError {
         ApiError { code, reason, message, details: self.details(), continue_token: None }
     }
 }
 
 impl Display for Subject<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{} {}", self.qualified(), quoted(self.name))
+        write!(formatter, "{} {}", qualified(self.noun, self.group), quoted(self.name))
     }
 }
 
@@ -81,7 +78,7 @@ impl ApiError {
     pub fn forbidden(subject: Subject, cause: impl Display) -> Self {
         let message = match (subject.noun, subject.name) {
             ("", _) => format!("forbidden: {cause}"),
-            (_, "") => format!("{} is forbidden: {cause}", subject.qualified()),
+            (_, "") => format!("{} is forbidden: {cause}", qualified(subject.noun, subject.group)),
             _ => format!("{subject} is forbidden: {cause}"),
         };
         subject.error(403, "Forbidden", message)

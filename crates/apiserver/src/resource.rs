@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use shakedown_kinds::Strategy;
 use shakedown_kinds::custom::CustomKind;
 use shakedown_objects::builtin::{DecodeError, Decoded, ResourceFacts, SubresourceFacts, Type};
+use shakedown_objects::route::qualified;
 use shakedown_objects::{Schema, Str, Value, object, split_api_version};
 use tokio::sync::watch;
 
@@ -49,7 +50,7 @@ impl Resource {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             api_version: facts.api_version(),
             list_kind: list_kind.into(),
-            collection: format!("{}.{stored_group}", facts.plural).trim_end_matches('.').into(),
+            collection: qualified(&facts.plural, stored_group),
             facts,
             origin,
             blank: OnceLock::new(),

@@ -3,7 +3,7 @@
 
 use bytes::Bytes;
 use http::{Method, Request};
-use shakedown_objects::route::{Route, Verb};
+use shakedown_objects::route::{Route, Verb, qualified};
 use shakedown_objects::{Str, names, quoted};
 
 use crate::error::{ApiError, Result, Subject};
@@ -92,6 +92,9 @@ fn has(verbs: &[Str], verb: Verb) -> bool {
 
 fn unsupported(resource: &Resource, verb: Verb) -> ApiError {
     let subject = Subject::resource(&resource.facts, "");
-    let message = format!("{verb} is not supported on resources of kind {}", quoted(&subject.qualified()));
+    let message = format!(
+        "{verb} is not supported on resources of kind {}",
+        quoted(&qualified(subject.noun, subject.group))
+    );
     ApiError::new(405, "MethodNotAllowed", message).with_details(subject.details())
 }
