@@ -70,6 +70,21 @@ impl History {
         self.call(change.origin?)?.actor.as_ref()
     }
 
+    /// The Leases whose present holder an actor has written.
+    pub fn leases_of(&self, actor: &str) -> Vec<&Value> {
+        let mut latest = HashMap::new();
+        for entry in &self.entries {
+            if let Entry::Change(change) = entry
+                && world::subject(change).api_version() == "coordination.k8s.io/v1"
+            {
+                latest.insert(world::label_of(world::subject(change)), change);
+            }
+        }
+        let its_own =
+            latest.into_values().filter(|change| self.author(change).is_some_and(|author| author == actor));
+        its_own.filter_map(|change| change.after.as_ref()).collect()
+    }
+
     pub fn has_struck(&self, position: usize) -> bool {
         self.entries
             .iter()

@@ -38,9 +38,6 @@ pub use trigger::{Request, Trigger};
 
 /// Reads a duration as scenarios and flags write it: `200ms`, `10s`, `1m30s`.
 pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
-    // Longer ones would overflow a deadline, and mean the same.
-    let longest = jiff::SignedDuration::from_hours(365 * 24);
-    let duration =
-        text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.min(longest).try_into().ok());
+    let duration = shakedown_objects::parse_duration(text).ok().and_then(|signed| signed.try_into().ok());
     duration.ok_or_else(|| format!("`{text}` is not a duration such as 200ms, 10s or 2m"))
 }

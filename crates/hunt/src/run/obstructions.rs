@@ -76,6 +76,7 @@ impl<'a> Run<'a> {
 
     pub(super) fn restart(&mut self, controller: &str) -> Result<()> {
         self.observer.stillness.starting = true;
+        self.journal.read().leases_of(controller).into_iter().for_each(|lease| self.user.release(lease));
         self.controllers.restart(controller, self.journal.read().entries.len())
     }
 

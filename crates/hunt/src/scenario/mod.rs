@@ -137,6 +137,10 @@ impl Scenario {
         &self.place.file
     }
 
+    pub fn has_build(&self) -> bool {
+        self.build.is_some()
+    }
+
     pub(crate) fn tests(&self, actor: &str) -> bool {
         self.controllers.iter().any(|controller| controller.name == actor)
     }

@@ -45,6 +45,8 @@ impl Hunt {
             self.scenarios.iter().map(|path| Scenario::load(path)).collect::<Result<Vec<_>, _>>()?;
         let (mut hunts, mut found) = (Vec::new(), false);
         for scenario in scenarios {
+            let doing = if scenario.has_build() { "building and hunting" } else { "hunting" };
+            anstream::eprintln!("{doing}: {}", terminal::plain(&scenario.name));
             let summary = hunt(&scenario, &options).await?;
             let files =
                 summary.findings.iter().map(|finding| finding.save(&self.out)).collect::<Result<Vec<_>, _>>();

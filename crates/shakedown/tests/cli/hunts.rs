@@ -99,6 +99,23 @@ always:
         assert_clean(&Project::with(&["sulker"], steps), "early step");
     }
 
+    fn a_killed_leader_is_succeeded_at_once() {
+        assert_clean(&Project::with(&["leader"], PAIR), "crash");
+    }
+
+    fn scenarios_steer_pods() {
+        let scenario = "
+pods: [{match: {fate: bad}, outcome: fail}]
+steps:
+  - apply: {apiVersion: v1, kind: List, items: [
+      {apiVersion: v1, kind: Pod, metadata: {name: good}, spec: &spec {restartPolicy: Never, containers: [{name: c, image: i}]}},
+      {apiVersion: v1, kind: Pod, metadata: {name: bad, labels: {fate: bad}}, spec: *spec}]}
+eventually:
+  - rule: get('Pod', 'good').status.phase == 'Succeeded' && get('Pod', 'bad').status.phase == 'Failed'
+";
+        assert_clean(&Project::with(&["idle"], scenario), "hold");
+    }
+
     fn work_that_calm_runs_end_too_soon_to_see_is_no_finding() {
         assert_clean(&Project::with(&["dawdler"], "patience: 2s\nsteps: [apply: widget.yaml]"), "crash");
     }

@@ -24,6 +24,11 @@ pub fn run(name: &str) -> ! {
     let kubeconfig = std::fs::read_to_string(std::env::var("KUBECONFIG").unwrap()).unwrap();
     let client = Client::new(&kubeconfig).unwrap();
     let mut controller = Controller { client, fixed: std::env::var("FIXED").is_ok(), inherited: true };
+    if name == "leader" {
+        while controller.take_the_lease().is_none() {
+            sleep(Duration::from_millis(50));
+        }
+    }
     loop {
         let Some(list) = controller.get(WIDGETS) else { continue };
         if list["items"].items().iter().all(|widget| controller.reconcile(name, widget).is_some()) {
@@ -42,6 +47,7 @@ impl Controller {
             "hare" => self.sign(widget, name, Duration::ZERO),
             "tortoise" => self.sign(widget, name, Duration::from_millis(600)),
             "sizes" => self.remember_sizes(widget),
+            "leader" => self.report(widget, object! { "ready" => true }, true),
             "sulker" => self.sulk_after_conflicts(widget),
             "dawdler" => self.finish_late(widget),
             "fragile" => self.choke_on_leftovers(widget),
@@ -114,6 +120,15 @@ impl Controller {
             self.make("lock")?;
         }
         self.report(widget, object! { "ready" => true }, false)
+    }
+
+    /// Correct: it works only while it is the leader, and a Lease that is held takes for ever to expire.
+    fn take_the_lease(&mut self) -> Option<()> {
+        let path = "/apis/coordination.k8s.io/v1/namespaces/default/leases/leader";
+        let mut lease = self.get(path).unwrap_or(object! { "metadata" => object! { "name" => "leader" } });
+        lease.at("spec.holderIdentity").is_empty().then_some(())?;
+        lease["spec"].set("holderIdentity", std::process::id().to_string());
+        self.send(&Request::new("PUT", path).with_body("application/json", lease), 200).map(drop)
     }
 
     fn send(&mut self, request: &Request, also_fine: u16) -> Option<Value> {
