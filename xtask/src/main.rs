@@ -2,7 +2,6 @@
 
 mod clients;
 
-mod demo;
 mod lint;
 
 mod parity;
@@ -27,9 +26,6 @@ use clap::Parser;
 /// The project's chores. Each installs the programs it needs into `$SHAKEDOWN_TOOLS` (`~/.cache/shakedown`).
 #[derive(Parser)]
 enum Chore {
-    /// Build shakedown and the example operator, and hunt it with its flaw and without
-    Demo,
-
     /// Generate the roles and other objects of a new cluster, from a real server
     Bootstrap {
         /// Write nothing, and fail if the objects are stale
@@ -60,6 +56,9 @@ enum Chore {
         /// Use a real server instead, to check the checks
         #[arg(long)]
         real: bool,
+        /// A `shakedown` that is built already
+        #[arg(long, conflicts_with = "real")]
+        program: Option<PathBuf>,
     },
 
     /// Run gofmt, go vet, ruff and mypy
@@ -93,11 +92,10 @@ enum Chore {
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
-        Chore::Demo => demo::run(),
         Chore::Bootstrap { check } => bootstrap::generate(check),
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),
-        Chore::Clients { only, real } => clients::run(&only.unwrap_or_default(), real),
+        Chore::Clients { only, real, program } => clients::run(&only.unwrap_or_default(), real, program),
         Chore::Lint => lint::run(),
         Chore::Parity { record, files } => parity::run(files, record),
         Chore::Differential { seed, sequences } => differential::run(seed, sequences),

@@ -34,7 +34,7 @@ const CHECKS: &[(&str, Check)] = &[
 ];
 
 /// Runs the checks whose name contains `only`.
-pub fn run(only: &str, real: bool) -> Result<()> {
+pub fn run(only: &str, real: bool, program: Option<PathBuf>) -> Result<()> {
     let checks: Vec<_> = CHECKS.iter().filter(|(name, _)| name.contains(only)).collect();
     ensure!(!checks.is_empty(), "no check has {only:?} in its name");
     let home = TempDir::with_prefix("clients-")?;
@@ -42,7 +42,7 @@ pub fn run(only: &str, real: bool) -> Result<()> {
         return run_checks(&checks, RealServer::start()?.kubeconfig(), home.path());
     }
     let kubeconfig = home.path().join("kubeconfig");
-    let mut serve = Command::new(build_shakedown()?);
+    let mut serve = Command::new(program.map_or_else(build_shakedown, Ok)?);
     let mut server = Daemon::start(
         serve.args(["serve", "--bare", "--kubeconfig"]).arg(&kubeconfig),
         home.path().join("log"),
