@@ -10,7 +10,7 @@ use crate::runtime::{Api, Cache, Key, Queue, Resource, Result, Tolerate, control
 
 /// How many children are looked at before other tasks get a turn. The events that those cause meanwhile share
 /// the next sync, so an owner with more children is synced that much less often.
-const CHILDREN_PER_TURN: usize = 32;
+pub(crate) const CHILDREN_PER_TURN: usize = 32;
 
 /// The owner reference that makes `owner` an object's controller.
 pub(crate) fn controller_reference(owner: &Value) -> Value {

@@ -10,6 +10,7 @@ mod placement;
 mod pods;
 mod runtime;
 mod slow_start;
+mod time;
 
 use futures::future::BoxFuture;
 use shakedown_gateway::Client;

@@ -2,6 +2,20 @@
 
 use jiff::{SignedDuration, Timestamp};
 use shakedown_objects::Value;
+use shakedown_objects::selector::LabelSelector;
+
+use crate::children::CHILDREN_PER_TURN;
+use crate::runtime::Cache;
+
+/// The pods of a namespace that match, in the order of their names.
+pub(crate) async fn selected(pods: &Cache, namespace: &str, selector: &LabelSelector) -> Vec<Value> {
+    let mut selected = pods.list(namespace);
+    selected.retain(|pod| selector.matches(pod.labels()));
+    for _ in 0..selected.len() / CHILDREN_PER_TURN {
+        tokio::task::yield_now().await;
+    }
+    selected
+}
 
 pub(crate) fn phase(pod: &Value) -> &str {
     pod.at("status.phase").text()

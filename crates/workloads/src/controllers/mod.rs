@@ -1,6 +1,11 @@
 //! One module for each controller.
 
+mod cron_job;
+mod disruption;
+mod endpoints;
 mod garbage_collector;
+mod job;
+mod job_expiry;
 mod namespace_defaults;
 mod namespace_deletion;
 mod role_aggregation;
@@ -18,4 +23,11 @@ pub(crate) const ALL: &[(&str, Start)] = &[
     ("clusterrole-aggregation-controller", |api| Box::pin(role_aggregation::run(api))),
     ("pvc-protection-controller", |api| Box::pin(storage_protection::claims(api))),
     ("pv-protection-controller", |api| Box::pin(storage_protection::volumes(api))),
+    ("job-controller", |api| Box::pin(job::run(api))),
+    ("ttl-after-finished-controller", |api| Box::pin(job_expiry::run(api))),
+    ("cronjob-controller", |api| Box::pin(cron_job::run(api))),
+    ("endpoint-controller", |api| Box::pin(endpoints::legacy::run(api))),
+    ("endpointslice-controller", |api| Box::pin(endpoints::slices::run(api))),
+    ("endpointslicemirroring-controller", |api| Box::pin(endpoints::mirror::run(api))),
+    ("disruption-controller", |api| Box::pin(disruption::run(api))),
 ];

@@ -29,17 +29,30 @@ impl Resource {
     }
 }
 
+pub(crate) static BUDGETS: Resource =
+    Resource::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 pub(crate) static CLAIMS: Resource = Resource::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 pub(crate) static CLUSTER_ROLES: Resource =
     Resource::new("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles");
 pub(crate) static CONFIG_MAPS: Resource = Resource::new("v1", "ConfigMap", "configmaps");
+pub(crate) static CRON_JOBS: Resource = Resource::new("batch/v1", "CronJob", "cronjobs");
 pub(crate) static DEFINITIONS: Resource =
     Resource::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+pub(crate) static DEPLOYMENTS: Resource = Resource::new("apps/v1", "Deployment", "deployments");
+pub(crate) static ENDPOINTS: Resource = Resource::new("v1", "Endpoints", "endpoints");
+pub(crate) static ENDPOINT_SLICES: Resource =
+    Resource::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
+pub(crate) static JOBS: Resource = Resource::new("batch/v1", "Job", "jobs");
 pub(crate) static NAMESPACES: Resource = Resource::new("v1", "Namespace", "namespaces");
 pub(crate) static NODES: Resource = Resource::new("v1", "Node", "nodes");
 pub(crate) static PODS: Resource = Resource::new("v1", "Pod", "pods");
+pub(crate) static REPLICATION_CONTROLLERS: Resource =
+    Resource::new("v1", "ReplicationController", "replicationcontrollers");
+pub(crate) static REPLICA_SETS: Resource = Resource::new("apps/v1", "ReplicaSet", "replicasets");
 pub(crate) static SECRETS: Resource = Resource::new("v1", "Secret", "secrets");
+pub(crate) static SERVICES: Resource = Resource::new("v1", "Service", "services");
 pub(crate) static SERVICE_ACCOUNTS: Resource = Resource::new("v1", "ServiceAccount", "serviceaccounts");
+pub(crate) static STATEFUL_SETS: Resource = Resource::new("apps/v1", "StatefulSet", "statefulsets");
 pub(crate) static STORAGE_CLASSES: Resource =
     Resource::new("storage.k8s.io/v1", "StorageClass", "storageclasses");
 pub(crate) static VOLUMES: Resource = Resource::new("v1", "PersistentVolume", "persistentvolumes");
