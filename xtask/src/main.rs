@@ -78,7 +78,7 @@ enum Chore {
         /// The seed of the first sequence. Each later one takes the next number
         #[arg(long, default_value_t = 0)]
         seed: u64,
-        #[arg(long, default_value_t = 100)]
+        #[arg(long, default_value_t = 80)]
         sequences: u64,
     },
 
