@@ -46,6 +46,7 @@ impl Options {
 pub struct Cluster {
     server: ApiServer,
     gateway: Gateway,
+    pods: PodRules,
     workloads: Workloads,
 }
 
@@ -57,11 +58,13 @@ impl Cluster {
     pub async fn start_with(mut options: Options) -> io::Result<Cluster> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await?;
         options.server.address = listener.local_addr()?;
+        let pods = PodRules::default();
         let server = ApiServer::start(options.server).await;
         let gateway = Gateway::start(listener, server.clone(), options.client_authorities.as_deref())?;
-        let mut cluster = Cluster { server, gateway, workloads: Workloads::default() };
-        cluster.workloads =
-            Workloads::start(&options.without, |name| cluster.actor(name)).map_err(io::Error::other)?;
+        let mut cluster = Cluster { server, gateway, pods: pods.clone(), workloads: Workloads::default() };
+        cluster.workloads = Workloads::start(&options.without, pods, |name| cluster.actor(name))
+            .await
+            .map_err(io::Error::other)?;
         Ok(cluster)
     }
 
@@ -72,7 +75,7 @@ impl Cluster {
 
     /// What the simulated pods do.
     pub fn pods(&self) -> &PodRules {
-        &self.workloads.pods
+        &self.pods
     }
 
     pub fn server(&self) -> &ApiServer {

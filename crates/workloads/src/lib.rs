@@ -13,7 +13,7 @@ mod slow_start;
 mod time;
 
 use futures::future::BoxFuture;
-use shakedown_gateway::Client;
+use shakedown_gateway::{Client, RequestError};
 use tokio::task::JoinSet;
 
 pub use nodes::{Exec, Outcome, PodRule, PodRules};
@@ -23,6 +23,7 @@ use runtime::{Api, Caches};
 const MANAGER: &str = "controller-manager";
 
 const KUBELET: &str = "kubelet";
+const VOLUME_BINDER: &str = "persistent-volume-binder";
 
 /// Runs a controller for ever.
 type Start = fn(Api) -> BoxFuture<'static, ()>;
@@ -33,32 +34,45 @@ pub fn controller_names() -> impl Iterator<Item = &'static str> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("there is no built-in controller `{0}`; there are {all}", all = controller_names().collect::<Vec<_>>().join(", "))]
-pub struct UnknownController(String);
+pub enum StartError {
+    #[error("there is no built-in controller `{0}`; there are {all}", all = controller_names().collect::<Vec<_>>().join(", "))]
+    UnknownController(String),
+    #[error("the simulated nodes and their storage class cannot be made: {0}")]
+    Nodes(#[from] RequestError),
+}
 
 /// The controllers run until this is dropped.
 #[derive(Default)]
 pub struct Workloads {
     tasks: JoinSet<()>,
-    pub pods: PodRules,
 }
 
 impl Workloads {
     /// Starts every controller but those named. `actor` makes an administrator's client.
-    pub fn start(without: &[String], actor: impl Fn(&str) -> Client) -> Result<Self, UnknownController> {
+    ///
+    /// The nodes and the default storage class exist when this returns, so that the fate of the first pods and
+    /// claims does not depend on timing.
+    pub async fn start(
+        without: &[String],
+        pods: PodRules,
+        actor: impl Fn(&str) -> Client,
+    ) -> Result<Self, StartError> {
         if let Some(unknown) = without.iter().find(|name| controller_names().all(|known| known != *name)) {
-            return Err(UnknownController(unknown.clone()));
+            return Err(StartError::UnknownController(unknown.clone()));
         }
-        let caches = Caches::new(actor(MANAGER));
-        let mut workloads = Workloads::default();
-        for (name, start) in
-            controllers::ALL.iter().filter(|(name, _)| !without.iter().any(|off| off == name))
-        {
-            let client = actor(name).as_program("kube-controller-manager");
-            workloads.tasks.spawn(start(Api::new(client, caches.clone())));
+        let is_on = |name: &str| without.iter().all(|off| off != name);
+        let (caches, mut workloads) = (Caches::new(actor(MANAGER)), Workloads::default());
+        if is_on(KUBELET) {
+            let api = Api::new(actor(KUBELET), caches.clone());
+            nodes::register(&api).await?;
+            workloads.tasks.spawn(nodes::kubelet(api, pods));
         }
-        if !without.iter().any(|off| off == KUBELET) {
-            workloads.tasks.spawn(nodes::kubelet(Api::new(actor(KUBELET), caches), workloads.pods.clone()));
+        let api_of = |name| Api::new(actor(name).as_program("kube-controller-manager"), caches.clone());
+        if is_on(VOLUME_BINDER) {
+            nodes::add_default_class(&api_of(VOLUME_BINDER)).await?;
+        }
+        for (name, start) in controllers::ALL.iter().filter(|(name, _)| is_on(name)) {
+            workloads.tasks.spawn(start(api_of(name)));
         }
         Ok(workloads)
     }

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use shakedown_objects::{Value, list, object};
 
-use crate::runtime::{Api, NODES, Result, Tolerate};
+use crate::runtime::{Api, NODES, Result};
 
 const NAMES: [&str; 3] = ["node-1", "node-2", "node-3"];
 
@@ -19,9 +19,9 @@ pub(super) fn pod_address(serial: u32) -> Ipv4Addr {
     (u32::from(Ipv4Addr::new(198, 18, 0, 1)) + serial % USABLE).into()
 }
 
-pub(super) async fn register(api: &Api) -> Result {
+pub(crate) async fn register(api: &Api) -> Result {
     for name in NAMES {
-        api.create(&NODES, &node(name)).await.tolerate(&[409])?;
+        api.create(&NODES, &node(name)).await?;
         // Admission taints each new node as not ready.
         let mut untainted = object! {};
         untainted["spec"]["taints"] = Value::Null;

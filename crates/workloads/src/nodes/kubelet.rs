@@ -6,13 +6,12 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use shakedown_objects::{Value, list, object};
 
+use super::needs::Needs;
 use super::pod_status::{self, Stage};
-use super::waiting::Awaited;
 use super::{Outcome, PodRules, fleet};
 use crate::pods;
-use crate::runtime::{Api, CONFIG_MAPS, Key, PODS, Queue, Result, SECRETS, Tolerate};
+use crate::runtime::{Api, Key, PODS, Queue, Result, Tolerate};
 
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
 /// What a container that is stopped by SIGTERM exits with.
 const TERMINATED: i32 = 143;
 
@@ -24,15 +23,11 @@ struct Kubelet {
     api: Api,
     rules: PodRules,
     queue: Queue,
-    config_maps: Awaited,
-    secrets: Awaited,
+    needs: Needs,
     addresses_given: AtomicU32,
 }
 
 pub(crate) async fn run(api: Api, rules: PodRules) {
-    while fleet::register(&api).await.is_err() {
-        tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
-    }
     let (all_pods, queue) = (api.cache(&PODS), Queue::new());
     let pending = queue.clone();
     let look_at = move |pod: &Value| {
@@ -48,9 +43,7 @@ pub(crate) async fn run(api: Api, rules: PodRules) {
         }
     };
 
-    let [config_maps, secrets] =
-        [&CONFIG_MAPS, &SECRETS].map(|resource| Awaited::new(api.cache(resource), &queue));
-    let kubelet = Kubelet { api, rules, queue, config_maps, secrets, addresses_given: 0.into() };
+    let kubelet = Kubelet { needs: Needs::new(&api, &queue), api, rules, queue, addresses_given: 0.into() };
     let sync = async |key: Key| match all_pods.get(&key).filter(is_ours) {
         Some(pod) => kubelet.sync(&pod).await,
         None => Ok(()),
@@ -62,10 +55,7 @@ impl Kubelet {
     async fn sync(&self, pod: &Value) -> Result {
         if pods::is_finished(pod) {
             if pod.at("metadata.deletionGracePeriodSeconds").int() > 0 {
-                self.api
-                    .delete(&PODS, pod, object! { "gracePeriodSeconds" => 0 })
-                    .await
-                    .tolerate(&[404, 409])?;
+                self.api.delete(&PODS, pod, object! { "gracePeriodSeconds" => 0 }).await.tolerate(&[404])?;
             }
             return Ok(());
         }
@@ -78,7 +68,7 @@ impl Kubelet {
                 || Some(fleet::pod_address(self.addresses_given.fetch_add(1, Ordering::Relaxed)).to_string());
             set_address(&mut next, "podIP", if pod.at("spec.hostNetwork").is_true() { host } else { own() });
         }
-        pod_status::advance(&mut next, stage);
+        pod_status::advance(&mut next, &stage);
         if next != *pod {
             self.api.update_part(&PODS, "status", &next).await.tolerate(&[404])?;
         }
@@ -92,16 +82,14 @@ impl Kubelet {
         let running = pods::phase(pod) == "Running";
         if pod.is_being_deleted() {
             // A server shuts down in good order, and a task is cut short.
-            return Stage::Ended { code: if running && policy == "Always" { 0 } else { TERMINATED } };
+            let orderly = running && policy == "Always" && !pod_status::is_crash_looping(pod);
+            return Stage::Ended { code: if orderly { 0 } else { TERMINATED } };
         }
         if self.is_past_its_deadline(pod) {
             return Stage::PastDeadline;
         }
         if !running {
-            let can_start = pod.at("status.startTime").is_set()
-                && outcome != Outcome::Pending
-                && self.has_its_configuration(pod);
-            return if can_start { Stage::Running { ready: false } } else { Stage::Creating };
+            return if outcome == Outcome::Pending { Stage::Creating } else { self.try_to_start(pod) };
         }
         let has_been_ready =
             pod.condition("ContainersReady")["status"] == "True" || pod_status::is_crash_looping(pod);
@@ -115,6 +103,19 @@ impl Kubelet {
         }
     }
 
+    fn try_to_start(&self, pod: &Value) -> Stage {
+        if pod.at("status.startTime").is_null() || self.needs.lacks_a_volume(pod) {
+            return Stage::Creating;
+        }
+        let mut containers =
+            pod.at("spec.initContainers").items().iter().chain(pod.at("spec.containers").items());
+        let misconfigured = containers.find_map(|container| {
+            let message = self.needs.environment_fault(pod, container)?;
+            Some(Stage::Misconfigured { container: container["name"].text().to_owned(), message })
+        });
+        misconfigured.unwrap_or(Stage::Running { ready: false })
+    }
+
     fn is_past_its_deadline(&self, pod: &Value) -> bool {
         let started = pod.at("status.startTime").text().parse::<Timestamp>().ok();
         let Some((started, seconds)) = started.zip(pod.at("spec.activeDeadlineSeconds").as_int()) else {
@@ -123,34 +124,6 @@ impl Kubelet {
         let left =
             Duration::try_from(SignedDuration::from_secs(seconds) - Timestamp::now().duration_since(started));
         left.map(|left| self.queue.add_after(Key::of(pod), left)).is_err()
-    }
-
-    /// Whether the ConfigMaps and Secrets that it cannot do without exist.
-    fn has_its_configuration(&self, pod: &Value) -> bool {
-        let volumes = pod.at("spec.volumes").items().iter();
-        let projections = volumes.clone().flat_map(|volume| volume.at("projected.sources").items());
-        let containers =
-            ["spec.initContainers", "spec.containers"].into_iter().flat_map(|path| pod.at(path).items());
-        let variables = containers.flat_map(|container| {
-            container["envFrom"]
-                .items()
-                .iter()
-                .chain(container["env"].items().iter().map(|variable| &variable["valueFrom"]))
-        });
-        let is_met = |awaited: &Awaited, reference: &Value| {
-            let name = if reference["name"].is_set() { &reference["name"] } else { &reference["secretName"] };
-            let has_key =
-                |object: &Value| reference["key"].as_str().is_none_or(|key| object["data"][key].is_set());
-            name.is_null() || reference["optional"].is_true() || awaited.has(pod, name, has_key)
-        };
-        volumes.chain(projections).chain(variables).all(|source| {
-            ["configMap", "configMapRef", "configMapKeyRef"]
-                .iter()
-                .all(|key| is_met(&self.config_maps, &source[*key]))
-                && ["secret", "secretRef", "secretKeyRef"]
-                    .iter()
-                    .all(|key| is_met(&self.secrets, &source[*key]))
-        })
     }
 }
 

@@ -2,13 +2,15 @@
 
 mod fleet;
 mod kubelet;
+mod needs;
 mod pod_status;
 mod rules;
 mod scheduler;
 mod storage;
 mod waiting;
 
+pub(crate) use fleet::register;
 pub(crate) use kubelet::run as kubelet;
 pub use rules::{Exec, Outcome, PodRule, PodRules};
 pub(crate) use scheduler::run as scheduler;
-pub(crate) use storage::run as volume_binder;
+pub(crate) use storage::{add_default_class, run as volume_binder};

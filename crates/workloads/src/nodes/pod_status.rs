@@ -5,20 +5,27 @@ use shakedown_objects::{Value, now, object};
 /// One more than a Job's default `backoffLimit`, so that a Job gives up on a pod that keeps crashing.
 const CRASH_LOOP_RESTARTS: i64 = 7;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub(super) enum Stage {
     Creating,
+    Misconfigured { container: String, message: String },
     Running { ready: bool },
     CrashLooping { code: i32 },
     Ended { code: i32 },
     PastDeadline,
 }
 
+impl Stage {
+    fn is_pending(&self) -> bool {
+        matches!(self, Stage::Creating | Stage::Misconfigured { .. })
+    }
+}
+
 pub(super) fn is_crash_looping(pod: &Value) -> bool {
     pod.at("status.containerStatuses")[0].at("state.waiting.reason") == "CrashLoopBackOff"
 }
 
-pub(super) fn advance(pod: &mut Value, stage: Stage) {
+pub(super) fn advance(pod: &mut Value, stage: &Stage) {
     let generation = pod.at("metadata.generation").clone();
     let [initial, main] = [
         ("spec.initContainers", "status.initContainerStatuses"),
@@ -35,13 +42,13 @@ pub(super) fn advance(pod: &mut Value, stage: Stage) {
     status.set(
         "phase",
         match stage {
-            Stage::Creating => "Pending",
+            Stage::Creating | Stage::Misconfigured { .. } => "Pending",
             Stage::Running { .. } | Stage::CrashLooping { .. } => "Running",
             Stage::Ended { code: 0 } => "Succeeded",
             Stage::Ended { .. } | Stage::PastDeadline => "Failed",
         },
     );
-    if stage == Stage::PastDeadline {
+    if *stage == Stage::PastDeadline {
         status.set("reason", "DeadlineExceeded");
         status.set("message", "Pod was active on the node longer than the specified deadline");
     }
@@ -52,12 +59,12 @@ pub(super) fn advance(pod: &mut Value, stage: Stage) {
     set_conditions(pod, stage);
 }
 
-fn set_conditions(pod: &mut Value, stage: Stage) {
+fn set_conditions(pod: &mut Value, stage: &Stage) {
     let names = |path: &str| {
         pod.at(path).items().iter().map(|container| container["name"].text()).collect::<Vec<_>>().join(" ")
     };
     let initialized = match names("spec.initContainers") {
-        names if stage == Stage::Creating && !names.is_empty() => {
+        names if stage.is_pending() && !names.is_empty() => {
             Err(("ContainersNotInitialized", format!("containers with incomplete status: [{names}]")))
         }
         _ => Ok(()),
@@ -78,7 +85,8 @@ fn set_conditions(pod: &mut Value, stage: Stage) {
             format!("the status of pod readiness gate \"{gate}\" is not \"True\""),
         ))
     });
-    let has_sandbox = matches!(stage, Stage::Running { .. } | Stage::CrashLooping { .. });
+    let has_sandbox =
+        matches!(stage, Stage::Misconfigured { .. } | Stage::Running { .. } | Stage::CrashLooping { .. });
 
     set_condition(pod, "PodReadyToStartContainers", has_sandbox.then_some(()).ok_or(("", String::new())));
     set_condition(pod, "Initialized", initialized);
@@ -89,29 +97,24 @@ fn set_conditions(pod: &mut Value, stage: Stage) {
 
 /// True, or false with a reason and a message.
 pub(super) fn set_condition(pod: &mut Value, condition_type: &str, state: Result<(), (&str, String)>) {
-    let (status, old) = (if state.is_ok() { "True" } else { "False" }, pod.condition(condition_type));
+    let status = if state.is_ok() { "True" } else { "False" };
     let (reason, message) = state.err().unwrap_or_default();
     let mut condition = object! {
         "type" => condition_type,
         "status" => status,
         "observedGeneration" => pod.at("metadata.generation"),
-        "lastTransitionTime" => if old["status"] == status { old["lastTransitionTime"].clone() } else { now().into() },
         "reason" => Some(reason).filter(|reason| !reason.is_empty()),
         "message" => Some(message).filter(|message| !message.is_empty()),
     };
     condition["lastProbeTime"] = Value::Null;
-    let conditions = &mut pod["status"]["conditions"];
-    match conditions.items_mut().iter_mut().find(|known| known["type"] == condition_type) {
-        Some(known) => *known = condition,
-        None => conditions.push(condition),
-    }
+    pod.set_condition(condition);
 }
 
 fn container_status(
     pod: &Value,
     container: &Value,
     old: &Value,
-    stage: Stage,
+    stage: &Stage,
     runs_to_completion: bool,
 ) -> Value {
     let id = format!("shakedown://{}-{}", pod.uid(), container["name"].text());
@@ -133,24 +136,32 @@ fn container_status(
     let (mut last_state, mut restarts) =
         (old["lastState"].clone(), old["restartCount"].int() + i64::from(replaced));
     let state = match stage {
-        Stage::Creating if pod.at("spec.initContainers").is_empty() => waiting("ContainerCreating"),
-        Stage::Creating => waiting("PodInitializing"),
+        Stage::Misconfigured { container: name, message } if container["name"] == name.as_str() => {
+            object! { "waiting" => object! { "reason" => "CreateContainerConfigError", "message" => message } }
+        }
+        Stage::Creating | Stage::Misconfigured { .. } => {
+            waiting(if pod.at("spec.initContainers").is_empty() {
+                "ContainerCreating"
+            } else {
+                "PodInitializing"
+            })
+        }
         _ if runs_to_completion => ended("state", 0),
         Stage::Running { .. } => object! { "running" => object! { "startedAt" => &started_at } },
         Stage::CrashLooping { code } => {
-            (last_state, restarts) = (ended("lastState", code), restarts.max(CRASH_LOOP_RESTARTS));
+            (last_state, restarts) = (ended("lastState", *code), restarts.max(CRASH_LOOP_RESTARTS));
             waiting("CrashLoopBackOff")
         }
-        Stage::Ended { code } => ended("state", code),
+        Stage::Ended { code } => ended("state", *code),
         Stage::PastDeadline => ended("state", 137),
     };
-    let created = stage != Stage::Creating;
+    let created = !stage.is_pending();
     object! {
         "name" => &container["name"],
         "image" => &container["image"],
         "imageID" => if created { container["image"].text() } else { "" },
         "containerID" => created.then_some(&id),
-        "ready" => stage == Stage::Running { ready: true } || (runs_to_completion && created),
+        "ready" => *stage == Stage::Running { ready: true } || (runs_to_completion && created),
         "started" => state["running"].is_set(),
         "restartCount" => restarts,
         "state" => state,

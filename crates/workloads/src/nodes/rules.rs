@@ -16,6 +16,7 @@ pub struct PodRule {
     pub outcome: Option<Outcome>,
     /// The answer to any `exec`.
     pub exec: Option<Exec>,
+    /// What each of its containers has printed.
     pub logs: Option<String>,
 }
 
@@ -40,7 +41,7 @@ pub enum Outcome {
 pub struct Exec {
     pub stdout: String,
     pub stderr: String,
-    pub status: i32,
+    pub status: u8,
 }
 
 /// The rules of one cluster. Of those that match a pod, the latest wins.

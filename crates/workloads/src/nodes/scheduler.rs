@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use shakedown_objects::{Value, object};
 
+use super::needs::claim_fault;
 use super::pod_status::set_condition;
 use super::waiting::Awaited;
 use crate::runtime::{Api, CLAIMS, Key, NODES, PODS, Queue, Result, Tolerate};
@@ -32,11 +33,8 @@ pub(crate) async fn run(api: Api) {
 
     let sync = async |key: Key| -> Result {
         let Some(pod) = all_pods.get(&key).filter(awaits_a_node) else { return Ok(()) };
-        let is_bound = |claim: &Value| claim.at("status.phase") == "Bound" && !claim.is_being_deleted();
-        let mut claimed =
-            pod.at("spec.volumes").items().iter().map(|volume| volume.at("persistentVolumeClaim.claimName"));
-        let has_claims = claimed.all(|name| name.is_null() || claims.has(&pod, name, is_bound));
-        match choose(&pod, &nodes.list(""), has_claims) {
+        let nodes = nodes.list("");
+        match claim_fault(&claims, &pod).map_or_else(|| choose(&pod, &nodes), Err) {
             Ok(node) => {
                 let binding = object! {
                     "metadata" => object! { "name" => pod.name(), "uid" => pod.uid() },
@@ -45,9 +43,10 @@ pub(crate) async fn run(api: Api) {
                 api.client
                     .create(&format!("{}/binding", PODS.path(&key.namespace, &key.name)), &binding)
                     .await
-                    .tolerate(&[404, 409])?;
+                    .tolerate(&[404])?;
             }
-            Err(message) => {
+            Err(reasons) => {
+                let message = format!("0/{} nodes are available: {reasons}.", nodes.len());
                 let mut unschedulable = pod.clone();
                 set_condition(&mut unschedulable, "PodScheduled", Err(("Unschedulable", message)));
                 if unschedulable != pod {
@@ -60,8 +59,8 @@ pub(crate) async fn run(api: Api) {
     queue.work(&api, &sync).await;
 }
 
-/// The first node that fits, or for pods with an index, the nodes in turn.
-fn choose(pod: &Value, nodes: &[Value], has_claims: bool) -> Result<String, String> {
+/// The first node that fits, or for pods with an index, the nodes in turn. Otherwise, why none fits.
+fn choose<'a>(pod: &Value, nodes: &'a [Value]) -> Result<&'a str, String> {
     let mut reasons = BTreeMap::<String, usize>::new();
     let mut fitting = Vec::new();
     for node in nodes {
@@ -70,17 +69,12 @@ fn choose(pod: &Value, nodes: &[Value], has_claims: bool) -> Result<String, Stri
             None => fitting.push(node.name()),
         }
     }
+    if fitting.is_empty() {
+        let reasons = reasons.iter().map(|(reason, count)| format!("{count} node(s) {reason}"));
+        return Err(reasons.collect::<Vec<_>>().join(", "));
+    }
     let index: usize = pod.labels()["apps.kubernetes.io/pod-index"].text().parse().unwrap_or(0);
-    let reasons = match fitting.len() {
-        _ if !has_claims => "pod has unbound immediate PersistentVolumeClaims".to_owned(),
-        0 => reasons
-            .iter()
-            .map(|(reason, count)| format!("{count} node(s) {reason}"))
-            .collect::<Vec<_>>()
-            .join(", "),
-        count => return Ok(fitting[index % count].to_owned()),
-    };
-    Err(format!("0/{} nodes are available: {reasons}.", nodes.len()))
+    Ok(fitting[index % fitting.len()])
 }
 
 fn objection(spec: &Value, node: &Value) -> Option<String> {

@@ -1,18 +1,19 @@
 //! Binds claims to volumes. The default class makes and grows its volumes on demand; other claims need one that fits.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
 
+use parking_lot::Mutex;
 use shakedown_objects::quantity::Quantity;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Value, object};
+use shakedown_objects::{Str, Value, object};
 
 use crate::runtime::{Api, CLAIMS, Cache, Key, Queue, Result, STORAGE_CLASSES, Tolerate, VOLUMES};
 
 const PROVISIONER: &str = "shakedown.dev/simulated";
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
 const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
+const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
 
 /// One queue holds claims and volumes, whose keys have no namespace.
 struct Binder {
@@ -20,6 +21,34 @@ struct Binder {
     claims: Arc<Cache>,
     volumes: Arc<Cache>,
     classes: Arc<Cache>,
+    by_claim: Arc<VolumesByClaim>,
+}
+
+/// The keys of volumes by the UID of their claim, which is `""` for those that are not bound yet.
+#[derive(Default)]
+struct VolumesByClaim(Mutex<HashMap<Str, BTreeSet<Key>>>);
+
+impl VolumesByClaim {
+    fn note(&self, before: Option<&Value>, after: Option<&Value>) {
+        let mut index = self.0.lock();
+        if let Some(volume) = before
+            && let Some(mut keys) = index.remove(claim_uid(volume))
+        {
+            keys.remove(&Key::of(volume));
+            index.extend((!keys.is_empty()).then(|| (claim_uid(volume).into(), keys)));
+        }
+        if let Some(volume) = after {
+            index.entry(claim_uid(volume).into()).or_default().insert(Key::of(volume));
+        }
+    }
+
+    fn of(&self, uid: &str) -> BTreeSet<Key> {
+        self.0.lock().get(uid).cloned().unwrap_or_default()
+    }
+}
+
+fn claim_uid(volume: &Value) -> &str {
+    volume.at("spec.claimRef.uid").text()
 }
 
 fn claim_of(volume: &Value) -> Key {
@@ -30,24 +59,25 @@ fn storage(amounts: &Value) -> Option<Quantity> {
     amounts["storage"].text().parse().ok()
 }
 
-pub(crate) async fn run(api: Api) {
+pub(crate) async fn add_default_class(api: &Api) -> Result {
     let standard = object! {
         "metadata" => object! { "name" => "standard", "annotations" => object! { DEFAULT_CLASS => "true" } },
         "provisioner" => PROVISIONER,
         "allowVolumeExpansion" => true,
     };
+    api.create(&STORAGE_CLASSES, &standard).await.map(drop)
+}
+
+pub(crate) async fn run(api: Api) {
     let [claims, volumes, classes] =
         [&CLAIMS, &VOLUMES, &STORAGE_CLASSES].map(|resource| api.cache(resource));
-    while api.create(&STORAGE_CLASSES, &standard).await.tolerate(&[409]).is_err() {
-        tokio::time::sleep(PAUSE_AFTER_FAILURE).await;
-    }
-
-    let queue = Queue::new();
-    let pending = queue.clone();
+    let (queue, by_claim) = (Queue::new(), Arc::<VolumesByClaim>::default());
+    let index = by_claim.clone();
+    volumes.on_change(move |before, after| index.note(before, after));
+    let (pending, index) = (queue.clone(), by_claim.clone());
     claims.on_each(move |claim| {
         pending.add(Key::of(claim));
-        // A volume is made before the claim names it.
-        pending.add(Key::new("", claim.at("spec.volumeName").as_str().unwrap_or(&made_name(claim))));
+        index.of(claim.uid()).into_iter().for_each(|volume| pending.add(volume));
     });
     let (pending, cached) = (queue.clone(), Arc::downgrade(&claims));
     let retry_unbound = move |_: &Value| {
@@ -66,17 +96,13 @@ pub(crate) async fn run(api: Api) {
         }
     });
 
-    let binder = Binder { api, claims, volumes, classes };
+    let binder = Binder { api, claims, volumes, classes, by_claim };
     let sync = async |key: Key| match (binder.claims.get(&key), binder.volumes.get(&key)) {
         (Some(claim), _) => binder.sync_claim(claim).await,
         (_, Some(volume)) => binder.sync_volume(volume).await,
         _ => Ok(()),
     };
     queue.work(&binder.api, &sync).await;
-}
-
-fn made_name(claim: &Value) -> String {
-    format!("pvc-{}", claim.uid())
 }
 
 impl Binder {
@@ -90,24 +116,28 @@ impl Binder {
             self.classes.get(&Key::new("", claim.at("spec.storageClassName").text())),
         );
         let class = class.filter(|class| class["provisioner"] == PROVISIONER);
-        let Some(mut volume) = self.volume_for(&claim, class.is_some()) else {
+        let Some(mut volume) = self.volume_for(&claim) else {
             return match class {
-                _ if spec["volumeName"].is_set() => Ok(()),
-                Some(class) => {
-                    self.api.create(&VOLUMES, &new_volume(&claim, &class)).await.tolerate(&[409]).map(drop)
+                _ if claim.at("status.phase") == "Bound" => {
+                    claim.set("status", object! { "phase" => "Lost" });
+                    self.api.update_part(&CLAIMS, "status", &claim).await.map(drop)
                 }
+                _ if spec["volumeName"].is_set() => Ok(()),
+                Some(class) => self.api.create(&VOLUMES, &new_volume(&claim, &class)).await.map(drop),
                 None => self.give_default_class(claim).await,
             };
         };
 
         let requested = spec.at("resources.requests");
-        if volume.at("spec.claimRef.uid").is_null() {
+        if claim_uid(&volume).is_empty() {
             volume["spec"].set("claimRef", reference(&claim));
             self.api.update(&VOLUMES, &volume).await?;
-        } else if spec["volumeName"].is_null() {
-            claim["spec"].set("volumeName", volume.name());
-            claim["metadata"]["annotations"].set("pv.kubernetes.io/bind-completed", "yes");
-            claim["metadata"]["annotations"].set("pv.kubernetes.io/bound-by-controller", "yes");
+        } else if spec["volumeName"].is_null() || claim.annotations()[BIND_COMPLETED].is_null() {
+            if spec["volumeName"].is_null() {
+                claim["spec"].set("volumeName", volume.name());
+                claim["metadata"]["annotations"].set("pv.kubernetes.io/bound-by-controller", "yes");
+            }
+            claim["metadata"]["annotations"].set(BIND_COMPLETED, "yes");
             self.api.update(&CLAIMS, &claim).await?;
         } else if class.is_some() && storage(requested) > storage(volume.at("spec.capacity")) {
             volume["spec"]["capacity"].set("storage", &requested["storage"]);
@@ -124,19 +154,19 @@ impl Binder {
     }
 
     /// The volume that is the claim's, or else the smallest that could be.
-    fn volume_for(&self, claim: &Value, is_made_on_demand: bool) -> Option<Value> {
+    fn volume_for(&self, claim: &Value) -> Option<Value> {
         let is_its_own = |volume: &Value| {
-            claim_of(volume) == Key::of(claim)
-                && volume.at("spec.claimRef.uid").as_str().is_none_or(|uid| uid == claim.uid())
+            claim_of(volume) == Key::of(claim) && ["", claim.uid()].contains(&claim_uid(volume))
         };
         let candidates = match claim.at("spec.volumeName").as_str() {
-            Some(name) => Vec::from_iter(self.volumes.get(&Key::new("", name))),
-            None if is_made_on_demand => Vec::from_iter(self.volumes.get(&Key::new("", &made_name(claim)))),
-            None => self.volumes.list(""),
+            Some(name) => BTreeSet::from([Key::new("", name)]),
+            None => &self.by_claim.of(claim.uid()) | &self.by_claim.of(""),
         };
-        let usable =
-            candidates.into_iter().filter(|volume| is_its_own(volume) || fits(volume, &claim["spec"]));
-        usable.min_by_key(|volume| (!is_its_own(volume), storage(volume.at("spec.capacity"))))
+        let candidates = candidates.iter().filter_map(|key| self.volumes.get(key));
+        let usable = candidates.filter(|volume| is_its_own(volume) || fits(volume, &claim["spec"]));
+        usable.min_by_key(|volume| {
+            (claim_uid(volume).is_empty(), !is_its_own(volume), storage(volume.at("spec.capacity")))
+        })
     }
 
     /// For a claim that was made before there was a default.
@@ -151,12 +181,14 @@ impl Binder {
     }
 
     async fn sync_volume(&self, mut volume: Value) -> Result {
-        let (key, uid) = (claim_of(&volume), volume.at("spec.claimRef.uid").text());
+        let (key, uid) = (claim_of(&volume), claim_uid(&volume));
         let is_the_claim = |claim: Value| claim.uid() == uid;
         let phase = if uid.is_empty() {
             "Available"
         } else if self.claims.get(&key).is_some_and(is_the_claim) {
             "Bound"
+        } else if volume.at("status.phase") == "Released" {
+            "Released"
         } else {
             // Only a live read can tell that the claim is gone, and not just late.
             let claim =
@@ -201,7 +233,7 @@ fn reference(claim: &Value) -> Value {
 }
 
 fn new_volume(claim: &Value, class: &Value) -> Value {
-    let name = made_name(claim);
+    let name = format!("pvc-{}", claim.uid());
     object! {
         "metadata" => object! { "name" => &name, "annotations" => object! { PROVISIONED_BY => PROVISIONER } },
         "spec" => object! {

@@ -23,15 +23,17 @@ impl Awaited {
         Awaited { cache, waiting }
     }
 
-    /// Whether the pod's namespace has that object, fit for use. If not, its next change queues the pod.
-    pub fn has(&self, pod: &Value, name: &Value, is_fit: impl Fn(&Value) -> bool) -> bool {
-        let key = Key::new(pod.namespace(), name.text());
+    /// What `judge` has against an object of the pod's namespace, or against its absence. If there is anything,
+    /// the object's next change queues the pod.
+    pub fn fault(
+        &self,
+        pod: &Value,
+        name: &str,
+        judge: impl Fn(Option<Value>) -> Option<String>,
+    ) -> Option<String> {
+        let key = Key::new(pod.namespace(), name);
         // Under the lock, no change can slip between the look and the note.
         let mut waiting = self.waiting.lock();
-        let found = self.cache.get(&key).is_some_and(|object| is_fit(&object));
-        if !found {
-            waiting.entry(key).or_default().insert(Key::of(pod));
-        }
-        found
+        judge(self.cache.get(&key)).inspect(|_| _ = waiting.entry(key).or_default().insert(Key::of(pod)))
     }
 }

@@ -1,0 +1,4 @@
+//! The built-in controllers and the simulated nodes, as a user of a whole cluster sees them.
+
+mod nodes;
+mod support;
