@@ -5,15 +5,18 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::RwLock;
 use shakedown_kinds::custom::version_priority;
+use shakedown_kinds::workloads::StatefulSet;
 use shakedown_objects::{Str, builtin};
 
+use crate::Config;
 use crate::resource::Resource;
 
 static BUILTIN: LazyLock<Vec<Arc<Resource>>> =
     LazyLock::new(|| builtin::resources().iter().map(|facts| Arc::new(Resource::builtin(facts))).collect());
 
-#[derive(Default)]
 pub(crate) struct Registry {
+    /// The built-in resources whose rules this cluster's feature gates change.
+    gated: Vec<Arc<Resource>>,
     /// The served versions of each CRD, by its name.
     custom: RwLock<BTreeMap<Str, Vec<Arc<Resource>>>>,
 }
@@ -50,11 +53,24 @@ fn is_shadowed(custom: &Resource) -> bool {
 }
 
 impl Registry {
+    pub fn new(config: &Config) -> Self {
+        let mut gated = Vec::new();
+        if config.max_unavailable_stateful_set {
+            let facts = &builtin("apps", "v1", "statefulsets").facts;
+            gated.push(Arc::new(Resource::with_strategy(facts, &StatefulSet { has_max_unavailable: true })));
+        }
+        Registry { gated, custom: RwLock::default() }
+    }
+
     pub fn find(&self, group: &str, version: &str, plural: &str) -> Option<Arc<Resource>> {
-        pick(&BUILTIN, group, version, plural).cloned().or_else(|| {
-            pick(self.custom.read().get(format!("{plural}.{group}").as_str())?, group, version, plural)
-                .cloned()
-        })
+        [&self.gated, &*BUILTIN]
+            .into_iter()
+            .find_map(|among| pick(among, group, version, plural))
+            .cloned()
+            .or_else(|| {
+                pick(self.custom.read().get(format!("{plural}.{group}").as_str())?, group, version, plural)
+                    .cloned()
+            })
     }
 
     /// In the order of discovery: by group, and within one by preference of version.

@@ -27,12 +27,19 @@ pub struct Config {
     /// Gives the texts that `kubectl explain` shows, as a map of OpenAPI definitions by name, of which only
     /// the descriptions are read. Without it, built-in types are published undescribed.
     pub descriptions: Option<fn() -> Value>,
+    /// The feature gate `MaxUnavailableStatefulSet`.
+    pub max_unavailable_stateful_set: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
         let service_cidr = Cidr::parse("10.0.0.0/24").expect("this is a range");
-        Config { address: (Ipv4Addr::LOCALHOST, 443).into(), service_cidr, descriptions: None }
+        Config {
+            address: (Ipv4Addr::LOCALHOST, 443).into(),
+            service_cidr,
+            descriptions: None,
+            max_unavailable_stateful_set: false,
+        }
     }
 }
 
@@ -65,9 +72,9 @@ impl ApiServer {
     /// A server that holds what a new cluster holds.
     pub async fn start(config: Config) -> Self {
         let server = Server {
+            registry: Registry::new(&config),
             config,
             store: Store::holding(&bootstrap::SHARED),
-            registry: Registry::default(),
             tokens: Tokens::default(),
             policies: CompiledPolicies::default(),
             node_ports: NodePorts::default(),

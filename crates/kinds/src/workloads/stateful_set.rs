@@ -21,7 +21,10 @@ const CHANGEABLE: [&str; 7] = [
     "minReadySeconds",
 ];
 
-pub(super) struct StatefulSet;
+pub struct StatefulSet {
+    /// The feature gate `MaxUnavailableStatefulSet`. While it is off, the field is dropped.
+    pub has_max_unavailable: bool,
+}
 
 impl Strategy for StatefulSet {
     fn traits(&self) -> Traits {
@@ -42,6 +45,9 @@ impl Strategy for StatefulSet {
         }
         if let Some(rolling) = strategy.get_mut("rollingUpdate") {
             rolling.set_default("partition", 0);
+            if self.has_max_unavailable {
+                rolling.set_default("maxUnavailable", 1);
+            }
         }
         for claim in spec.each_mut("volumeClaimTemplates") {
             claims::default(claim);
@@ -53,7 +59,9 @@ impl Strategy for StatefulSet {
 
     fn prepare_create(&self, set: &mut Value) {
         template::prepare(set);
-        if let Some(rolling) = set.at_mut("spec.updateStrategy.rollingUpdate") {
+        if let Some(rolling) =
+            set.at_mut("spec.updateStrategy.rollingUpdate").filter(|_| !self.has_max_unavailable)
+        {
             rolling.remove("maxUnavailable");
         }
     }
@@ -188,7 +196,15 @@ fn as_the_controller_makes_it(spec: &Value) -> Value {
 fn validate_strategy(strategy: &Field) {
     let rolling = strategy.child("rollingUpdate");
     match strategy["type"].text() {
-        "RollingUpdate" => rolling.non_negative(&["partition"]),
+        "RollingUpdate" => {
+            rolling.non_negative(&["partition"]);
+            let limit = rolling.child("maxUnavailable");
+            rollout::validate_count(&limit);
+            if limit.is_set() && rollout::magnitude(&limit) == 0 {
+                limit.invalid("cannot be 0");
+            }
+            rollout::validate_at_most_all(&limit);
+        }
         "OnDelete" if rolling.is_null() => {}
         "OnDelete" => rolling
             .invalid_struct("StatefulSetRollingUpdate", "only allowed for updateStrategy 'RollingUpdate'"),
