@@ -1,5 +1,6 @@
 //! One module for each controller.
 
+mod apps;
 mod cron_job;
 mod disruption;
 mod endpoints;
@@ -30,4 +31,9 @@ pub(crate) const ALL: &[(&str, Start)] = &[
     ("endpointslice-controller", |api| Box::pin(endpoints::slices::run(api))),
     ("endpointslicemirroring-controller", |api| Box::pin(endpoints::mirror::run(api))),
     ("disruption-controller", |api| Box::pin(disruption::run(api))),
+    ("statefulset-controller", |api| Box::pin(apps::stateful_set::run(api))),
+    ("replicaset-controller", |api| Box::pin(apps::replica_set::replica_sets(api))),
+    ("replication-controller", |api| Box::pin(apps::replica_set::replication_controllers(api))),
+    ("deployment-controller", |api| Box::pin(apps::deployment::run(api))),
+    ("daemon-set-controller", |api| Box::pin(apps::daemon_set::run(api))),
 ];

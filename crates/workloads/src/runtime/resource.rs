@@ -35,13 +35,17 @@ pub(crate) static CLAIMS: Resource = Resource::new("v1", "PersistentVolumeClaim"
 pub(crate) static CLUSTER_ROLES: Resource =
     Resource::new("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles");
 pub(crate) static CONFIG_MAPS: Resource = Resource::new("v1", "ConfigMap", "configmaps");
+pub(crate) static CONTROLLER_REVISIONS: Resource =
+    Resource::new("apps/v1", "ControllerRevision", "controllerrevisions");
 pub(crate) static CRON_JOBS: Resource = Resource::new("batch/v1", "CronJob", "cronjobs");
+pub(crate) static DAEMON_SETS: Resource = Resource::new("apps/v1", "DaemonSet", "daemonsets");
 pub(crate) static DEFINITIONS: Resource =
     Resource::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
 pub(crate) static DEPLOYMENTS: Resource = Resource::new("apps/v1", "Deployment", "deployments");
 pub(crate) static ENDPOINTS: Resource = Resource::new("v1", "Endpoints", "endpoints");
 pub(crate) static ENDPOINT_SLICES: Resource =
     Resource::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
+pub(crate) static EVENTS: Resource = Resource::new("v1", "Event", "events");
 pub(crate) static JOBS: Resource = Resource::new("batch/v1", "Job", "jobs");
 pub(crate) static NAMESPACES: Resource = Resource::new("v1", "Namespace", "namespaces");
 pub(crate) static NODES: Resource = Resource::new("v1", "Node", "nodes");
