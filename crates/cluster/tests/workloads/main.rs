@@ -1,4 +1,5 @@
 //! The built-in controllers and the simulated nodes, as a user of a whole cluster sees them.
 
+mod apps;
 mod nodes;
 mod support;
