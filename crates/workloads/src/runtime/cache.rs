@@ -112,17 +112,8 @@ pub(crate) struct Cache {
 #[derive(Default)]
 struct Contents {
     objects: BTreeMap<Key, Value>,
-    by_owner: BTreeSet<(Str, Key)>,
     /// By the UID of the controller, which is `""` for an orphan.
     by_controller: BTreeMap<(Str, Key), Value>,
-}
-
-fn owners(object: &Value) -> impl Iterator<Item = (Str, Key)> {
-    object
-        .at("metadata.ownerReferences")
-        .items()
-        .iter()
-        .map(|owner| (owner["uid"].text().into(), Key::of(object)))
 }
 
 /// The reference to an object's controller, or null.
@@ -152,13 +143,6 @@ impl Cache {
             .take_while(|(key, _)| namespace.is_empty() || key.namespace == namespace)
             .map(|(_, object)| object.clone())
             .collect()
-    }
-
-    pub fn owned_by(&self, uid: &str) -> Vec<Value> {
-        let contents = self.contents.read();
-        let owned =
-            contents.by_owner.range((uid.into(), Key::default())..).take_while(|(owner, _)| owner == uid);
-        owned.map(|(_, key)| contents.objects[key].clone()).collect()
     }
 
     /// What `owner` controls in its namespace, in the order of their names.
@@ -199,10 +183,8 @@ impl Cache {
     fn put(&self, key: Key, after: Option<Value>) {
         let handlers = self.handlers.lock();
         let before = {
-            let Contents { objects, by_owner, by_controller } = &mut *self.contents.write();
+            let Contents { objects, by_controller } = &mut *self.contents.write();
             let before = objects.remove(&key);
-            before.iter().flat_map(owners).for_each(|entry| _ = by_owner.remove(&entry));
-            by_owner.extend(after.iter().flat_map(owners));
             before.iter().for_each(|object| _ = by_controller.remove(&control(object)));
             by_controller.extend(after.iter().map(|object| (control(object), object.clone())));
             objects.extend(after.clone().map(|object| (key, object)));
