@@ -20,6 +20,17 @@
   - {GET: "/apis/policy/v1/namespaces/${ns}/poddisruptionbudgets/web", until: {status.expectedPods: 1}, pick: [status]}
   - {POST: "/api/v1/namespaces/${ns}/pods/b/eviction", body: {apiVersion: policy/v1, kind: Eviction, metadata: {name: b}}}
 
+- name: A percentage is of the replicas that the pods' controllers want
+  steps:
+  - POST: /apis/apps/v1/namespaces/${ns}/statefulsets
+    body: {metadata: {name: web}, spec: {replicas: 5, selector: *selector, template: {metadata: {labels: {app: web}}, spec: *pod}}}
+    quiet: true
+  - {GET: "/api/v1/namespaces/${ns}/pods/web-0", until: {code: 200}, quiet: true}
+  - POST: /apis/policy/v1/namespaces/${ns}/poddisruptionbudgets
+    body: {metadata: {name: web}, spec: {maxUnavailable: 30%, selector: *selector}}
+    quiet: true
+  - {GET: "/apis/policy/v1/namespaces/${ns}/poddisruptionbudgets/web", until: {status.expectedPods: 5}, pick: [status]}
+
 - name: A budget allows nothing if a pod's controller has no scale
   steps:
   - {POST: "/api/v1/namespaces/${ns}/configmaps", body: {metadata: {name: owner}}, save: {owner: metadata.uid}, quiet: true}
