@@ -6,6 +6,7 @@ use std::sync::Arc;
 use shakedown_objects::selector::LabelSelector;
 use shakedown_objects::{Map, Value, object};
 
+use super::apps::{Round, resolve};
 use crate::pods;
 use crate::runtime::{
     Api, BUDGETS, Cache, DEFINITIONS, DEPLOYMENTS, Key, PODS, Queue, REPLICA_SETS, REPLICATION_CONTROLLERS,
@@ -54,12 +55,6 @@ fn selector_of(budget: &Value) -> Option<LabelSelector> {
     LabelSelector::from_value(selector).ok().filter(|_| selector.is_set())
 }
 
-/// A number, or a percentage of `total` that is rounded up.
-fn scaled(amount: &Value, total: i64) -> i64 {
-    let percent = amount.text().trim_end_matches('%').parse::<i64>();
-    percent.map_or(amount.int(), |percent| (percent * total + 99) / 100)
-}
-
 impl Controller {
     async fn sync(&self, key: Key) -> Result {
         let Some(stored) = self.budgets.get(&key) else { return Ok(()) };
@@ -104,8 +99,8 @@ impl Controller {
             }
         }
         let desired = match budget.at("spec.maxUnavailable") {
-            Value::Null => scaled(budget.at("spec.minAvailable"), expected),
-            most => (expected - scaled(most, expected)).max(0),
+            Value::Null => resolve(budget.at("spec.minAvailable"), expected, Round::Up),
+            most => (expected - resolve(most, expected, Round::Up)).max(0),
         };
         object! {
             "observedGeneration" => budget.at("metadata.generation"),

@@ -5,7 +5,7 @@ pub(super) mod deployment;
 mod hash;
 mod history;
 pub(super) mod replica_set;
-mod reporting;
+pub(super) mod reporting;
 pub(super) mod stateful_set;
 
 use std::time::Duration;
@@ -16,13 +16,13 @@ use crate::pods;
 use crate::runtime::{Key, Queue};
 
 #[derive(Clone, Copy)]
-enum Round {
+pub(super) enum Round {
     Down,
     Up,
 }
 
 /// A count of pods, which may be a percentage of `total`.
-fn resolve(count: &Value, total: i64, round: Round) -> i64 {
+pub(super) fn resolve(count: &Value, total: i64, round: Round) -> i64 {
     let Some(percent) = count.text().strip_suffix('%') else { return count.int() };
     let hundredths = percent.parse::<i32>().map_or(0, i64::from) * total;
     match round {

@@ -20,7 +20,7 @@ pub(super) async fn write_status(api: &Api, resource: &Resource, workload: &Valu
 }
 
 /// Records a warning about a workload, or counts it once more. Nothing depends on it, so it may be lost.
-pub(super) async fn warn(api: &Api, workload: &Value, reason: &str, message: &str) {
+pub(crate) async fn warn(api: &Api, workload: &Value, reason: &str, message: &str) {
     let component = match workload.kind() {
         "ReplicationController" => "replication-controller".to_owned(),
         kind => format!("{}-controller", kind.to_lowercase()),
@@ -55,7 +55,7 @@ pub(super) async fn warn(api: &Api, workload: &Value, reason: &str, message: &st
 }
 
 /// Creates a pod, or warns its owner of why not.
-pub(super) async fn create_pod(api: &Api, owner: &Value, pod: &Value) -> Result {
+pub(crate) async fn create_pod(api: &Api, owner: &Value, pod: &Value) -> Result {
     let outcome = api.create(&PODS, pod).await;
     if let Err(error) = &outcome {
         warn(api, owner, "FailedCreate", &format!("Error creating: {error}")).await;
@@ -64,7 +64,7 @@ pub(super) async fn create_pod(api: &Api, owner: &Value, pod: &Value) -> Result 
 }
 
 /// Deletes a pod, or warns its owner of why not.
-pub(super) async fn delete_pod(api: &Api, owner: &Value, pod: &Value) -> Result {
+pub(crate) async fn delete_pod(api: &Api, owner: &Value, pod: &Value) -> Result {
     let outcome = api.delete(&PODS, pod, Value::Null).await.tolerate(&[404]);
     if let Err(error) = &outcome {
         warn(api, owner, "FailedDelete", &format!("Error deleting: {error}")).await;

@@ -17,9 +17,10 @@ use shakedown_objects::{Str, Value, format_time, object};
 use self::failures::Backoff;
 use self::plan::Plan;
 use self::progress::{Outcome, Progress, SUCCESS, unless_zero};
+use super::apps::reporting::{create_pod, delete_pod, warn};
 use crate::children::Children;
 use crate::pods;
-use crate::runtime::{Api, Cache, JOBS, Key, PODS, Queue, Result, Tolerate, controller_of};
+use crate::runtime::{Api, Cache, JOBS, Key, PODS, Queue, Result, controller_of};
 use crate::slow_start::slow_start;
 
 const TRACKING: &str = "batch.kubernetes.io/job-tracking";
@@ -113,7 +114,7 @@ impl Controller {
             self.queue.add_after(key.clone(), wait);
         }
 
-        let (created, creation) = self.create(&plan.create).await;
+        let (created, creation) = self.create(&job, &plan.create).await;
         let mut reported = job.clone();
         let released = progress.count(outcome.as_ref(), &mut reported["status"]);
         report_pods(&mut reported["status"], &progress, created, &plan.delete);
@@ -128,14 +129,17 @@ impl Controller {
         if reported != job {
             self.api.update_part(&JOBS, "status", &reported).await?;
         }
+        if let Some(failure) = ending(&reported).filter(|condition| condition["type"] == "Failed") {
+            warn(&self.api, &job, failure["reason"].text(), failure["message"].text()).await;
+        }
         self.backoffs.lock().insert(key, (job.uid().into(), backoff));
 
         // A pod is let go before it is deleted, or its deletion would count as a failure.
         let doomed: HashSet<_> = plan.delete.iter().map(|pod| pod.uid()).collect();
         let spared = released.into_iter().filter(|pod| !doomed.contains(pod.uid()));
         let dismissals = spared
-            .map(|pod| self.dismiss(pod, false))
-            .chain(plan.delete.iter().map(|pod| self.dismiss(pod, true)));
+            .map(|pod| self.dismiss(&job, pod, false))
+            .chain(plan.delete.iter().map(|pod| self.dismiss(&job, pod, true)));
         let dismissals: Vec<_> = dismissals.collect();
         join_all(dismissals).await.into_iter().chain([creation]).collect()
     }
@@ -158,21 +162,23 @@ impl Controller {
     }
 
     /// Also says how many were made.
-    async fn create(&self, pods: &[Value]) -> (usize, Result) {
+    async fn create(&self, job: &Value, pods: &[Value]) -> (usize, Result) {
         let created = AtomicUsize::new(0);
         let create = async |position: usize| {
-            self.api.create(&PODS, &pods[position]).await.map(|_| _ = created.fetch_add(1, Ordering::Relaxed))
+            create_pod(&self.api, job, &pods[position])
+                .await
+                .map(|()| _ = created.fetch_add(1, Ordering::Relaxed))
         };
         let outcome = slow_start(pods.len(), &create).await.map_err(|mut errors| errors.swap_remove(0));
         (created.into_inner(), outcome)
     }
 
-    async fn dismiss(&self, pod: &Value, then_delete: bool) -> Result {
+    async fn dismiss(&self, job: &Value, pod: &Value, then_delete: bool) -> Result {
         if is_tracked(pod) {
             self.api.remove_finalizer(&PODS, pod, TRACKING).await?;
         }
         if then_delete {
-            self.api.delete(&PODS, pod, Value::Null).await.tolerate(&[404])?;
+            delete_pod(&self.api, job, pod).await?;
         }
         Ok(())
     }
