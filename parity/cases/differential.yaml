@@ -139,3 +139,132 @@
   - {<<: *widget, body: {apiVersion: "${id}.example.com/v1", kind: Widget, metadata: {name: a}, spec: {labels: null}}}
   - <<: *widget
     body: {apiVersion: "${id}.example.com/v1", kind: Widget, metadata: {name: a}, spec: {embedded: {apiVersion: v1, kind: null}}}
+
+- name: Faults of metadata and of content take turns, in an order that depends on the kind
+  steps:
+  - POST: /api/v1/namespaces/${ns}/configmaps
+    body: {metadata: {name: a}, immutable: true}
+    quiet: true
+  - <<: *fault
+    PATCH: /api/v1/namespaces/${ns}/configmaps/a
+    body: {metadata: &faulty {labels: {a: "-"}}, data: {"?": a}}
+  - POST: /api/v1/namespaces/${ns}/secrets
+    body: {metadata: {name: a}}
+    quiet: true
+  - <<: *fault
+    PATCH: /api/v1/namespaces/${ns}/secrets/a
+    body: {metadata: *faulty, type: a/b, data: {"?": eA==}}
+  - POST: /apis/batch/v1/namespaces/${ns}/jobs
+    body: {metadata: {name: a}, spec: {template: {metadata: {labels: {app: web}}, spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/batch/v1/namespaces/${ns}/jobs/a
+    body: {metadata: *faulty, spec: {backoffLimit: -1, completions: 2}}
+  - POST: /api/v1/namespaces/${ns}/replicationcontrollers
+    body: {metadata: {name: a}, spec: {template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}}}
+    quiet: true
+  - <<: *fault
+    PATCH: /api/v1/namespaces/${ns}/replicationcontrollers/a
+    body: {metadata: *faulty, spec: {template: {spec: {dnsPolicy: Any}}}}
+  - POST: /api/v1/namespaces/${ns}/persistentvolumeclaims
+    body: {metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}}
+    quiet: true
+  - <<: *fault
+    PATCH: /api/v1/namespaces/${ns}/persistentvolumeclaims/a
+    body: {metadata: *faulty, spec: {accessModes: [Any]}}
+  - POST: /apis/networking.k8s.io/v1/namespaces/${ns}/networkpolicies
+    body: {metadata: {name: a}}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/networking.k8s.io/v1/namespaces/${ns}/networkpolicies/a
+    body: {metadata: *faulty, spec: {policyTypes: [Any]}}
+  - POST: /apis/rbac.authorization.k8s.io/v1/namespaces/${ns}/roles
+    body: {metadata: {name: a}}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/rbac.authorization.k8s.io/v1/namespaces/${ns}/roles/a
+    body: {metadata: *faulty, rules: [{apiGroups: [""], resources: [pods]}]}
+  - POST: /apis/rbac.authorization.k8s.io/v1/namespaces/${ns}/rolebindings
+    body: {metadata: {name: a}, roleRef: {kind: Role, name: a}}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/rbac.authorization.k8s.io/v1/namespaces/${ns}/rolebindings/a
+    body: {metadata: *faulty, roleRef: {name: b}, subjects: [{kind: User}]}
+  - POST: /apis/networking.k8s.io/v1/ingressclasses
+    body: {metadata: {name: "${id}"}, spec: {controller: a.io/b}}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/networking.k8s.io/v1/ingressclasses/${id}
+    body: {metadata: *faulty, spec: {controller: a.io/c, parameters: {name: a}}}
+  - POST: /apis/node.k8s.io/v1/runtimeclasses
+    body: {metadata: {name: "${id}"}, handler: a}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/node.k8s.io/v1/runtimeclasses/${id}
+    body: {metadata: *faulty, handler: "-"}
+  - POST: /apis/storage.k8s.io/v1/storageclasses
+    body: {metadata: {name: "${id}"}, provisioner: a.io/b}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/storage.k8s.io/v1/storageclasses/${id}
+    body: {metadata: *faulty, reclaimPolicy: Any}
+  - POST: /apis/storage.k8s.io/v1/volumeattachments
+    body: {metadata: {name: "${id}"}, spec: {attacher: a, nodeName: a, source: {persistentVolumeName: a}}}
+    quiet: true
+  - <<: *fault
+    PATCH: /apis/storage.k8s.io/v1/volumeattachments/${id}
+    body: {metadata: *faulty, spec: {attacher: ""}}
+  - POST: /api/v1/persistentvolumes
+    body: {metadata: {name: "${id}"}, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1}, hostPath: {path: /a}}}
+    quiet: true
+  - <<: *fault
+    PATCH: /api/v1/persistentvolumes/${id}
+    body: {metadata: *faulty, spec: {accessModes: [Any], volumeMode: Block}}
+  - POST: /api/v1/nodes
+    body: {metadata: {name: "${id}"}, spec: {providerID: a}}
+    quiet: true
+  - <<: *fault
+    PATCH: /api/v1/nodes/${id}
+    body: {metadata: *faulty, spec: {providerID: b, podCIDR: a, podCIDRs: [a]}}
+
+- name: A job made without labels is stored without them, so its first write is a change
+  steps:
+  - POST: /apis/batch/v1/namespaces/${ns}/jobs
+    body: {metadata: {name: a}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}
+    pick: [metadata]
+  - {GET: "/apis/batch/v1/namespaces/${ns}/jobs?labelSelector=job-name%3Da", pick: ["items.#"]}
+  - &idle {PATCH: "/apis/batch/v1/namespaces/${ns}/jobs/a", type: merge, body: {}, pick: [metadata]}
+  - *idle
+
+- name: An applied null label or annotation reads as empty text, and the next write is a change
+  steps:
+  - *definition
+  - *served
+  - <<: *widget
+    body: {apiVersion: "${id}.example.com/v1", kind: Widget, metadata: {name: a, labels: {a: null}, annotations: {a: null}}}
+    pick: [metadata]
+  - {GET: "/apis/${id}.example.com/v1/namespaces/${ns}/widgets?labelSelector=a%3D", pick: ["items.#"]}
+  - &idleWidget {<<: *idle, PATCH: "/apis/${id}.example.com/v1/namespaces/${ns}/widgets/a"}
+  - *idleWidget
+
+- name: The scale of a custom object knows no other type
+  steps:
+  - *definition
+  - *served
+  - {<<: *widget, body: {apiVersion: "${id}.example.com/v1", kind: Widget, spec: {replicas: 1}}}
+  - {PUT: &scalePath "/apis/${id}.example.com/v1/namespaces/${ns}/widgets/a/scale", body: {apiVersion: v1, kind: Status}}
+  - {PUT: *scalePath, body: {apiVersion: apps/v1beta1, kind: Scale, metadata: {name: a}}}
+  - {PUT: *scalePath, raw: "{"}
+  - {PUT: *scalePath, body: {metadata: {name: a}, spec: {replicas: many}}}
+  - {PUT: "/apis/${id}.example.com/v1/namespaces/${ns}/widgets/a/scale?fieldValidation=Strict", body: {metadata: {name: a}, b: 1}}
+  - {PUT: *scalePath, body: {metadata: {name: a}, spec: {replicas: 2}}, pick: [spec]}
+
+- name: An owner reference that a patch repeats is dropped
+  steps:
+  - POST: /api/v1/namespaces/${ns}/secrets
+    body: {metadata: {name: a, ownerReferences: [&owner {apiVersion: v1, kind: Secret, name: x, uid: two}]}}
+    quiet: true
+  - PATCH: /api/v1/namespaces/${ns}/secrets/a
+    type: json
+    body: [{op: add, path: /metadata/ownerReferences/0, value: *owner}]
+    pick: [metadata.ownerReferences]

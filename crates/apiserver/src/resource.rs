@@ -85,8 +85,13 @@ impl Resource {
             api_version: &self.api_version,
             kind: &self.facts.kind,
             go_type: self.go_type(),
+            is_custom_scale: false,
             resource: Some(self),
         }
+    }
+
+    pub fn scale_codec(&self) -> Codec<'static> {
+        Codec { is_custom_scale: self.custom_kind().is_some(), ..Codec::builtin("autoscaling/v1", "Scale") }
     }
 
     pub fn subresource(&self, name: &str) -> Option<&SubresourceFacts> {
@@ -129,13 +134,15 @@ pub(crate) struct Codec<'a> {
     pub api_version: &'a str,
     pub kind: &'a str,
     pub go_type: Option<&'static Type>,
+    /// The real server reads the scale of a custom object with a decoder that knows no other type.
+    pub is_custom_scale: bool,
     resource: Option<&'a Resource>,
 }
 
 impl<'a> Codec<'a> {
     pub fn builtin(api_version: &'a str, kind: &'a str) -> Self {
         let go_type = Type::of(api_version, kind).expect("the table has every type that a body may have");
-        Codec { api_version, kind, go_type: Some(go_type), resource: None }
+        Codec { api_version, kind, go_type: Some(go_type), is_custom_scale: false, resource: None }
     }
 
     /// Drops unknown fields and fills in defaults.
@@ -176,7 +183,8 @@ impl<'a> Codec<'a> {
     }
 
     /// Like [`Codec::decode`], but the nulls in a custom resource stay, for validation to refuse.
-    /// So do the empty fields of its metadata: they are stored and never served, so the next write is a change.
+    /// So do the empty fields of its metadata, and null labels and annotations: they are stored and never served,
+    /// so the next write is a change.
     pub fn decode_applied(&self, mut value: Value) -> Result<Value, DecodeError> {
         let mut decoded = match self.decode(value.clone()) {
             decoded if self.go_type.is_some() => return Ok(decoded?.value),
@@ -186,8 +194,10 @@ impl<'a> Codec<'a> {
             Err(_) => self.prune(object! { "metadata" => &value["metadata"] })?,
         };
         let mut metadata = decoded.value.remove("metadata").unwrap_or_default();
-        for (key, empty) in value["metadata"].entries().filter(|(_, value)| value.is_empty()) {
-            metadata[key.as_str()] = empty.clone();
+        for (key, given) in value["metadata"].entries() {
+            if given.is_empty() || matches!(key.as_str(), "labels" | "annotations") {
+                metadata[key.as_str()] = given.clone();
+            }
         }
         value.set("metadata", metadata);
         self.custom().default(&mut value);

@@ -182,6 +182,10 @@ pub(crate) fn foreign_type(object: &Value, codec: &Codec) -> Option<String> {
         Some(object[field].text()).filter(|text| !text.is_empty()).unwrap_or(expected).to_owned()
     };
     let (api_version, kind) = (named("apiVersion", codec.api_version), named("kind", codec.kind));
+    if codec.is_custom_scale {
+        return (api_version != codec.api_version || kind != codec.kind)
+            .then(|| unregistered(&api_version, &kind, "k8s.io/client-go/scale/util.go:146"));
+    }
     match Type::of(&api_version, &kind) {
         Some(_) if kind == codec.kind => None,
         Some(_) => {
@@ -221,9 +225,7 @@ pub(crate) fn unfit(codec: &Codec, cause: impl Display) -> ApiError {
 
 fn mismatch(kind: &str, version: &str, codec: &Codec, cause: impl Display) -> ApiError {
     let (version, expected) = (quoted(version), codec.kind);
-    ApiError::bad_request(format_args!(
-        "{kind} in version {version} cannot be handled as a {expected}: {cause}"
-    ))
+    undecodable(codec, format_args!("{kind} in version {version} cannot be handled as a {expected}: {cause}"))
 }
 
 fn unrecognized(codec: &Codec, cause: &str, body: &[u8]) -> ApiError {
@@ -236,7 +238,18 @@ fn unrecognized(codec: &Codec, cause: &str, body: &[u8]) -> ApiError {
     };
     summary.push_str(if body.len() > SHOWN_BYTES { " ..." } else { "" });
     let kind = codec.kind;
-    ApiError::bad_request(format_args!(
-        "the object provided is unrecognized (must be of type {kind}): {cause} ({summary})"
-    ))
+    undecodable(
+        codec,
+        format_args!("the object provided is unrecognized (must be of type {kind}): {cause} ({summary})"),
+    )
+}
+
+/// The real server fails to name the type of a custom object's scale, and reports that in place of the fault.
+fn undecodable(codec: &Codec, fault: impl Display) -> ApiError {
+    if codec.is_custom_scale {
+        return ApiError::bad_request(
+            r#"no kind is registered for the type v1.Scale in scheme "pkg/apiserver/customresource_handler.go:730""#,
+        );
+    }
+    ApiError::bad_request(fault)
 }

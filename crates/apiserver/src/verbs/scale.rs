@@ -10,7 +10,6 @@ use super::patch::Patch;
 use super::{Call, get};
 use crate::error::{ApiError, Result, Subject};
 use crate::http::Response;
-use crate::resource::Codec;
 use crate::writes::{Operation, WriteOptions};
 
 /// What a patch sees as the count of a custom object that has none.
@@ -18,7 +17,7 @@ const UNSET: i64 = i32::MIN as i64;
 
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let paths = call.resource.strategy().scale_paths().ok_or_else(ApiError::no_such_path)?;
-    let codec = Codec::builtin("autoscaling/v1", "Scale");
+    let codec = call.resource.scale_codec();
     let object = match call.route.verb {
         Verb::Update => {
             let options = call.write_options("UpdateOptions", Problems::default())?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 use shakedown_objects::selector::{FieldSelector, LabelSelector};
 use shakedown_objects::{Path, Problems, Str, object, quoted};
@@ -64,8 +65,18 @@ impl Selection {
         };
         stored.key.starts_with(self.prefix.as_str())
             && (self.name.is_empty() || self.name == object.name())
-            && self.labels.matches(object.labels())
+            && (self.labels.is_empty() || self.has_labels(object))
             && self.fields.matches(field)
+    }
+
+    /// Labels are served as they are stored, but a built-in kind may default them and a null one reads as empty.
+    fn has_labels(&self, stored: &Value) -> bool {
+        let labels = stored.labels();
+        let may_default = labels.is_null() && self.resource.custom_kind().is_none();
+        if may_default || labels.entries().any(|(_, value)| value.is_null()) {
+            return self.labels.matches(self.resource.served(stored).labels());
+        }
+        self.labels.matches(labels)
     }
 }
 

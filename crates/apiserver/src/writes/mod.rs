@@ -5,7 +5,7 @@
 
 mod create;
 mod delete;
-mod metadata_checks;
+mod fault_order;
 mod ownership;
 mod references;
 mod update;

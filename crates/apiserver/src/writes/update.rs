@@ -160,8 +160,9 @@ impl Operation<'_> {
 
     fn validate_update(&self, object: &Value, old: &Value) -> Result<()> {
         let (strategy, facts) = (self.resource.strategy(), &self.resource.facts);
-        let mut problems = self.metadata_problems(object, old);
+        let mut problems = Problems::default();
         let tolerated = strategy.validate_change(self.subresource, object, old, &mut problems);
+        let problems = self.with_metadata_problems(object, old, problems);
         self.warn(tolerated.0.iter().map(ToString::to_string));
         ApiError::unless_valid(Subject::kind(facts, self.name), &problems)?;
         if matches!(self.subresource, "" | "scale") {

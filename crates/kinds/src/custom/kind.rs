@@ -154,6 +154,13 @@ impl Version {
                 .into_iter()
                 .for_each(|metadata| metadata.retain(|_, value| !value.is_empty()));
         }
+        for texts in ["labels", "annotations"] {
+            if object["metadata"][texts].entries().any(|(_, text)| text.is_null()) {
+                let filled =
+                    object["metadata"][texts].entries().map(|(key, text)| (key.clone(), text.text()));
+                object["metadata"][texts] = Value::Map(filled.collect());
+            }
+        }
         if object.api_version() != self.api_version {
             object.set("apiVersion", &self.api_version);
         }

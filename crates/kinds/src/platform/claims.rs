@@ -44,8 +44,6 @@ impl Strategy for Claim {
     }
 
     fn validate_update(&self, claim: &Value, old: &Value, problems: &mut Problems) {
-        // The real server reports each fault of the spec twice.
-        self.validate_create(claim, problems);
         self.validate_create(claim, problems);
         inspect(claim, problems, |claim| validate_change(claim, old));
     }

@@ -103,10 +103,8 @@ impl Strategy for Volume {
     }
 
     fn validate_update(&self, volume: &Value, old: &Value, problems: &mut Problems) {
-        // The real server reports each fault of the spec twice.
         self.validate_create(volume, problems);
         inspect(volume, problems, |volume| {
-            validate_spec(volume.child("spec"));
             let (mut spec, old) = (volume["spec"].clone(), &old["spec"]);
             if let Some(csi) =
                 spec.get_mut("csi").filter(|_| old["csi"]["controllerExpandSecretRef"].is_null())

@@ -61,10 +61,8 @@ impl Strategy for ReplicaSet {
 
     fn validate_update(&self, object: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(object, problems);
-        match self {
-            Self::Set => inspect(object, problems, |object| template::validate_fixed_selector(object, old)),
-            // The real server makes these checks twice, and reports both rounds.
-            Self::Controller => self.validate_create(object, problems),
+        if matches!(self, Self::Set) {
+            inspect(object, problems, |object| template::validate_fixed_selector(object, old));
         }
     }
 

@@ -88,8 +88,7 @@ impl Strategy for Job {
         }
         // A job whose labels are a default shares them with its template, additions included.
         let borrowed = job.labels().as_map().zip(job["spec"]["template"].labels().as_map());
-        let follows_template =
-            job.labels().is_empty() || borrowed.is_some_and(|(own, pods)| own.is_shared_with(pods));
+        let follows_template = borrowed.is_some_and(|(own, pods)| own.is_shared_with(pods));
         let identity = job.clone();
         let labels = &mut job["spec"]["template"]["metadata"]["labels"];
         generated_labels(&identity).into_iter().for_each(|(key, value)| labels.set_default(key, value));
