@@ -30,3 +30,4 @@ pub use auth::User;
 pub use server::{ApiServer, Config};
 pub use shakedown_kinds::platform::addresses::Cidr;
 pub use store::Change;
+pub use verbs::{Containers, Execution};

@@ -16,7 +16,7 @@ use crate::allocation::NodePorts;
 use crate::auth::{Tokens, User};
 use crate::registry::Registry;
 use crate::store::{Change, Store};
-use crate::{Body, Cidr, bootstrap, dispatch};
+use crate::{Body, Cidr, Containers, bootstrap, dispatch};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -29,6 +29,8 @@ pub struct Config {
     pub descriptions: Option<fn() -> Value>,
     /// The feature gate `MaxUnavailableStatefulSet`.
     pub max_unavailable_stateful_set: bool,
+    /// Answers `pods/log` and `pods/exec`. Without it, they are refused.
+    pub containers: Option<Arc<dyn Containers>>,
 }
 
 impl Default for Config {
@@ -39,6 +41,7 @@ impl Default for Config {
             service_cidr,
             descriptions: None,
             max_unavailable_stateful_set: false,
+            containers: None,
         }
     }
 }
@@ -102,7 +105,8 @@ impl ApiServer {
     }
 }
 
-/// In the body of a watch, each frame is exactly one event.
+/// In the body of a watch, each frame is exactly one event. A 101 answer has an `mpsc::Sender<DuplexStream>`
+/// among its extensions, which takes the connection that is to speak the new protocol.
 impl tower_service::Service<Request<Bytes>> for ApiServer {
     type Response = Response<Body>;
     type Error = Infallible;

@@ -13,9 +13,11 @@
 
 use std::io;
 use std::net::Ipv4Addr;
+use std::sync::Arc;
 
-use shakedown_apiserver::{ApiServer, User};
+use shakedown_apiserver::{ApiServer, Containers, Execution, User};
 use shakedown_gateway::Gateway;
+use shakedown_objects::Value;
 use shakedown_workloads::Workloads;
 use tokio::net::TcpListener;
 
@@ -29,7 +31,7 @@ pub struct Options {
     pub port: u16,
     /// PEM certificates whose signature makes a client certificate valid.
     pub client_authorities: Option<Vec<u8>>,
-    /// Its `address` is filled in when the cluster starts.
+    /// Its `address` and `containers` are filled in when the cluster starts.
     pub server: ServerConfig,
     /// The built-in controllers that stay off. See [`controller_names`].
     pub without: Vec<String>,
@@ -39,6 +41,21 @@ impl Options {
     /// An API server and nothing else, as in envtest.
     pub fn bare() -> Self {
         Options { without: controller_names().map(String::from).collect(), ..Options::default() }
+    }
+}
+
+/// Containers that do what the rules say.
+#[derive(Debug)]
+struct Scripted(PodRules);
+
+impl Containers for Scripted {
+    fn logs(&self, pod: &Value) -> String {
+        self.0.decide(pod, |rule| rule.logs.clone()).unwrap_or_default()
+    }
+
+    fn exec(&self, pod: &Value) -> Option<Execution> {
+        let Exec { stdout, stderr, status } = self.0.decide(pod, |rule| rule.exec.clone())?;
+        Some(Execution { stdout, stderr, status })
     }
 }
 
@@ -59,6 +76,7 @@ impl Cluster {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await?;
         options.server.address = listener.local_addr()?;
         let pods = PodRules::default();
+        options.server.containers = Some(Arc::new(Scripted(pods.clone())));
         let server = ApiServer::start(options.server).await;
         let gateway = Gateway::start(listener, server.clone(), options.client_authorities.as_deref())?;
         let mut cluster = Cluster { server, gateway, pods: pods.clone(), workloads: Workloads::default() };

@@ -1,17 +1,20 @@
-//! Sockets: TLS, then HTTP/1.1 or HTTP/2.
+//! Sockets: TLS, then HTTP/1.1 or HTTP/2, and whatever protocol the server switches to.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
-use http::Request;
+use http::{Request, StatusCode};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::service::service_fn;
+use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use rustls::ServerConfig;
+use tokio::io::{DuplexStream, copy_bidirectional, duplex};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 
@@ -23,6 +26,10 @@ const MAX_STREAMS: u32 = 1000;
 const MAX_KEPT_BODY_BYTES: usize = 4 << 20;
 /// Accepting fails when the process is out of descriptors, which passes.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(50);
+const PIPE_BYTES: usize = 64 << 10;
+
+/// How a 101 answer asks for its connection.
+type Taker = mpsc::Sender<DuplexStream>;
 
 pub(crate) async fn accept(listener: TcpListener, tls: Arc<ServerConfig>, relay: Arc<Relay>) {
     let mut connections = JoinSet::new();
@@ -43,19 +50,39 @@ async fn serve(socket: TcpStream, tls: TlsAcceptor, relay: Arc<Relay>) {
     let Ok(stream) = tls.accept(socket).await else { return };
     let certificate =
         stream.get_ref().1.peer_certificates().and_then(<[_]>::first).map(|der| der.clone().into_owned());
+    let (switch, mut switches) = mpsc::channel(1);
     let service = service_fn(move |request: Request<Incoming>| {
-        let (relay, certificate) = (relay.clone(), certificate.clone());
+        let (relay, certificate, switch) = (relay.clone(), certificate.clone(), switch.clone());
         async move {
             let (mut head, body) = request.into_parts();
             if let Some(certificate) = certificate {
                 head.extensions.insert(certificate);
             }
-            relay.relay(Request::from_parts(head, read(body).await?)).await
+            let upgrade = head.extensions.remove::<OnUpgrade>();
+            let mut response = relay.relay(Request::from_parts(head, read(body).await?)).await?;
+            if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+                let both = upgrade.zip(response.extensions_mut().remove::<Taker>());
+                switch.try_send(both.ok_or(ConnectionCut)?).map_err(|_| ConnectionCut)?;
+            }
+            Ok::<_, ConnectionCut>(response)
         }
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
     builder.http2().max_concurrent_streams(MAX_STREAMS);
-    let _ = builder.serve_connection(TokioIo::new(stream), service).await;
+    let _ = builder.serve_connection_with_upgrades(TokioIo::new(stream), service).await;
+    if let Ok((upgrade, taker)) = switches.try_recv() {
+        hand_over(upgrade, taker).await;
+    }
+}
+
+/// The socket stays in this task, so that it closes with the gateway.
+async fn hand_over(upgrade: OnUpgrade, taker: Taker) {
+    let (mut ours, theirs) = duplex(PIPE_BYTES);
+    if let Ok(socket) = upgrade.await
+        && taker.send(theirs).await.is_ok()
+    {
+        let _ = copy_bidirectional(&mut TokioIo::new(socket), &mut ours).await;
+    }
 }
 
 async fn read(mut body: Incoming) -> Result<Bytes, ConnectionCut> {

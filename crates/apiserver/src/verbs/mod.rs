@@ -1,6 +1,7 @@
 //! One file for each thing that can be asked of a resource.
 
 mod binding;
+mod containers;
 mod delete;
 mod eviction;
 mod get;
@@ -29,6 +30,8 @@ use crate::server::Server;
 use crate::store::Stored;
 use crate::writes::{Operation, WriteOptions, Written};
 
+pub use containers::{Containers, Execution};
+
 /// A request that has been authenticated and routed.
 pub(crate) struct Call<'a> {
     pub server: &'a Arc<Server>,
@@ -53,6 +56,8 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
         _ if subresource == "binding" || call.resource.collection == "bindings" => {
             binding::answer(call).await
         }
+        (_, "log") => containers::logs(call),
+        (_, "exec") => containers::exec(call),
         (_, "token") => auth::request_token(call).await,
         _ if reviews::is_review(&call.route.group) => reviews::answer(call).await,
         _ if !whole_object => {

@@ -11,6 +11,11 @@ pub use decode::{DecodeError, Decoded};
 pub use resources::{ResourceFacts, SubresourceFacts, resources};
 pub use table::Type;
 
+/// Reads RFC 3339 as Go does, as the time since 1970.
+pub fn parse_time(text: &str) -> Result<jiff::SignedDuration, String> {
+    time::parse(text, time::Precision::Seconds)
+}
+
 /// The value of `name=value` among the words that end a table's line.
 fn fact<'a>(words: &'a str, name: &str) -> Option<&'a str> {
     words.split(' ').find_map(|word| word.strip_prefix(name)?.strip_prefix('='))

@@ -1,10 +1,11 @@
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::builder::PossibleValuesParser;
-use shakedown_cluster::{Cidr, Cluster, Options, ServerConfig, controller_names};
+use shakedown_cluster::{Cidr, Cluster, Options, PodRule, ServerConfig, controller_names};
+use shakedown_objects::yaml;
 
 use crate::signals;
 
@@ -29,6 +30,9 @@ pub struct Serve {
     /// Run all the built-in controllers but these
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = PossibleValuesParser::new(controller_names()))]
     without: Vec<String>,
+    /// Script the outcomes, logs and exec answers of pods with a YAML list like a scenario's `pods`
+    #[arg(long, value_name = "FILE")]
+    pods: Option<PathBuf>,
 }
 
 impl Serve {
@@ -36,6 +40,7 @@ impl Serve {
         let stop = signals::stop_requested()?;
         let read = |path: &PathBuf| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let client_authorities = self.client_ca_file.as_ref().map(read).transpose()?;
+        let pod_rules = self.pods.as_deref().map(read_pod_rules).transpose()?.unwrap_or_default();
         let server = ServerConfig {
             service_cidr: self.service_cidr,
             #[cfg(feature = "descriptions")]
@@ -47,6 +52,7 @@ impl Serve {
         let cluster = Cluster::start_with(options)
             .await
             .with_context(|| format!("cannot serve on port {}", self.port))?;
+        pod_rules.into_iter().for_each(|rule| cluster.pods().add(rule));
 
         let scratch;
         let path = match self.kubeconfig {
@@ -68,4 +74,20 @@ impl Serve {
         stop.await;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn read_pod_rules(path: &Path) -> Result<Vec<PodRule>> {
+    let file = path.display();
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {file}"))?;
+    let mut rules = Vec::new();
+    for document in
+        yaml::parse_all(&text).map_err(|error| anyhow!("{file}:{}: {}", error.line, error.cause))?
+    {
+        let listed: Vec<PodRule> = serde_path_to_error::deserialize(serde_json::to_value(&document.value)?)
+            .map_err(|error| {
+            anyhow!("{file}:{}: {error}", document.lines.of(&error.path().to_string()))
+        })?;
+        rules.extend(listed);
+    }
+    Ok(rules)
 }

@@ -33,6 +33,19 @@ tests! {
         assert_refused(&Project::new("version: 2"), &["scenario.yaml:1: version 2 is not known"]);
     }
 
+    fn a_malformed_file_of_pod_rules_names_its_line() {
+        let project = Project::new("");
+        for (rules, error) in [
+            ("- logs: a\n- outcome: crash", "pods.yaml:2: [1].outcome: unknown variant `crash`"),
+            ("- exec:\n    status: 256", "pods.yaml:2: [0].exec.status: invalid value"),
+            ("- match: {a: b}\n  log: a", "pods.yaml:2: [0].log: unknown field `log`"),
+        ] {
+            project.write("pods.yaml", rules);
+            let stderr = project.shakedown("serve --pods pods.yaml").expect(2).stderr;
+            assert!(stderr.contains(error), "{stderr}");
+        }
+    }
+
     fn bad_rules_name_their_line() {
         assert_all_refused(&[
             ("steps:\n  - wait: 1 +", "6: bad CEL: "),

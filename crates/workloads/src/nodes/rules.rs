@@ -45,7 +45,7 @@ pub struct Exec {
 }
 
 /// The rules of one cluster. Of those that match a pod, the latest wins.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct PodRules(watch::Sender<Vec<PodRule>>);
 
 impl PodRules {

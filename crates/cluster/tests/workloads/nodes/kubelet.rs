@@ -33,7 +33,7 @@ fn summaries(versions: Vec<Value>) -> Vec<String> {
 }
 
 impl Bench {
-    async fn until_summary(&self, name: &str, expected: &str) -> Value {
+    pub(super) async fn until_summary(&self, name: &str, expected: &str) -> Value {
         self.until(PODS, name, |pod| summary(pod) == expected).await
     }
 }

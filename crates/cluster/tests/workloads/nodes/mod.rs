@@ -1,3 +1,4 @@
+mod containers;
 mod kubelet;
 mod scheduler;
 mod storage;
