@@ -4,10 +4,15 @@ use anyhow::Result;
 
 use super::{Shell, input};
 
-pub fn release(shell: &Shell, server_side: bool) -> Result<()> {
+pub fn copy_chart(shell: &Shell) -> Result<()> {
     for file in ["chart/Chart.yaml", "chart/values.yaml", "chart/templates/shop.yaml"] {
         shell.write(file, &std::fs::read_to_string(input(file))?)?;
     }
+    Ok(())
+}
+
+pub fn release(shell: &Shell, server_side: bool) -> Result<()> {
+    copy_chart(shell)?;
     let helm = |line: &str| shell.run(&format!("helm {line} --server-side={server_side}"));
     let image = || shell.run("kubectl get deployment shop -o jsonpath={..image}");
     let address = || shell.run("kubectl get service shop -o jsonpath={.spec.clusterIP}");

@@ -3,7 +3,9 @@
 mod helm;
 mod kubectl;
 mod shell;
+mod workloads;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,8 +19,8 @@ use crate::tools::{self, Daemon};
 
 type Check = fn(&Shell) -> Result<()>;
 
-/// Each runs in a namespace of its own.
-const CHECKS: &[(&str, Check)] = &[
+/// These need only an API server, which they share. Each runs in a namespace of its own.
+const SERVER_CHECKS: &[(&str, Check)] = &[
     ("kubectl-basics", kubectl::basics),
     ("kubectl-watch", kubectl::watch),
     ("kubectl-apply", kubectl::client_side_apply),
@@ -33,25 +35,53 @@ const CHECKS: &[(&str, Check)] = &[
     ("go", go),
 ];
 
-/// Runs the checks whose name contains `only`.
+/// These need controllers and nodes, and each gets a cluster of its own.
+const CLUSTER_CHECKS: &[(&str, Check)] = &[
+    ("kubectl-rollout", workloads::rollout),
+    ("kubectl-wait", workloads::wait),
+    ("kubectl-drain", workloads::drain),
+    ("kubectl-logs", workloads::logs),
+    ("kubectl-exec-websocket", |shell| workloads::exec(shell, true)),
+    ("kubectl-exec-spdy", |shell| workloads::exec(shell, false)),
+    ("python-exec", workloads::python_exec),
+    ("helm-wait", workloads::helm_wait),
+];
+
+/// Runs the checks whose name contains `only`. The real server has no nodes, so it gets only the server's checks.
 pub fn run(only: &str, real: bool, program: Option<PathBuf>) -> Result<()> {
-    let checks: Vec<_> = CHECKS.iter().filter(|(name, _)| name.contains(only)).collect();
-    ensure!(!checks.is_empty(), "no check has {only:?} in its name");
-    let home = TempDir::with_prefix("clients-")?;
+    let [of_server, of_cluster] = [SERVER_CHECKS, if real { &[] } else { CLUSTER_CHECKS }]
+        .map(|checks| checks.iter().filter(|(name, _)| name.contains(only)).collect::<Vec<_>>());
+    let total = of_server.len() + of_cluster.len();
+    ensure!(total > 0, "no check has {only:?} in its name");
+    let mut failed = 0;
     if real {
-        return run_checks(&checks, RealServer::start()?.kubeconfig(), home.path());
+        let home = TempDir::with_prefix("clients-")?;
+        failed += count_failures(&of_server, RealServer::start()?.kubeconfig(), home.path());
+    } else {
+        let program = program.map_or_else(build_shakedown, Ok)?;
+        failed += serve_and_count_failures(&program, &["--bare".as_ref()], &of_server)?;
+        for check in of_cluster {
+            failed += serve_and_count_failures(
+                &program,
+                &["--pods".as_ref(), input("pods.yaml").as_ref()],
+                &[check],
+            )?;
+        }
     }
-    let kubeconfig = home.path().join("kubeconfig");
-    let mut serve = Command::new(program.map_or_else(build_shakedown, Ok)?);
-    let mut server = Daemon::start(
-        serve.args(["serve", "--bare", "--kubeconfig"]).arg(&kubeconfig),
-        home.path().join("log"),
-    )?;
-    server.wait_until(|| Ok(kubeconfig.exists()))?;
-    run_checks(&checks, &kubeconfig, home.path())
+    ensure!(failed == 0, "{failed} of {total} checks failed");
+    Ok(())
 }
 
-fn run_checks(checks: &[&(&str, Check)], kubeconfig: &Path, home: &Path) -> Result<()> {
+fn serve_and_count_failures(program: &Path, flags: &[&OsStr], checks: &[&(&str, Check)]) -> Result<usize> {
+    let home = TempDir::with_prefix("clients-")?;
+    let (mut serve, kubeconfig) = (Command::new(program), home.path().join("kubeconfig"));
+    serve.arg("serve").args(flags).arg("--kubeconfig").arg(&kubeconfig);
+    let mut server = Daemon::start(&mut serve, home.path().join("log"))?;
+    server.wait_until(|| Ok(kubeconfig.exists()))?;
+    Ok(count_failures(checks, &kubeconfig, home.path()))
+}
+
+fn count_failures(checks: &[&(&str, Check)], kubeconfig: &Path, home: &Path) -> usize {
     let mut failed = 0;
     for (name, check) in checks {
         match Shell::new(kubeconfig, home).and_then(|shell| check(&shell)) {
@@ -62,8 +92,7 @@ fn run_checks(checks: &[&(&str, Check)], kubeconfig: &Path, home: &Path) -> Resu
             }
         }
     }
-    ensure!(failed == 0, "{failed} of {} checks failed", checks.len());
-    Ok(())
+    failed
 }
 
 fn build_shakedown() -> Result<PathBuf> {

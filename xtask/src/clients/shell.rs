@@ -36,11 +36,14 @@ impl Shell {
         command
     }
 
-    /// A `kubectl` or `helm` command line, whose words are separated by spaces and never quoted.
+    /// A `kubectl` or `helm` command line, whose words are separated by spaces and never quoted. It may
+    /// start with `NAME=value` words for its environment.
     pub fn parse(&self, line: &str) -> Result<Command> {
-        let mut words = line.split_whitespace();
+        let mut words = line.split_whitespace().peekable();
+        let variables: Vec<_> =
+            std::iter::from_fn(|| words.next_if(|word| word.contains('='))?.split_once('=')).collect();
         let mut command = self.command(&tools::kubernetes(words.next().unwrap_or_default())?);
-        command.args(words).args(["--namespace", &self.namespace]);
+        command.envs(variables).args(["--namespace", &self.namespace]).args(words);
         Ok(command)
     }
 
