@@ -69,5 +69,5 @@ impl Display for Place {
 pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let distance = |name: &str| strsim::damerau_levenshtein(&given.to_lowercase(), &name.to_lowercase());
     let nearest = known.into_iter().min_by_key(|name| distance(name))?;
-    (distance(nearest) <= given.len().div_ceil(3)).then(|| format!("; did you mean `{nearest}`?"))
+    (distance(nearest) <= given.chars().count().div_ceil(3)).then(|| format!("; did you mean `{nearest}`?"))
 }

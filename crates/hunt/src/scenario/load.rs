@@ -75,7 +75,7 @@ impl Source {
 
     fn parse(&self) -> Result<format::File> {
         let version = &self.document.value["version"];
-        if version.is_set() && version.as_int() != Some(format::VERSION) {
+        if version.as_int().is_some_and(|version| version != format::VERSION) {
             let cause =
                 format!("version {version} is not known; this shakedown reads version {}", format::VERSION);
             return Err(self.at("version").mistake(cause));
