@@ -14,6 +14,8 @@ pub(crate) struct Baseline {
     pub checkpoints: BTreeMap<usize, Expectation>,
     pub end: Expectation,
     pub silences: Silences,
+    /// A controller keeps state outside the cluster.
+    pub uses_run_dir: bool,
     pub applied_to_deleted: BTreeSet<usize>,
     pub catalog: Catalog,
 }
@@ -33,6 +35,7 @@ impl Baseline {
                 starting: notes().map(|notes| notes.silences.starting).max().unwrap_or_default(),
                 working: notes().map(|notes| notes.silences.working).max().unwrap_or_default(),
             },
+            uses_run_dir: notes().any(|notes| notes.used_run_dir),
             applied_to_deleted: notes().flat_map(|notes| notes.applied_to_deleted.iter().copied()).collect(),
             catalog: calm[0].catalog.clone(),
         }

@@ -23,11 +23,11 @@ impl Search {
         let mut known = HashSet::new();
         let mut singles = Vec::new();
         for run in &baseline.sightings {
-            for (position, sighting) in run.iter().enumerate() {
+            for position in 0..run.len() {
                 let trigger = Trigger::naming(run, position, &baseline.sightings);
                 if known.insert(trigger.clone()) {
                     singles.extend(
-                        faults(scenario, baseline, sighting)
+                        faults(scenario, baseline, &run[..position], &run[position])
                             .iter()
                             .map(|fault| Disturbance::new(fault.clone(), trigger.clone())),
                     );
@@ -68,8 +68,18 @@ impl Search {
     }
 }
 
-fn faults(scenario: &Scenario, baseline: &Baseline, sighting: &Sighting) -> &'static [Fault] {
+fn faults(
+    scenario: &Scenario,
+    baseline: &Baseline,
+    earlier: &[Sighting],
+    sighting: &Sighting,
+) -> &'static [Fault] {
+    // A crash before a write is the same as one after the write before it, if nothing lasting lies between.
+    let follows_its_own = earlier.iter().rfind(|earlier| earlier.request.verb.writes()).is_some_and(|last| {
+        last.step == sighting.step && last.request.actor == sighting.request.actor && !baseline.uses_run_dir
+    });
     match (scenario.tests(&sighting.request.actor), sighting.request.verb.writes()) {
+        (true, true) if follows_its_own => return &[Fault::Hold, Fault::CrashAfter],
         (true, true) => return &[Fault::Hold, Fault::CrashAfter, Fault::CrashBefore],
         (true, false) => {}
         (false, true) => return &[Fault::Hold],

@@ -72,6 +72,7 @@ pub(crate) struct Notes {
     /// The steps that applied an object which was being deleted.
     pub applied_to_deleted: BTreeSet<usize>,
     pub silences: Silences,
+    pub used_run_dir: bool,
     /// For each disturbance that was lifted, the next step that could have gone first.
     pub could_span: BTreeMap<usize, usize>,
 }
@@ -161,6 +162,7 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
     };
     let mut history = std::mem::take(&mut *run.journal.read());
     history.entries.truncate(run.observer.seen());
+    run.notes.used_run_dir = sandbox.run_dir_was_used();
     run.notes.silences = run.observer.stillness.silences;
     Ok(Outcome {
         ending,

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
 use shakedown_cluster::Client;
@@ -44,6 +45,8 @@ impl<'a> Sandbox<'a> {
         let create = || {
             let folder = tempfile::Builder::new().prefix("shakedown-").tempdir()?;
             ["run", "tmp", "home"].iter().try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
+            // Any use of the folder moves this on.
+            fs::File::open(folder.path().join("run"))?.set_modified(UNIX_EPOCH)?;
             Ok(folder)
         };
         Ok(Sandbox {
@@ -51,6 +54,12 @@ impl<'a> Sandbox<'a> {
             folder: create().map_err(Error::machine("make a temporary folder"))?,
             ports: RefCell::default(),
         })
+    }
+
+    /// Whether anything has been put into `RUN_DIR`, even if it has gone again.
+    pub fn run_dir_was_used(&self) -> bool {
+        fs::metadata(self.folder.path().join("run")).and_then(|folder| folder.modified()).ok()
+            != Some(UNIX_EPOCH)
     }
 
     pub fn kubeconfig(&self, client: &Client) -> Result<PathBuf> {

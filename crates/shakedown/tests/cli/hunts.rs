@@ -130,6 +130,12 @@ eventually:
     fn a_hunt_keeps_to_its_limits() {
         let project = Project::with(&["pair"], PAIR);
         assert_eq!(project.shakedown("FIXED hunt scenario.yaml --runs 3 --jobs 1 --format json").expect(0).json()["runs"].int(), 3);
+        assert!(project.shakedown("hunt scenario.yaml --budget 0s").expect(0).stdout.contains("crash 0 (4 left)"));
+    }
+
+    fn a_controller_with_files_is_also_killed_before_each_write() {
+        let controller = r#"{name: c, command: [sh, -c, 'touch "$RUN_DIR/f"; rm "$RUN_DIR/f"; exec "$SELF"'], env: {PLANTED: pair}}"#;
+        let project = Project::new(&format!("version: 1\nsetup: [widgets.yaml]\ncontrollers: [{controller}]\n{PAIR}"));
         assert!(project.shakedown("hunt scenario.yaml --budget 0s").expect(0).stdout.contains("crash 0 (6 left)"));
     }
 
