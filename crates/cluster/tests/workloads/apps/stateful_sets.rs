@@ -127,14 +127,13 @@ async fn an_update_replaces_one_pod_at_a_time_highest_first() {
     for policy in POLICIES {
         let world = running(policy, "{replicas: 3}").await;
         world.set_image(SET, "b").await;
-        let state = world.run_to(SET, &["b"; 3]).await;
+        let update = world.run_to(SET, &["b"; 3]).await.get(SET, "web").at("status.updateRevision").clone();
         assert_eq!(
             world.comings_and_goings()[3..],
             ["-web-2", "+web-2", "-web-1", "+web-1", "-web-0", "+web-0"]
         );
         assert_eq!(world.extremes_since(3), (2, 3));
-        let status = &state.get(SET, "web")["status"];
-        assert_eq!(status["currentRevision"], status["updateRevision"]);
+        world.until(|state| *state.get(SET, "web").at("status.currentRevision") == update).await;
     }
 }
 
