@@ -268,3 +268,21 @@
     type: json
     body: [{op: add, path: /metadata/ownerReferences/0, value: *owner}]
     pick: [metadata.ownerReferences]
+
+- name: A service that a status write has created gets no address from an update
+  steps:
+  - {<<: *status, quiet: true}
+  - {PATCH: "/api/v1/namespaces/${ns}/services/a", type: merge, body: {}, pick: [spec]}
+  - {PATCH: "/api/v1/namespaces/${ns}/services/a", type: merge, body: {spec: {type: NodePort}}, pick: [spec]}
+
+- name: Items that share a key end the record of owners, if one of them wrote at another version
+  steps:
+  - POST: /apis/autoscaling/v1/namespaces/${ns}/horizontalpodautoscalers?fieldManager=alice
+    body:
+      metadata: {name: a, ownerReferences: [*owner]}
+      spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, maxReplicas: 2}
+    quiet: true
+  - PATCH: /apis/autoscaling/v2/namespaces/${ns}/horizontalpodautoscalers/a?fieldManager=bob
+    type: json
+    body: [{op: add, path: /metadata/ownerReferences/0, value: {<<: *owner, name: z}}]
+    pick: [metadata]

@@ -49,7 +49,8 @@ pub(crate) fn reserve<'a>(
     let family = operation.server.config.service_cidr.family();
     services::settle(spec, old, family)
         .map_err(|problems| ApiError::invalid(reservation.subject(), &problems))?;
-    if services::has_address(spec) && !services::is_headless(spec) && old["clusterIP"].is_null() {
+    let had_its_turn = old.is_set() && services::has_address(old);
+    if services::has_address(spec) && !services::is_headless(spec) && !had_its_turn {
         reservation.take_address(spec)?;
     }
     reservation.take_ports(spec, old)?;

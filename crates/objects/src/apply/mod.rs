@@ -19,7 +19,7 @@ mod step;
 mod tests;
 mod version;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::LazyLock;
 
@@ -83,7 +83,8 @@ impl FieldManager<'_> {
         };
         let owners = rewritten.unwrap_or_else(|| self.owners_of(stored));
         object["metadata"].set("managedFields", &stored["metadata"]["managedFields"]);
-        let is_tracked = live.is_none() || !owners.0.is_empty();
+        let is_tracked = (live.is_none() || !owners.0.is_empty())
+            && [stored, &*object].into_iter().all(|object| self.is_convertible(object, &owners));
         let updated = is_tracked.then(|| self.updated(owners, self.manager, stored, object)).flatten();
         updated.unwrap_or_default().write_to(object);
     }
@@ -134,6 +135,16 @@ impl FieldManager<'_> {
             last_applied::refresh(&mut object, configuration);
         }
         Ok(object)
+    }
+
+    /// The real server cannot compare an object at another owner's version if two items of a list share a key.
+    fn is_convertible(&self, object: &Value, owners: &Owners) -> bool {
+        let mut others: BTreeSet<_> = owners.0.iter().map(|owner| &owner.api_version).collect();
+        others.remove(&self.version.api_version);
+        others.into_iter().filter_map(|api_version| self.at(object, api_version)).all(|(object, version)| {
+            let fits = |duplicates| check(&object, version.root(), duplicates).is_ok();
+            fits(Duplicates::Refused) || !fits(Duplicates::Allowed)
+        })
     }
 
     fn updated(&self, mut owners: Owners, manager: &str, old: &Value, new: &Value) -> Option<Owners> {

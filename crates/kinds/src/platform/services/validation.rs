@@ -139,7 +139,7 @@ pub(super) fn validate_change(spec: Field, old: &Value) {
     const SET_ONCE: &str = "may not change once set";
     let keep_first = |field: &str| {
         let list = spec.child(field);
-        if list[0] != old[field][0] {
+        if old[field].is_set() && list[0] != old[field][0] {
             list.item(0).invalid_as(list.value, SET_ONCE);
         }
     };
