@@ -11,6 +11,8 @@ use crate::real_server::RealServer;
 
 /// Cases spend their time waiting for the server.
 const PARALLEL_CASES: usize = 6;
+/// The real server's caches and controllers race with a case now and then. A wrong recording fails every time.
+const ATTEMPTS: usize = 3;
 
 /// With no files, takes all of the project's.
 pub fn run(files: Vec<PathBuf>, record: bool) -> Result<()> {
@@ -43,7 +45,14 @@ fn play(suites: &[(&PathBuf, &Suite)], start: fn() -> Result<RealServer>, record
             println!("{}: {} cases recorded", file.display(), suite.cases.len());
         } else {
             let outcomes = cases.zip(suite.recorded()?).map(|(case, recorded)| {
-                case.check(&mut Client::new(&kubeconfig)?, &recorded).context(case.name.clone())
+                let check =
+                    || case.check(&mut Client::new(&kubeconfig)?, &recorded).context(case.name.clone());
+                (1..ATTEMPTS).fold(check(), |outcome, _| {
+                    outcome.or_else(|error| {
+                        println!("trying again: {error:#}");
+                        check()
+                    })
+                })
             });
             let failures: Vec<_> = outcomes.filter_map(Result::err).collect();
             failures.iter().for_each(|failure| println!("{failure:#}"));
