@@ -1,21 +1,13 @@
 //! The project's chores: `cargo xtask --help`.
 
-mod clients;
-
-mod lint;
-
-mod parity;
-
 mod bootstrap;
-
-mod protobuf;
-
+mod clients;
 mod differential;
-
+mod lint;
+mod parity;
+mod protobuf;
 mod real_server;
-
 mod tools;
-
 mod types;
 
 use std::ffi::OsString;

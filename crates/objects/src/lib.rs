@@ -4,38 +4,23 @@
 mod value;
 
 mod duration;
-
 mod map;
-
 mod meta;
-
 mod path;
-
 mod problems;
 
 pub mod apply;
-
 pub mod builtin;
-
 pub mod json;
-
 pub mod jsonpath;
-
-pub mod protobuf;
-
-pub mod quantity;
-
 pub mod metadata;
-pub mod patch;
-
 pub mod names;
-
+pub mod patch;
+pub mod protobuf;
+pub mod quantity;
 pub mod route;
-
 pub mod schema;
-
 pub mod selector;
-
 pub mod yaml;
 
 pub use duration::parse_duration;
