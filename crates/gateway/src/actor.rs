@@ -8,24 +8,30 @@ use parking_lot::RwLock;
 use rand::distr::{Alphanumeric, SampleString};
 use shakedown_objects::Str;
 
-/// The name and the upstream `Authorization` of each actor, by its own `Authorization`.
+/// Names one token. Several may share an actor's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Credential(usize);
+
+/// Who each token is, and its upstream `Authorization`, by its own `Authorization`.
 #[derive(Default)]
-pub(crate) struct Actors(RwLock<HashMap<HeaderValue, (Str, HeaderValue)>>);
+pub(crate) struct Actors(RwLock<HashMap<HeaderValue, (Str, Credential, HeaderValue)>>);
 
 impl Actors {
     /// Gives the new actor's token.
-    pub fn add(&self, name: &str, upstream_token: &str) -> String {
+    pub fn add(&self, name: &str, upstream_token: &str) -> (String, Credential) {
         let bearer =
             |token: &str| HeaderValue::try_from(format!("Bearer {token}")).expect("a token is plain text");
         let token = Alphanumeric.sample_string(&mut rand::rng(), 32);
-        self.0.write().insert(bearer(&token), (name.into(), bearer(upstream_token)));
-        token
+        let mut actors = self.0.write();
+        let credential = Credential(actors.len());
+        actors.insert(bearer(&token), (name.into(), credential, bearer(upstream_token)));
+        (token, credential)
     }
 
     /// Swaps an actor's credential for the server's. Any other is left for the server to judge.
-    pub fn identify(&self, headers: &mut HeaderMap) -> Option<Str> {
-        let (name, upstream) = self.0.read().get(headers.get(AUTHORIZATION)?)?.clone();
+    pub fn identify(&self, headers: &mut HeaderMap) -> Option<(Str, Credential)> {
+        let (name, credential, upstream) = self.0.read().get(headers.get(AUTHORIZATION)?)?.clone();
         headers.insert(AUTHORIZATION, upstream);
-        Some(name)
+        Some((name, credential))
     }
 }

@@ -9,7 +9,7 @@ use http_body_util::BodyExt;
 use shakedown_objects::{Str, Value, json};
 
 use crate::relay::Relay;
-use crate::{Body, ConnectionCut};
+use crate::{Body, ConnectionCut, Credential};
 
 const JSON: &str = "application/json";
 
@@ -21,6 +21,7 @@ pub struct Client {
     pub(crate) name: Str,
     pub(crate) program: Str,
     pub(crate) token: Str,
+    pub(crate) credential: Credential,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +46,10 @@ impl Client {
     /// Sets the `User-Agent`, which names the owner of the fields that it writes. At first it is the actor's name.
     pub fn as_program(self, program: &str) -> Self {
         Client { program: program.into(), ..self }
+    }
+
+    pub fn credential(&self) -> Credential {
+        self.credential
     }
 
     pub async fn get(&self, path: &str) -> Result<Value, RequestError> {

@@ -7,6 +7,7 @@
 mod actor;
 mod call;
 mod client;
+mod failure;
 mod kubeconfig;
 mod listener;
 mod relay;
@@ -14,6 +15,7 @@ mod rule;
 mod tls;
 mod trace;
 mod tracker;
+mod watch;
 
 use std::convert::Infallible;
 use std::io;
@@ -27,6 +29,7 @@ use tokio::net::TcpListener;
 use tokio::task::AbortHandle;
 use tower_service::Service;
 
+pub use actor::Credential;
 pub use call::Call;
 pub use client::{Client, Events, RequestError};
 pub use relay::{ConnectionCut, Upstream};
@@ -74,13 +77,14 @@ impl Gateway {
 
     /// Makes a credential for one actor. Its requests reach the server with `upstream_token`, which it never sees.
     pub fn add_actor(&self, name: &str, upstream_token: &str) -> Client {
-        let token = self.relay.actors.add(name, upstream_token).into();
+        let (token, credential) = self.relay.actors.add(name, upstream_token);
         Client {
             relay: self.relay.clone(),
             address: self.address,
             name: name.into(),
             program: name.into(),
-            token,
+            token: token.into(),
+            credential,
         }
     }
 
@@ -93,7 +97,13 @@ impl Gateway {
         &self.relay.tracker
     }
 
-    /// Puts a rule in charge of later requests, in place of any other.
+    /// Lets the server act on a request whose client was told that it had failed. Nobody hears the answer.
+    pub fn deliver_late(&self, call: &Call) -> impl Future<Output = ()> + Send + use<> {
+        let answer = self.relay.upstream.send(call.request.clone());
+        async { drop(answer.await) }
+    }
+
+    /// Puts a rule in charge of later requests and events, in place of any other.
     pub fn set_rule(&self, rule: Arc<dyn Rule>) {
         *self.relay.rule.write() = Some(rule);
     }

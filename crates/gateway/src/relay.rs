@@ -6,18 +6,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use futures::future::{BoxFuture, poll_fn};
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::ACCEPT;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full};
 use parking_lot::RwLock;
-use shakedown_objects::route::{RequestId, Route};
-use shakedown_objects::{Value, json, object};
+use shakedown_objects::route::{RequestId, Route, Verb};
+use shakedown_objects::{Value, json};
 use tower_service::Service;
 
 use crate::actor::Actors;
 use crate::trace::{Exchange, Tracer, Traffic};
-use crate::{Body, Call, Rule, Tracker};
+use crate::{Body, Call, Rule, Tracker, Verdict, failure, watch};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut")]
@@ -46,11 +46,24 @@ impl Upstream {
         }))
     }
 
+    pub(crate) fn send(&self, request: Request<Bytes>) -> BoxFuture<'static, Response<Body>> {
+        (self.0)(request)
+    }
+
     /// The object at a call's path, if there is one. This is not traced.
     pub async fn current(&self, call: &Call) -> Option<Value> {
+        self.get(call, call.request.uri().path()).await
+    }
+
+    /// The object whose subresource a call is for. This is not traced.
+    pub async fn owner(&self, call: &Call) -> Option<Value> {
+        self.get(call, call.request.uri().path().rsplit_once('/')?.0).await
+    }
+
+    async fn get(&self, call: &Call, path: &str) -> Option<Value> {
         let mut request = call.request.clone().map(|_| Bytes::new());
         *request.method_mut() = Method::GET;
-        *request.uri_mut() = call.request.uri().path().parse().ok()?;
+        *request.uri_mut() = path.parse().ok()?;
         self.object(request).await
     }
 
@@ -68,14 +81,14 @@ impl Upstream {
 
     async fn object(&self, mut request: Request<Bytes>) -> Option<Value> {
         request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json"));
-        let (head, body) = (self.0)(request).await.into_parts();
+        let (head, body) = self.send(request).await.into_parts();
         let Ok(body) = body.collect().await;
         json::parse(&body.to_bytes()).ok().filter(|_| head.status.is_success())
     }
 }
 
 pub(crate) struct Relay {
-    upstream: Upstream,
+    pub upstream: Upstream,
     next_id: AtomicUsize,
     pub actors: Actors,
     pub tracker: Tracker,
@@ -99,7 +112,7 @@ impl Relay {
         self: Arc<Self>,
         mut request: Request<Bytes>,
     ) -> Result<Response<Body>, ConnectionCut> {
-        let actor = self.actors.identify(request.headers_mut());
+        let (actor, credential) = self.actors.identify(request.headers_mut()).unzip();
         let id = RequestId(self.next_id.fetch_add(1, Ordering::Relaxed));
         request.extensions_mut().insert(id);
         let (tracer, rule) = (self.tracer.read().clone(), self.rule.read().clone());
@@ -108,52 +121,34 @@ impl Relay {
             request.uri().path(),
             request.uri().query().unwrap_or(""),
         );
-        let call = Arc::new(Call { id, actor, route, request });
+        let call = Arc::new(Call { id, actor, credential, route, request });
         let exchange = tracer.clone().map(|tracer| Exchange::begin(tracer, &call));
         let admission = self.tracker.admit(&call).await;
-        if let Some(rule) = rule.as_ref().filter(|_| admission.failure.is_none())
-            && !rule.before(&call, &self.upstream).await.passes().await
-        {
-            return Err(ConnectionCut);
-        }
-        let response = match admission.failure {
-            Some(code) => failure(code),
-            None => (self.upstream.0)(call.request.clone()).await,
+        let verdict = match (admission.failure, &rule) {
+            (Some(code), _) => Verdict::Fail(code),
+            (None, Some(rule)) => rule.before(&call, &self.upstream).await.settled().await,
+            (None, None) => Verdict::Pass,
         };
-        if let Some(rule) = &rule
-            && !rule.after(&call).passes().await
-        {
-            return Err(ConnectionCut);
+        let mut response = match verdict {
+            Verdict::Cut => return Err(ConnectionCut),
+            Verdict::Fail(code) => failure::response(code),
+            Verdict::AsOf(revision) => self.upstream.send(call.as_of(revision)).await,
+            _ => self.upstream.send(call.request.clone()).await,
+        };
+        match rule.map_or(Verdict::Pass, |rule| rule.after(&call)).settled().await {
+            Verdict::Cut => return Err(ConnectionCut),
+            Verdict::Fail(code) => response = failure::response(code),
+            _ => {}
+        }
+        let is_watch = call.route.as_ref().is_some_and(|route| route.verb == Verb::Watch);
+        if is_watch && response.status() == StatusCode::OK {
+            response = watch::under_rule(response, call, Arc::downgrade(&self));
         }
         Ok(match tracer.zip(exchange) {
             Some((tracer, exchange)) => traced(response, id, tracer, exchange).await,
             None => response,
         })
     }
-}
-
-/// An error as the API server would word it. Clients read a JSON `Status` whatever they asked for.
-fn failure(code: u16) -> Response<Body> {
-    let status = StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    let reason = match code {
-        422 => "Invalid".to_owned(),
-        500 => "InternalError".to_owned(),
-        504 => "Timeout".to_owned(),
-        _ => status.canonical_reason().unwrap_or_default().replace(' ', ""),
-    };
-    let body = object! {
-        "apiVersion" => "v1",
-        "kind" => "Status",
-        "metadata" => object! {},
-        "status" => "Failure",
-        "message" => "this error was injected by shakedown",
-        "reason" => reason,
-        "code" => status.as_u16(),
-    };
-    let mut response = Response::new(Full::from(json::to_bytes(&body)).boxed_unsync());
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
 }
 
 async fn traced(

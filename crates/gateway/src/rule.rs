@@ -5,7 +5,7 @@ use tokio::sync::oneshot;
 
 use crate::{Call, Upstream};
 
-/// Is asked twice about each request.
+/// Is asked twice about each request, and once about each event of a watch.
 pub trait Rule: Send + Sync {
     /// Before the server sees it. `upstream` can tell what the request would do.
     fn before<'a>(&'a self, call: &'a Call, upstream: &'a Upstream) -> BoxFuture<'a, Verdict>;
@@ -14,17 +14,27 @@ pub trait Rule: Send + Sync {
     fn after(&self, _call: &Call) -> Verdict {
         Verdict::Pass
     }
+
+    /// Before the client gets an event, also of a watch that is older than the rule. An event that waits keeps
+    /// the later ones behind it.
+    fn event(&self, _watch: &Call) -> Verdict {
+        Verdict::Pass
+    }
 }
 
 pub enum Verdict {
     Pass,
     /// Wait for another verdict. See [`Hold::new`].
     Wait(oneshot::Receiver<Verdict>),
-    /// Close the connection with no answer.
+    /// Close the connection with no answer, or end the watch.
     Cut,
+    /// Answer with this HTTP status. A watch ends with an error event, and 410 makes its client list again.
+    Fail(u16),
+    /// Serve a list as it was at this revision, if it [allows that](Call::allows_stale_list). Anything else passes.
+    AsOf(u64),
 }
 
-/// A request that is waiting. Dropping this lets it pass, so no hold outlives its owner.
+/// A request or an event that is waiting. Dropping this lets it pass, so no hold outlives its owner.
 pub struct Hold(oneshot::Sender<Verdict>);
 
 impl Hold {
@@ -41,14 +51,11 @@ impl Hold {
 }
 
 impl Verdict {
-    /// Waits out any holds, and says whether the request goes on.
-    pub(crate) async fn passes(mut self) -> bool {
-        loop {
-            match self {
-                Verdict::Pass => return true,
-                Verdict::Cut => return false,
-                Verdict::Wait(released) => self = released.await.unwrap_or(Verdict::Pass),
-            }
+    /// Waits out any holds.
+    pub async fn settled(mut self) -> Verdict {
+        while let Verdict::Wait(released) = self {
+            self = released.await.unwrap_or(Verdict::Pass);
         }
+        self
     }
 }

@@ -66,6 +66,37 @@ impl Process {
         self.status = Some(self.child.wait().unwrap_or_default());
     }
 
+    /// SIGTERM for the process alone, as a kubelet sends it.
+    pub fn terminate(&self) {
+        self.signal([self.id()], Signal::TERM);
+    }
+
+    /// Whether it has a handler for SIGTERM. Always true outside Linux.
+    pub fn catches_termination(&self) -> bool {
+        tree::catches(self.id(), Signal::TERM)
+    }
+
+    /// Stops it and its children where they are.
+    pub fn freeze(&self) {
+        self.signal(tree::family(self.id()), Signal::STOP);
+    }
+
+    pub fn thaw(&self) {
+        self.signal(tree::family(self.id()), Signal::CONT);
+    }
+
+    /// Once it has been reaped, its id may be a stranger's.
+    fn signal(&self, processes: impl IntoIterator<Item = Pid>, signal: Signal) {
+        for process in processes.into_iter().filter(|_| self.status.is_none()) {
+            let _ = kill_process(process, signal);
+        }
+    }
+
+    /// The whole lines that it has printed since this was last asked, as far as they are still kept.
+    pub fn new_lines(&self) -> String {
+        self.output.new_lines()
+    }
+
     /// The last lines that it has printed.
     pub fn last_lines(&self, count: usize) -> String {
         self.output.last_lines(count)
@@ -116,6 +147,21 @@ mod tests {
         let spinner = shell("(echo spinning; while :; do :; done) & wait");
         until(|| spinner.last_lines(1) == "spinning").await;
         assert!((0..100).all(|_| !spinner.is_idle()));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn a_frozen_process_handles_its_signal_when_it_thaws() {
+        let mut process = shell("trap 'echo bye; exit 7' TERM; echo ready; while :; do :; done");
+        until(|| process.new_lines() == "ready\n").await;
+        assert!(process.catches_termination());
+        process.freeze();
+        until(|| process.is_idle()).await;
+        process.terminate();
+        assert_eq!(process.exit_status(), None);
+        process.thaw();
+        assert_eq!(process.finished().await.unwrap().code(), Some(7));
+        assert_eq!(process.new_lines(), "bye\n");
     }
 
     #[cfg(target_os = "linux")]

@@ -6,7 +6,7 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 use tokio::task::AbortHandle;
@@ -14,8 +14,15 @@ use tokio::task::AbortHandle;
 /// Earlier output is forgotten, so a flood costs no memory. It is also the size of a pipe.
 const KEPT_BYTES: usize = 64 << 10;
 
+#[derive(Default)]
+struct Tail {
+    bytes: VecDeque<u8>,
+    /// How many of the last bytes have not been given as new.
+    new: usize,
+}
+
 pub(crate) struct Output {
-    tail: Arc<Mutex<VecDeque<u8>>>,
+    tail: Arc<Mutex<Tail>>,
     /// The same pipe, for reading what the task has yet to get to.
     pipe: File,
     reading: AbortHandle,
@@ -25,32 +32,48 @@ impl Output {
     pub fn capture(reader: PipeReader) -> io::Result<Self> {
         let mut receiver = Receiver::from_owned_fd(OwnedFd::from(reader))?;
         let pipe = File::from(receiver.as_fd().try_clone_to_owned()?);
-        let tail = Arc::<Mutex<_>>::default();
+        let tail = Arc::<Mutex<Tail>>::default();
         let kept = tail.clone();
         let reading = tokio::spawn(async move {
             let mut chunk = vec![0; 8 << 10];
             while let Ok(length @ 1..) = receiver.read(&mut chunk).await {
-                keep(&mut kept.lock(), &chunk[..length]);
+                kept.lock().keep(&chunk[..length]);
             }
         });
         Ok(Output { tail, pipe, reading: reading.abort_handle() })
     }
 
     pub fn last_lines(&self, count: usize) -> String {
+        let mut tail = self.caught_up();
+        let text = String::from_utf8_lossy(tail.bytes.make_contiguous());
+        let lines: Vec<&str> = text.lines().collect();
+        lines[lines.len().saturating_sub(count)..].join("\n")
+    }
+
+    pub fn new_lines(&self) -> String {
+        let mut tail = self.caught_up();
+        let mut new: Vec<u8> = tail.bytes.range(tail.bytes.len() - tail.new..).copied().collect();
+        new.truncate(new.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+        tail.new -= new.len();
+        String::from_utf8_lossy(&new).into_owned()
+    }
+
+    fn caught_up(&self) -> MutexGuard<'_, Tail> {
         let mut tail = self.tail.lock();
         let mut unread = Vec::new();
         // The pipe does not block, so this stops with an error when it is empty.
         let _ = (&self.pipe).take(KEPT_BYTES as u64).read_to_end(&mut unread);
-        keep(&mut tail, &unread);
-        let text = String::from_utf8_lossy(tail.make_contiguous());
-        let lines: Vec<&str> = text.lines().collect();
-        lines[lines.len().saturating_sub(count)..].join("\n")
+        tail.keep(&unread);
+        tail
     }
 }
 
-fn keep(tail: &mut VecDeque<u8>, chunk: &[u8]) {
-    tail.extend(chunk);
-    tail.drain(..tail.len().saturating_sub(KEPT_BYTES));
+impl Tail {
+    fn keep(&mut self, chunk: &[u8]) {
+        self.bytes.extend(chunk);
+        self.bytes.drain(..self.bytes.len().saturating_sub(KEPT_BYTES));
+        self.new = self.bytes.len().min(self.new + chunk.len());
+    }
 }
 
 impl Drop for Output {

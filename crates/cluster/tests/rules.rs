@@ -1,0 +1,150 @@
+//! Whatever a rule decides, the gateway keeps Kubernetes' guarantees.
+
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use shakedown_cluster::{Cluster, Options};
+use shakedown_gateway::{Call, Hold, Rule, Upstream, Verdict};
+use shakedown_objects::{Value, object};
+use tokio::task::yield_now;
+
+const MAPS: &str = "/api/v1/namespaces/default/configmaps";
+const COUNTER: &str = "/api/v1/namespaces/default/configmaps/counter";
+const ROUNDS: usize = 12;
+
+#[derive(Clone, Copy, Debug)]
+enum Choice {
+    Pass,
+    /// For so many turns of the runtime.
+    Wait(u8),
+    Cut,
+    Fail(u16),
+    /// So many revisions before the counter was made.
+    Past(u64),
+}
+
+fn choice() -> impl Strategy<Value = Choice> {
+    prop_oneof![
+        4 => Just(Choice::Pass),
+        3 => (1..30u8).prop_map(Choice::Wait),
+        1 => Just(Choice::Cut),
+        1 => prop::sample::select(vec![410, 429, 500, 504]).prop_map(Choice::Fail),
+        3 => (0..2u64).prop_map(Choice::Past),
+    ]
+}
+
+/// Gives its verdicts in turn, whatever it is asked, and then lets everything pass.
+struct Script(Mutex<Vec<Choice>>, u64);
+
+impl Script {
+    fn verdict(&self) -> Verdict {
+        match self.0.lock().unwrap().pop().unwrap_or(Choice::Pass) {
+            Choice::Pass => Verdict::Pass,
+            Choice::Cut => Verdict::Cut,
+            Choice::Fail(code) => Verdict::Fail(code),
+            Choice::Past(back) => Verdict::AsOf(self.1 - back),
+            Choice::Wait(turns) => {
+                let (hold, verdict) = Hold::new();
+                tokio::spawn(async move {
+                    for _ in 0..turns {
+                        yield_now().await;
+                    }
+                    drop(hold);
+                });
+                verdict
+            }
+        }
+    }
+}
+
+impl Rule for Script {
+    fn before<'a>(
+        &'a self,
+        _: &'a Call,
+        _: &'a Upstream,
+    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>> {
+        Box::pin(async { self.verdict() })
+    }
+
+    fn after(&self, _: &Call) -> Verdict {
+        self.verdict()
+    }
+
+    fn event(&self, _: &Call) -> Verdict {
+        self.verdict()
+    }
+}
+
+fn version(object: &Value) -> u64 {
+    object.resource_version().parse().unwrap()
+}
+
+fn count(map: &Value) -> usize {
+    map.at("data.count").text().parse().unwrap()
+}
+
+/// Adds one to a counter under a lock, until it reaches `ROUNDS`.
+async fn write(cluster: &Cluster) {
+    let (client, mut latest) = (cluster.actor("writer"), 0);
+    loop {
+        let Ok(list) = client.get(MAPS).await else { continue };
+        assert!(version(&list) >= latest, "a consistent read went back");
+        latest = version(&list);
+        let map = &list["items"][0];
+        if count(map) == ROUNDS {
+            return;
+        }
+        let lock = object! { "resourceVersion" => map.resource_version() };
+        let next = object! { "count" => (count(map) + 1).to_string(), "on" => map.resource_version() };
+        if let Ok(stored) = client.merge(COUNTER, &object! { "metadata" => lock, "data" => next }).await {
+            latest = version(&stored);
+        }
+    }
+}
+
+/// Follows the counter as an informer would, and sees each value from the one that it listed, once and in order.
+async fn follow(cluster: &Cluster) {
+    let client = cluster.actor("reader");
+    'list: loop {
+        let Ok(list) = client.get(&format!("{MAPS}?resourceVersion=0")).await else { continue };
+        let (mut last, mut cursor) = (list["items"][0].clone(), version(&list));
+        while last.is_null() || count(&last) < ROUNDS {
+            let watch = client.watch(&format!("{MAPS}?watch=1&resourceVersion={cursor}")).await;
+            let Ok(mut events) = watch else { continue };
+            while let Some(event) = events.next().await {
+                let map = &event["object"];
+                if event["type"] == "ERROR" {
+                    continue 'list;
+                }
+                assert_eq!(count(map), if last.is_null() { 0 } else { count(&last) + 1 });
+                assert_eq!(
+                    map.at("data.on").text(),
+                    last.resource_version(),
+                    "a precondition was passed over"
+                );
+                (last, cursor) = (map.clone(), version(map));
+                if count(map) == ROUNDS {
+                    return;
+                }
+            }
+        }
+        return;
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_verdicts_break_order_consistency_or_preconditions(choices in prop::collection::vec(choice(), 0..150)) {
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+            let cluster = Cluster::start_with(Options::bare()).await.unwrap();
+            let counter = object! { "metadata" => object! { "name" => "counter" }, "data" => object! { "count" => "0" } };
+            let first = version(&cluster.actor("user").create(MAPS, &counter).await.unwrap());
+            cluster.gateway().set_rule(Arc::new(Script(Mutex::new(choices), first)));
+            tokio::join!(write(&cluster), write(&cluster), follow(&cluster));
+        });
+    }
+}
