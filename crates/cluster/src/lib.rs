@@ -11,6 +11,8 @@
 //! # }
 //! ```
 
+mod delays;
+
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -21,9 +23,10 @@ use shakedown_objects::Value;
 use shakedown_workloads::Workloads;
 use tokio::net::TcpListener;
 
+pub use delays::Delays;
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
 pub use shakedown_gateway::{Client, RequestError};
-pub use shakedown_workloads::{Exec, Outcome, PodRule, PodRules, controller_names};
+pub use shakedown_workloads::{Exec, MANAGER, Outcome, PodRule, PodRules, controller_names};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

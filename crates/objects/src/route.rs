@@ -55,7 +55,7 @@ impl fmt::Display for Verb {
 }
 
 /// A request for a resource. Parts that it does not name are empty.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
     pub verb: Verb,
     pub group: Str,

@@ -1,5 +1,6 @@
 //! The programs under test. Each runs in a process group of its own, and dies with its children when dropped.
 
+mod logged;
 mod output;
 mod tree;
 

@@ -2,6 +2,7 @@
 
 mod commands;
 mod signals;
+mod stress;
 
 use std::process::ExitCode;
 
@@ -16,6 +17,7 @@ enum Command {
     Hunt(commands::hunt::Hunt),
     Run(commands::run::Run),
     Replay(commands::replay::Replay),
+    Stress(commands::stress::Stress),
     Serve(commands::serve::Serve),
 }
 
@@ -25,6 +27,7 @@ async fn main() -> ExitCode {
         Command::Hunt(hunt) => unless_stopped(hunt.execute()).await,
         Command::Run(run) => unless_stopped(run.execute()).await,
         Command::Replay(replay) => unless_stopped(replay.execute()).await,
+        Command::Stress(stress) => stress.execute().await,
         Command::Serve(serve) => serve.execute().await,
     };
     outcome.unwrap_or_else(|error| {

@@ -20,7 +20,7 @@ pub use nodes::{Exec, Outcome, PodRule, PodRules};
 use runtime::{Api, Caches};
 
 /// The actor that lists and watches for all the controllers.
-const MANAGER: &str = "controller-manager";
+pub const MANAGER: &str = "controller-manager";
 
 const KUBELET: &str = "kubelet";
 const VOLUME_BINDER: &str = "persistent-volume-binder";

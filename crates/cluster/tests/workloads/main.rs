@@ -2,5 +2,6 @@
 
 mod apps;
 mod control;
+mod delays;
 mod nodes;
 mod support;

@@ -4,6 +4,7 @@ pub mod hunt;
 pub mod replay;
 pub mod run;
 pub mod serve;
+pub mod stress;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -9,7 +9,7 @@ use shakedown_parity::{Client, Request};
 
 use crate::support::{Project, tests};
 
-fn signal(name: &str, process: &str) -> bool {
+pub fn signal(name: &str, process: &str) -> bool {
     Command::new("sh")
         .args(["-c", &format!("kill -{name} {process}")])
         .stderr(Stdio::null())

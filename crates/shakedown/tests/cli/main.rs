@@ -4,6 +4,7 @@ mod hunts;
 mod lifecycle;
 mod mistakes;
 mod planted;
+mod stress;
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
@@ -12,7 +13,7 @@ fn main() {
     if let Ok(name) = std::env::var(planted::VARIABLE) {
         planted::run(&name);
     }
-    let tests = [hunts::ALL, lifecycle::ALL, mistakes::ALL].concat();
+    let tests = [hunts::ALL, lifecycle::ALL, mistakes::ALL, stress::ALL].concat();
     let trials = tests.into_iter().map(|(name, test)| {
         Trial::test(name, move || {
             test();

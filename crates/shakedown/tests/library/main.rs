@@ -1,0 +1,10 @@
+//! The library as a user's tests meet it.
+
+mod allocations;
+mod features;
+mod lifetime;
+mod pods;
+mod requests;
+mod stress;
+mod support;
+mod watches;
