@@ -25,7 +25,7 @@ use tokio::net::TcpListener;
 
 pub use delays::Delays;
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
-pub use shakedown_gateway::{Client, RequestError};
+pub use shakedown_gateway::{Certificates, Client, RequestError};
 pub use shakedown_workloads::{Exec, MANAGER, Outcome, PodRule, PodRules, controller_names};
 
 #[derive(Clone, Debug, Default)]

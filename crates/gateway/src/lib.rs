@@ -7,6 +7,7 @@
 mod actor;
 mod call;
 mod client;
+mod entrance;
 mod failure;
 mod kubeconfig;
 mod listener;
@@ -32,6 +33,7 @@ use tower_service::Service;
 pub use actor::Credential;
 pub use call::Call;
 pub use client::{Client, Events, RequestError};
+pub use entrance::Certificates;
 pub use relay::{ConnectionCut, Upstream};
 pub use rule::{Hold, Rule, Verdict};
 pub use tls::authority_pem;

@@ -1,6 +1,7 @@
 //! The `shakedown` command.
 
 mod commands;
+mod envtest;
 mod signals;
 mod stress;
 
@@ -19,21 +20,32 @@ enum Command {
     Replay(commands::replay::Replay),
     Stress(commands::stress::Stress),
     Serve(commands::serve::Serve),
+    Exec(commands::exec::Exec),
+    Envtest(commands::envtest::Envtest),
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Hunt(hunt) => unless_stopped(hunt.execute()).await,
-        Command::Run(run) => unless_stopped(run.execute()).await,
-        Command::Replay(replay) => unless_stopped(replay.execute()).await,
-        Command::Stress(stress) => stress.execute().await,
-        Command::Serve(serve) => serve.execute().await,
+    let outcome = match envtest::StandIn::invoked() {
+        Some(stand_in) => stand_in.execute().await,
+        None => execute(Command::parse()).await,
     };
     outcome.unwrap_or_else(|error| {
         anstream::eprintln!("error: {}", terminal::plain(&format!("{error:#}")));
         commands::COULD_NOT.into()
     })
+}
+
+async fn execute(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Hunt(hunt) => unless_stopped(hunt.execute()).await,
+        Command::Run(run) => unless_stopped(run.execute()).await,
+        Command::Replay(replay) => unless_stopped(replay.execute()).await,
+        Command::Stress(stress) => stress.execute().await,
+        Command::Serve(serve) => serve.execute().await,
+        Command::Exec(exec) => exec.execute().await,
+        Command::Envtest(envtest) => envtest.execute(),
+    }
 }
 
 /// A signal drops the job, which kills its processes and removes its folders.

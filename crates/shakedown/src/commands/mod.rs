@@ -1,5 +1,7 @@
 //! One file for each command, and what they share.
 
+pub mod envtest;
+pub mod exec;
 pub mod hunt;
 pub mod replay;
 pub mod run;

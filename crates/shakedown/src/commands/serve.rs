@@ -15,6 +15,12 @@ pub struct Serve {
     /// Write an administrator's kubeconfig here once the cluster is ready [default: a temporary file]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+#[derive(clap::Args)]
+pub struct ClusterFlags {
     /// Listen on this port [default: any free one]
     #[arg(long, default_value_t = 0, hide_default_value = true)]
     port: u16,
@@ -35,25 +41,35 @@ pub struct Serve {
     pods: Option<PathBuf>,
 }
 
-impl Serve {
-    pub async fn execute(self) -> Result<ExitCode> {
-        let stop = signals::stop_requested()?;
+/// The defaults, with the texts for `kubectl explain` if this build has them.
+pub fn server_config() -> ServerConfig {
+    ServerConfig {
+        #[cfg(feature = "descriptions")]
+        descriptions: Some(shakedown_descriptions::definitions),
+        ..ServerConfig::default()
+    }
+}
+
+impl ClusterFlags {
+    pub async fn start(self) -> Result<Cluster> {
         let read = |path: &PathBuf| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let client_authorities = self.client_ca_file.as_ref().map(read).transpose()?;
         let pod_rules = self.pods.as_deref().map(read_pod_rules).transpose()?.unwrap_or_default();
-        let server = ServerConfig {
-            service_cidr: self.service_cidr,
-            #[cfg(feature = "descriptions")]
-            descriptions: Some(shakedown_descriptions::definitions),
-            ..ServerConfig::default()
-        };
+        let server = ServerConfig { service_cidr: self.service_cidr, ..server_config() };
         let without = if self.bare { Options::bare().without } else { self.without };
         let options = Options { port: self.port, client_authorities, server, without };
         let cluster = Cluster::start_with(options)
             .await
             .with_context(|| format!("cannot serve on port {}", self.port))?;
         pod_rules.into_iter().for_each(|rule| cluster.pods().add(rule));
+        Ok(cluster)
+    }
+}
 
+impl Serve {
+    pub async fn execute(self) -> Result<ExitCode> {
+        let stop = signals::stop_requested()?;
+        let cluster = self.cluster.start().await?;
         let scratch;
         let path = match self.kubeconfig {
             Some(path) => path,

@@ -18,7 +18,7 @@ pub fn signal(name: &str, process: &str) -> bool {
         .success()
 }
 
-fn stop(mut child: Child, name: &str) -> Option<i32> {
+pub fn stop(mut child: Child, name: &str) -> Option<i32> {
     assert!(signal(name, &child.id().to_string()));
     child.wait().unwrap().code()
 }

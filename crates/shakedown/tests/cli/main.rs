@@ -1,5 +1,6 @@
 //! The command as users meet it. This program is also the controller under test: see `planted`.
 
+mod envtest;
 mod hunts;
 mod lifecycle;
 mod mistakes;
@@ -13,7 +14,7 @@ fn main() {
     if let Ok(name) = std::env::var(planted::VARIABLE) {
         planted::run(&name);
     }
-    let tests = [hunts::ALL, lifecycle::ALL, mistakes::ALL, stress::ALL].concat();
+    let tests = [envtest::ALL, hunts::ALL, lifecycle::ALL, mistakes::ALL, stress::ALL].concat();
     let trials = tests.into_iter().map(|(name, test)| {
         Trial::test(name, move || {
             test();
