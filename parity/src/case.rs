@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use shakedown_objects::{Map, Value, json, object};
 
 use crate::template::{Names, Template, fill_text};
-use crate::{Client, Masker, Request, Response, difference};
+use crate::{Client, Masker, Request, Response, difference, webhook};
 
 const POLL: Duration = Duration::from_millis(30);
 const DEFAULT_WITHIN_SECONDS: f64 = 5.0;
@@ -68,6 +68,7 @@ impl Case {
     pub fn play(&self, client: &mut Client) -> Result<Vec<Value>> {
         let tag = fresh_namespace(client)?;
         let mut names = Names::from(["ns", "id"].map(|name| (name.into(), Value::from(&tag))));
+        names.extend(webhook::names().iter().map(|(name, value)| (name.to_string(), value.into())));
         let mut masker = Masker::new(&tag);
         let steps = self.steps.iter().enumerate();
         steps
@@ -127,7 +128,7 @@ impl Step {
         let deadline =
             Instant::now() + Duration::try_from_secs_f64(self.within.unwrap_or(DEFAULT_WITHIN_SECONDS))?;
         loop {
-            let response = client.send(&request)?;
+            let response = webhook::control(&request).unwrap_or_else(|| client.send(&request))?;
             let found =
                 |path: &str| if path == "code" { response.code.into() } else { dig(&response.body, path) };
             if wanted.iter().all(|(path, value)| found(path) == *value) {

@@ -10,6 +10,7 @@ pub mod differential;
 mod mask;
 mod suite;
 mod template;
+mod webhook;
 
 pub use case::{Case, fresh_namespace};
 pub use client::{Client, Request, Response};

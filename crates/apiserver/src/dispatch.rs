@@ -12,7 +12,7 @@ use crate::http::{Media, Query, Response, Warnings, pretty, reply};
 use crate::routing::{self, unknown_path};
 use crate::server::Server;
 use crate::verbs::{self, Call};
-use crate::{auth, definitions, discovery};
+use crate::{auth, discovery};
 
 pub(crate) async fn answer(server: &Arc<Server>, request: &Request<Bytes>) -> Response {
     let warnings = Warnings::default();
@@ -37,7 +37,6 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
         return unknown_path(&route.group);
     };
     routing::check(request, &resource, &route)?;
-    definitions::check_conversion(server, &resource, &route)?;
     warnings.extend(resource.custom_kind().and_then(|kind| kind.deprecation_warning()));
     warnings.extend(resource.strategy().traits().deprecation);
     let media = Media::negotiate(request, resource.go_type().is_some(), route.verb)?;
@@ -55,7 +54,7 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
     .await
 }
 
-/// Nothing here takes long enough to need the timeout, but a malformed one is refused.
+/// The timeout is not applied, but a malformed one is refused.
 fn check_timeout(request: &Request<Bytes>, route: Option<&Route>) -> Result<()> {
     match Query::of(request).text("timeout") {
         "" => Ok(()),

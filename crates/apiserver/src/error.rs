@@ -4,18 +4,20 @@ use std::fmt::Display;
 
 use shakedown_objects::builtin::ResourceFacts;
 use shakedown_objects::route::qualified;
-use shakedown_objects::{Problems, Value, list, object, quoted};
+use shakedown_objects::{Problems, Str, Value, list, object, quoted};
 
 pub(crate) type Result<T, E = ApiError> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ApiError {
     pub code: u16,
-    pub reason: &'static str,
+    pub reason: Str,
     pub message: String,
     pub details: Value,
     /// With which a list that has expired can go on, no longer consistent.
     pub continue_token: Option<String>,
+    /// A webhook chose the code and the reason, so they say nothing about the store.
+    pub is_relayed: bool,
 }
 
 /// What an error is about: a resource's plural or a kind, and one name.
@@ -48,7 +50,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn error(self, code: u16, reason: &'static str, message: String) -> ApiError {
-        ApiError { code, reason, message, details: self.details(), continue_token: None }
+        ApiError::new(code, reason, message).with_details(self.details())
     }
 }
 
@@ -60,7 +62,8 @@ impl Display for Subject<'_> {
 
 impl ApiError {
     pub fn new(code: u16, reason: &'static str, message: impl Display) -> Self {
-        ApiError { code, reason, message: message.to_string(), details: Value::Null, continue_token: None }
+        let (reason, message) = (Str::new_static(reason), message.to_string());
+        ApiError { code, reason, message, details: Value::Null, continue_token: None, is_relayed: false }
     }
 
     pub fn with_details(self, details: Value) -> Self {
@@ -69,6 +72,12 @@ impl ApiError {
 
     pub fn bad_request(message: impl Display) -> Self {
         ApiError::new(400, "BadRequest", message)
+    }
+
+    pub fn foreign_namespace() -> Self {
+        ApiError::bad_request(
+            "the namespace of the provided object does not match the namespace sent on the request",
+        )
     }
 
     pub fn unauthorized() -> Self {
@@ -100,6 +109,10 @@ impl ApiError {
 
     pub fn already_exists(subject: Subject) -> Self {
         subject.error(409, "AlreadyExists", format!("{subject} already exists"))
+    }
+
+    pub fn is_name_taken(&self) -> bool {
+        self.reason == "AlreadyExists" && !self.is_relayed
     }
 
     pub fn conflict(subject: Subject, cause: impl Display) -> Self {
@@ -167,7 +180,7 @@ impl ApiError {
             "metadata" => object! { "continue" => self.continue_token.as_ref() },
             "status" => "Failure",
             "message" => &self.message,
-            "reason" => (!self.reason.is_empty()).then_some(self.reason),
+            "reason" => (!self.reason.is_empty()).then_some(&self.reason),
             "details" => &self.details,
             "code" => self.code,
         }

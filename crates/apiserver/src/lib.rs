@@ -7,6 +7,7 @@ mod admission;
 mod allocation;
 mod auth;
 mod bootstrap;
+mod conversion;
 mod definitions;
 mod discovery;
 mod dispatch;
@@ -23,6 +24,7 @@ mod store;
 #[cfg(test)]
 mod testing;
 mod verbs;
+mod webhooks;
 mod writes;
 
 pub use self::http::Body;
@@ -31,3 +33,4 @@ pub use server::{ApiServer, Config};
 pub use shakedown_kinds::platform::addresses::Cidr;
 pub use store::Change;
 pub use verbs::{Containers, Execution};
+pub use webhooks::{Post, ServicePort, Webhooks};

@@ -11,12 +11,12 @@ use http::{Request, Response};
 use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
 
-use crate::admission::CompiledPolicies;
+use crate::admission::{CompiledConditions, CompiledPolicies};
 use crate::allocation::NodePorts;
 use crate::auth::{Tokens, User};
 use crate::registry::Registry;
 use crate::store::{Change, Store};
-use crate::{Body, Cidr, Containers, bootstrap, dispatch};
+use crate::{Body, Cidr, Containers, Webhooks, bootstrap, dispatch};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -31,6 +31,8 @@ pub struct Config {
     pub max_unavailable_stateful_set: bool,
     /// Answers `pods/log` and `pods/exec`. Without it, they are refused.
     pub containers: Option<Arc<dyn Containers>>,
+    /// Reaches admission and conversion webhooks. Without it, every call fails.
+    pub webhooks: Option<Arc<dyn Webhooks>>,
 }
 
 impl Default for Config {
@@ -42,6 +44,7 @@ impl Default for Config {
             descriptions: None,
             max_unavailable_stateful_set: false,
             containers: None,
+            webhooks: None,
         }
     }
 }
@@ -52,6 +55,7 @@ pub(crate) struct Server {
     pub registry: Registry,
     pub tokens: Tokens,
     pub policies: CompiledPolicies,
+    pub conditions: CompiledConditions,
     pub node_ports: NodePorts,
 }
 
@@ -80,6 +84,7 @@ impl ApiServer {
             store: Store::holding(&bootstrap::SHARED),
             tokens: Tokens::default(),
             policies: CompiledPolicies::default(),
+            conditions: CompiledConditions::default(),
             node_ports: NodePorts::default(),
         };
         bootstrap::populate(&server).await;

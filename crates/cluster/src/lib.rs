@@ -12,6 +12,7 @@
 //! ```
 
 mod delays;
+mod webhooks;
 
 use std::io;
 use std::net::Ipv4Addr;
@@ -27,6 +28,9 @@ pub use delays::Delays;
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
 pub use shakedown_gateway::{Certificates, Client, RequestError};
 pub use shakedown_workloads::{Exec, MANAGER, Outcome, PodRule, PodRules, controller_names};
+pub use webhooks::ServingCertificate;
+
+use webhooks::Loopback;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -34,7 +38,7 @@ pub struct Options {
     pub port: u16,
     /// PEM certificates whose signature makes a client certificate valid.
     pub client_authorities: Option<Vec<u8>>,
-    /// Its `address` and `containers` are filled in when the cluster starts.
+    /// Its `address`, `containers` and `webhooks` are filled in when the cluster starts.
     pub server: ServerConfig,
     /// The built-in controllers that stay off. See [`controller_names`].
     pub without: Vec<String>,
@@ -67,6 +71,7 @@ pub struct Cluster {
     server: ApiServer,
     gateway: Gateway,
     pods: PodRules,
+    webhooks: Arc<Loopback>,
     workloads: Workloads,
 }
 
@@ -80,9 +85,12 @@ impl Cluster {
         options.server.address = listener.local_addr()?;
         let pods = PodRules::default();
         options.server.containers = Some(Arc::new(Scripted(pods.clone())));
+        let webhooks = Arc::new(Loopback::default());
+        options.server.webhooks = Some(webhooks.clone());
         let server = ApiServer::start(options.server).await;
         let gateway = Gateway::start(listener, server.clone(), options.client_authorities.as_deref())?;
-        let mut cluster = Cluster { server, gateway, pods: pods.clone(), workloads: Workloads::default() };
+        let mut cluster =
+            Cluster { server, gateway, pods: pods.clone(), webhooks, workloads: Workloads::default() };
         cluster.workloads = Workloads::start(&options.without, pods, |name| cluster.actor(name))
             .await
             .map_err(io::Error::other)?;
@@ -92,6 +100,17 @@ impl Cluster {
     /// A new administrator, whose requests the gateway knows by this name.
     pub fn actor(&self, name: &str) -> Client {
         self.gateway.add_actor(name, &self.server.issue_token(User::administrator(name)))
+    }
+
+    /// Like [`Cluster::actor`], with only the rights that RBAC gives this ServiceAccount, which need not exist.
+    pub fn service_account(&self, actor: &str, namespace: &str, name: &str) -> Client {
+        self.gateway.add_actor(actor, &self.server.issue_token(User::service_account(namespace, name)))
+    }
+
+    /// Sends webhook calls for a Service to a port of 127.0.0.1. They are those that name `port`, or with `None`
+    /// all that have no route of their own. The Service need not exist.
+    pub fn route_service(&self, namespace: &str, name: &str, port: Option<u16>, local_port: u16) {
+        self.webhooks.route(namespace, name, port, local_port);
     }
 
     /// What the simulated pods do.

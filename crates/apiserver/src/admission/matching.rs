@@ -6,6 +6,7 @@ use shakedown_objects::selector::LabelSelector;
 use shakedown_objects::{Value, object};
 
 use super::Action;
+use crate::conversion;
 use crate::resource::Resource;
 use crate::verbs::scale::scale_of;
 use crate::writes::Operation;
@@ -23,6 +24,12 @@ pub(super) enum Version {
     Requested,
     /// Another one that is served from the same storage.
     Equivalent(Arc<Resource>),
+}
+
+impl Version {
+    pub fn of<'a>(&'a self, requested: &'a Resource) -> &'a Resource {
+        if let Version::Equivalent(other) = self { other } else { requested }
+    }
 }
 
 /// An attempt in one version of its resource.
@@ -57,7 +64,7 @@ impl Attempt<'_> {
 
     /// A Namespace counts as being in itself.
     pub fn namespace(&self) -> &str {
-        if self.is_of_namespace() { self.operation.name } else { self.operation.namespace }
+        if self.is_of_namespace() { self.name() } else { self.operation.namespace }
     }
 
     /// For a `MatchResources`. One without rules takes every resource.
@@ -71,7 +78,7 @@ impl Attempt<'_> {
         (by_rules("excludeResourceRules").is_none() && self.matches_selectors(criteria)).then_some(version)
     }
 
-    fn matches_selectors(&self, criteria: &Value) -> bool {
+    pub fn matches_selectors(&self, criteria: &Value) -> bool {
         let (of_namespace, of_object) = (&criteria["namespaceSelector"], &criteria["objectSelector"]);
         let namespace = || match self.object {
             Some(namespace) if self.is_of_namespace() && self.operation.subresource.is_empty() => {
@@ -81,11 +88,12 @@ impl Attempt<'_> {
         };
         let mut objects =
             self.object.into_iter().chain(self.old).map(|object| self.as_subresource(object.clone()));
-        (of_namespace.is_empty() || self.namespace().is_empty() || selects(of_namespace, &namespace()))
+        let is_outside = self.namespace().is_empty() && !self.is_of_namespace();
+        (of_namespace.is_empty() || is_outside || selects(of_namespace, &namespace()))
             && (of_object.is_empty() || objects.any(|object| selects(of_object, &object)))
     }
 
-    fn matches_rules(&self, rules: &Value, match_policy: &Value) -> Option<Version> {
+    pub fn matches_rules(&self, rules: &Value, match_policy: &Value) -> Option<Version> {
         let requested = self.operation.resource;
         let fitting: Vec<_> =
             rules.items().iter().filter(|rule| self.fits_apart_from_version(rule)).collect();
@@ -137,22 +145,17 @@ impl Attempt<'_> {
         paths.map_or_else(|| object.clone(), |paths| scale_of(&object, paths))
     }
 
-    pub fn shown_in(&self, version: &Version) -> Shown {
-        let requested = self.operation.resource;
-        let resource = if let Version::Equivalent(other) = version { other } else { requested };
-        let convert = |object: Option<&Value>| {
-            let mut object = self.as_subresource(object?.clone());
-            if resource.id != requested.id && object.kind() == requested.facts.kind {
-                requested.strategy().to_storage(&mut object);
-                object = resource.served(&object);
-            }
-            Some(object)
-        };
-        Shown {
-            object: convert(self.object).into(),
-            old: convert(self.old).into(),
+    /// Fails only if a conversion webhook does.
+    pub async fn shown_in(&self, version: &Version) -> Result<Shown, String> {
+        let Operation { server, resource: requested, .. } = *self.operation;
+        let resource = version.of(requested);
+        let [object, old] =
+            [self.object, self.old].map(|object| object.map(|object| self.as_subresource(object.clone())));
+        Ok(Shown {
+            object: conversion::between(server, requested, resource, object.into()).await?,
+            old: conversion::between(server, requested, resource, old.into()).await?,
             request: self.request(resource),
-        }
+        })
     }
 
     fn request(&self, shown: &Resource) -> Value {

@@ -7,9 +7,12 @@ mod platform;
 mod pod_security;
 mod pods;
 mod policies;
+mod webhooks;
 
 pub(crate) use policies::CompiledPolicies;
 use shakedown_objects::Value;
+pub(crate) use webhooks::CompiledConditions;
+use webhooks::Mutation;
 
 use crate::auth::escalation;
 use crate::error::Result;
@@ -30,13 +33,45 @@ pub(crate) async fn mutate(
     object: &mut Value,
     old: Option<&Value>,
 ) -> Result<()> {
+    mutate_by_plugins(operation, action, object, old)?;
+    let mut mutation = Mutation::new(operation, action, old);
+    if mutation.round(Some(object)).await? {
+        let before = object.clone();
+        mutate_by_plugins(operation, action, object, old)?;
+        if *object != before {
+            mutation.note_change();
+        }
+        mutation.round(Some(object)).await?;
+    }
+    escalation::admit(operation, object, old)
+}
+
+/// For what no built-in plugin changes: a deletion, which has no object, and questions about tokens and rights.
+pub(crate) async fn mutate_by_webhooks(
+    operation: &Operation<'_>,
+    action: Action,
+    mut object: Option<&mut Value>,
+    old: Option<&Value>,
+) -> Result<()> {
+    let mut mutation = Mutation::new(operation, action, old);
+    if mutation.round(object.as_deref_mut()).await? {
+        mutation.round(object).await?;
+    }
+    Ok(())
+}
+
+fn mutate_by_plugins(
+    operation: &Operation,
+    action: Action,
+    object: &mut Value,
+    old: Option<&Value>,
+) -> Result<()> {
     if action == Action::Create {
         namespaces::admit_create(operation, object)?;
         definitions::admit_create(operation, object)?;
         platform::mutate_created(operation, object);
     }
-    pods::mutate(operation, object, old)?;
-    escalation::admit(operation, object, old)
+    pods::mutate(operation, object, old)
 }
 
 /// Runs last, on what is about to be stored. A delete has only the old object.
@@ -55,5 +90,6 @@ pub(crate) async fn validate(
     platform::validate(operation, object, old)?;
     let attempt = matching::Attempt { operation, action, object, old };
     params::admit_reference(&attempt)?;
-    policies::admit(&attempt)
+    policies::admit(&attempt).await?;
+    webhooks::validate(&attempt).await
 }

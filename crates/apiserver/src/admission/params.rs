@@ -7,6 +7,7 @@ use shakedown_objects::{Path, Problems, Value, split_api_version};
 use super::matching::{Attempt, selects};
 use super::policies::{BINDINGS, POLICIES};
 use crate::auth::{Access, User};
+use crate::conversion;
 use crate::error::{ApiError, Result, Subject};
 use crate::resource::Resource;
 use crate::server::Server;
@@ -23,8 +24,8 @@ pub(super) fn resolve(server: &Server, kind: &Value) -> Result<Arc<Resource>, St
 }
 
 /// A policy judges once for each of these. Without a kind or a reference, that is once, with null.
-pub(super) fn collect(
-    attempt: &Attempt,
+pub(super) async fn collect(
+    attempt: &Attempt<'_>,
     kind: Option<&Resource>,
     reference: &Value,
 ) -> Result<Vec<Value>, String> {
@@ -51,7 +52,7 @@ pub(super) fn collect(
     if found.is_empty() && reference["parameterNotFoundAction"] == "Deny" {
         return Err("no params found for policy binding with `Deny` parameterNotFoundAction".into());
     }
-    Ok(found.iter().map(|stored| resource.served(stored)).collect())
+    conversion::served(server, resource, found).await.map_err(|error| error.message)
 }
 
 /// A policy's messages can reveal its parameters, so whoever sets them must be able to read them.

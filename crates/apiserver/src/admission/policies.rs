@@ -40,7 +40,7 @@ fn is_exempt(attempt: &Attempt) -> bool {
 }
 
 /// All policies are heard, for their warnings. The first denial is the answer.
-pub(super) fn admit(attempt: &Attempt) -> Result<()> {
+pub(super) async fn admit(attempt: &Attempt<'_>) -> Result<()> {
     let server = attempt.operation.server;
     let bindings = server.objects(BINDINGS, "");
     if bindings.is_empty() || is_exempt(attempt) {
@@ -51,13 +51,13 @@ pub(super) fn admit(attempt: &Attempt) -> Result<()> {
         let bound: Vec<_> =
             bindings.iter().filter(|binding| binding["spec"]["policyName"] == policy.name()).collect();
         if !bound.is_empty() {
-            outcome = outcome.and(hear(attempt, &policy, &bound));
+            outcome = outcome.and(hear(attempt, &policy, &bound).await);
         }
     }
     outcome
 }
 
-fn hear(attempt: &Attempt, policy: &Value, bindings: &[&Value]) -> Result<()> {
+async fn hear(attempt: &Attempt<'_>, policy: &Value, bindings: &[&Value]) -> Result<()> {
     let (server, spec) = (attempt.operation.server, &policy["spec"]);
     let Some(version) = attempt.matches(&spec["matchConstraints"]) else { return Ok(()) };
     let misconfigured = |who: &str, part: &str, cause: String| match spec["failurePolicy"].text() {
@@ -71,21 +71,42 @@ fn hear(attempt: &Attempt, policy: &Value, bindings: &[&Value]) -> Result<()> {
         Err(cause) => return misconfigured(&who, "policy", cause),
     };
 
-    let (shown, mut outcome) = (attempt.shown_in(&version), Ok(()));
-    for binding in
-        bindings.iter().filter(|binding| attempt.matches(&binding["spec"]["matchResources"]).is_some())
-    {
+    let shown = match attempt.shown_in(&version).await {
+        Ok(shown) => shown,
+        Err(cause) => {
+            return misconfigured(&who, "policy", format!("failed to convert object version: {cause}"));
+        }
+    };
+    let mut outcome = Ok(());
+    for binding in bindings {
+        if attempt.matches(&binding["spec"]["matchResources"]).is_none() {
+            continue;
+        }
         let who = format!("{who} with binding '{}'", binding.name());
-        outcome =
-            outcome.and(match params::collect(attempt, kind.as_deref(), &binding["spec"]["paramRef"]) {
+        outcome = outcome.and(
+            match params::collect(attempt, kind.as_deref(), &binding["spec"]["paramRef"]).await {
                 Ok(params) => act(attempt, &who, binding, judge(attempt, &compiled, &shown, &params)),
                 Err(cause) => misconfigured(&who, "binding", cause),
-            });
+            },
+        );
     }
     outcome
 }
 
 fn judge(attempt: &Attempt, policy: &Policy, shown: &Shown, params: &[Value]) -> Vec<Failure> {
+    params
+        .iter()
+        .flat_map(|params| with_review(attempt, shown, params, |review| policy.judge(review)))
+        .collect()
+}
+
+/// Lends `work` all that expressions can see.
+pub(super) fn with_review<T>(
+    attempt: &Attempt,
+    shown: &Shown,
+    params: &Value,
+    work: impl FnOnce(&Review) -> T,
+) -> T {
     let operation = attempt.operation;
     let mut namespace = operation.server.object("namespaces", "", operation.namespace).unwrap_or_default();
     for hidden in ["apiVersion", "kind"] {
@@ -103,12 +124,9 @@ fn judge(attempt: &Attempt, policy: &Policy, shown: &Shown, params: &[Value]) ->
         },
     };
     let authorize = |_: &str, specs: &[Value]| Ok(reviews::decide(operation.server, &specs[0], None));
-    let judge_with = |params| {
-        let Shown { object, old, request } = shown;
-        let (namespace, access, authorize) = (&namespace, &access, &authorize);
-        policy.judge(&Review { object, old_object: old, params, request, namespace, access, authorize })
-    };
-    params.iter().flat_map(judge_with).collect()
+    let Shown { object, old, request } = shown;
+    let (namespace, access, authorize) = (&namespace, &access, &authorize);
+    work(&Review { object, old_object: old, params, request, namespace, access, authorize })
 }
 
 fn act(attempt: &Attempt, who: &str, binding: &Value, failures: Vec<Failure>) -> Result<()> {
@@ -130,7 +148,7 @@ fn denial(attempt: &Attempt, who: &str, message: &str, reason: Option<&str>) -> 
     };
     let name = if attempt.name().is_empty() { "Unknown" } else { attempt.name() };
     let subject = Subject { name, ..attempt.operation.subject() };
-    let mut error = ApiError { code, reason, ..ApiError::forbidden(subject, &message) };
+    let mut error = ApiError { code, reason: reason.into(), ..ApiError::forbidden(subject, &message) };
     error.details["causes"] = list![object! { "message" => message }];
     error
 }

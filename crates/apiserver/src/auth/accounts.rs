@@ -15,7 +15,7 @@ use crate::writes::{new_uid, now};
 
 /// Who signs the tokens. It is also the audience that the server itself accepts.
 pub(super) const ISSUER: &str = "https://kubernetes.default.svc";
-const NAME_PREFIX: &str = "system:serviceaccount:";
+pub(super) const NAME_PREFIX: &str = "system:serviceaccount:";
 /// How long a token outlives its expiry, or the deletion time of what it is bound to.
 const LEEWAY_SECONDS: i64 = 60;
 
@@ -39,6 +39,7 @@ pub(crate) async fn request_token(call: &Call<'_>) -> Result<Response> {
     call.validate_fields(complaints, |cause| body::unfit(&codec, cause))?;
     request["spec"].set_default("expirationSeconds", 3600);
     operation.record_update(&codec, None, &mut request);
+    admission::mutate_by_webhooks(&operation, Action::Create, Some(&mut request), None).await?;
     let subject = |name| Subject { group: "authentication.k8s.io", noun: "TokenRequest", name };
 
     let mut problems = Problems::default();

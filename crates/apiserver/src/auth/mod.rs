@@ -46,6 +46,10 @@ impl User {
         User::in_groups(name, [MASTERS.to_owned()])
     }
 
+    pub fn service_account(namespace: &str, name: &str) -> Self {
+        User::in_groups(&format!("{}{namespace}:{name}", accounts::NAME_PREFIX), accounts::groups(namespace))
+    }
+
     /// A member of these groups, and of the one that says whether they are authenticated.
     pub fn in_groups(name: &str, groups: impl IntoIterator<Item = String>) -> Self {
         let mut user = User { name: name.to_owned(), groups: Vec::from_iter(groups), ..User::default() };

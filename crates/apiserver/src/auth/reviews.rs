@@ -19,6 +19,7 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
     let operation = call.operation(call.write_options("CreateOptions", Problems::default())?);
     let mut review = call.body(&codec)?;
     operation.record_update(&codec, None, &mut review);
+    admission::mutate_by_webhooks(&operation, Action::Create, Some(&mut review), None).await?;
     admission::validate(&operation, Action::Create, Some(&review), None).await?;
     let status = match codec.kind {
         "TokenReview" => review_token(server, &review["spec"])?,

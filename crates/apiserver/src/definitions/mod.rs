@@ -11,7 +11,6 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use shakedown_kinds::custom::{self, CustomKind, Termination};
 use shakedown_objects::Value;
-use shakedown_objects::route::{Route, Verb};
 
 use crate::error::{ApiError, Result, Subject};
 use crate::registry;
@@ -51,27 +50,6 @@ pub(crate) fn as_discovered(server: &Server, resource: Arc<Resource>) -> Arc<Res
     let mut listed = Resource::custom(kind.clone());
     listed.facts.verbs.retain(|verb| !matches!(verb.as_str(), "create" | "update" | "patch"));
     Arc::new(listed)
-}
-
-/// Refuses a request that would have to call a conversion webhook.
-pub(crate) fn check_conversion(server: &Server, resource: &Resource, route: &Route) -> Result<()> {
-    let Some(storage) = resource.custom_kind().and_then(CustomKind::storage_version_behind_webhook) else {
-        return Ok(());
-    };
-    let is_foreign = |object: &Value| object.api_version() != resource.api_version;
-    let reads_foreign = match route.name.as_str() {
-        _ if route.verb == Verb::Create => false,
-        "" => server.objects(&resource.collection, &route.namespace).iter().any(is_foreign),
-        name => server.object(&resource.collection, &route.namespace, name).as_ref().is_some_and(is_foreign),
-    };
-    let meets_new_writes = matches!(route.verb, Verb::Create | Verb::Update | Verb::Patch | Verb::Watch);
-    if reads_foreign || (meets_new_writes && storage != resource.api_version) {
-        let (name, version) = (&resource.collection, &resource.facts.version);
-        return Err(ApiError::not_implemented(format_args!(
-            "the conversion webhook that {name} needs for {version}"
-        )));
-    }
-    Ok(())
 }
 
 /// Does what a stored change calls for.

@@ -85,24 +85,3 @@ async fn a_definition_named_like_a_built_in_resource_leaves_its_objects_alone() 
     assert_eq!(cluster.send("GET", &path, "").await.0, 404);
     assert_eq!(cluster.state().objects(definition.name(), "").len(), 2);
 }
-
-#[tokio::test]
-async fn only_requests_that_need_the_conversion_webhook_are_refused() {
-    let mut definition = widgets();
-    let conversion = br#"{"strategy": "Webhook", "webhook": {
-        "conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "a", "name": "b"}}}}"#;
-    definition["spec"].set("conversion", json::parse(conversion).unwrap());
-    let cluster = cluster_with(&definition).await;
-    let code = async |method, path, body| cluster.send(method, path, body).await.0;
-    let (in_v2, widget_in_v2) = ("/apis/example.com/v2/widgets", WIDGET.replace("/v1", "/v2"));
-
-    assert_eq!(code("GET", in_v2, "").await, 200);
-    assert_eq!(code("POST", in_v2, &widget_in_v2).await, 501);
-    assert_eq!(code("POST", WIDGETS, WIDGET).await, 201);
-    assert_eq!(code("GET", WIDGETS, "").await, 200);
-    assert_eq!(code("GET", in_v2, "").await, 501);
-    assert_eq!(
-        cluster.send("GET", "/apis/example.com/v2/widgets/w", "").await.1["message"],
-        "shakedown does not implement the conversion webhook that widgets.example.com needs for v2"
-    );
-}

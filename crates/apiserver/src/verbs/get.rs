@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Call, selection};
+use crate::conversion;
 use crate::error::{ApiError, Result};
 use crate::http::Response;
 use crate::store::Stored;
@@ -20,5 +21,7 @@ pub(super) async fn read(call: &Call<'_>) -> Result<Arc<Stored>> {
         ));
     }
     selection::reach(call, selection::requested_version(call)?.unwrap_or(0)).await?;
-    call.stored()
+    let mut stored = call.stored()?;
+    conversion::make_readable(call.server, call.resource, std::slice::from_mut(&mut stored)).await?;
+    Ok(stored)
 }

@@ -8,6 +8,7 @@ use shakedown_objects::{Str, Value, json, object};
 
 use super::Call;
 use super::selection::{self, Selection};
+use crate::conversion;
 use crate::error::{ApiError, Result};
 use crate::http::Response;
 use crate::http::body::Parsed;
@@ -46,12 +47,15 @@ impl Page {
         };
         selection::reach(call, exact.or(version).unwrap_or(0)).await?;
         let snapshot = call.server.store.snapshot(&call.resource.collection, &selection.prefix, exact);
-        let snapshot = snapshot.map_err(|_| expired(bookmark.as_ref()))?;
+        let mut snapshot = snapshot.map_err(|_| expired(bookmark.as_ref()))?;
 
         let namespace = store::key(&call.route.namespace, "");
         let place = |stored: &'_ Stored| Str::from(&stored.key[namespace.len()..]);
         let start = bookmark
             .map_or(0, |bookmark| snapshot.objects.partition_point(|stored| place(stored) < bookmark.start));
+        let reach = limit.filter(|_| !selection.is_filtered()).unwrap_or(usize::MAX);
+        let end = snapshot.objects.len().min(start.saturating_add(reach));
+        conversion::make_readable(call.server, call.resource, &mut snapshot.objects[start..end]).await?;
         let mut rest = snapshot.objects[start..].iter();
         let selected = rest.by_ref().filter(|stored| selection.matches(stored));
         let items: Vec<_> = selected.take(limit.unwrap_or(usize::MAX)).cloned().collect();

@@ -22,6 +22,7 @@ use shakedown_objects::route::{RequestId, Route, Verb};
 use shakedown_objects::{Value, quoted};
 
 use crate::auth::{self, User, reviews};
+use crate::conversion;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::render::{Renderer, RowObject};
 use crate::http::{Media, Query, Response, View, Warnings};
@@ -99,6 +100,7 @@ impl Call<'_> {
             options,
             warnings: Some(self.warnings),
             origin: self.request.extensions().get::<RequestId>().copied(),
+            conversions: Arc::default(),
         }
     }
 
@@ -138,8 +140,10 @@ impl Call<'_> {
     pub fn reply(&self, written: &Written) -> Result<Response> {
         let code = if written.created { 201 } else { 200 };
         Ok(match &written.stored {
-            Some(stored) => self.renderer()?.stored(code, stored),
-            None => self.renderer()?.object(code, &written.object),
+            Some(stored) if !conversion::needs_webhook(self.resource) => {
+                self.renderer()?.stored(code, stored)
+            }
+            _ => self.renderer()?.object(code, &written.object),
         })
     }
 
@@ -147,9 +151,7 @@ impl Call<'_> {
     pub fn check_identity(&self, object: &mut Value) -> Result<()> {
         let Route { namespace, name, .. } = self.route;
         if !namespace.is_empty() && !object.namespace().is_empty() && object.namespace() != namespace {
-            let message =
-                "the namespace of the provided object does not match the namespace sent on the request";
-            return Err(ApiError::bad_request(message));
+            return Err(ApiError::foreign_namespace());
         }
         if object.namespace() != namespace {
             object["metadata"].set("namespace", (!namespace.is_empty()).then_some(namespace));

@@ -81,8 +81,7 @@ async fn rescale(
         check_uid(call, &operation, &scale, &object)?;
         check_scale(call, &scale, paths)?;
 
-        *paths.spec_replicas.split('.').fold(&mut object, |value, key| &mut value[key]) =
-            scale.at("spec.replicas").int().into();
+        set_replicas(&mut object, paths, &scale);
         if !scale.resource_version().is_empty() {
             object["metadata"].set("resourceVersion", scale.resource_version());
         }
@@ -132,6 +131,11 @@ fn replicas_path(call: &Call, api_version: &str) -> Option<String> {
     let (group, version) = split_api_version(api_version);
     let resource = call.server.registry.find(group, version, &call.resource.facts.plural)?;
     Some(resource.strategy().scale_paths()?.spec_replicas.to_owned())
+}
+
+pub(crate) fn set_replicas(object: &mut Value, paths: ScalePaths, scale: &Value) {
+    *paths.spec_replicas.split('.').fold(object, |value, key| &mut value[key]) =
+        scale.at("spec.replicas").int().into();
 }
 
 pub(crate) fn scale_of(object: &Value, paths: ScalePaths) -> Value {

@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Call;
 use super::selection::{self, Selection};
+use crate::conversion;
 use crate::error::{ApiError, Result};
 use crate::http::render::Renderer;
 use crate::http::{Encoding, Response, reply};
@@ -69,10 +70,11 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
         watch.schedule_bookmark();
     }
     if call.query.flag("sendInitialEvents").unwrap_or(version.is_none()) {
-        match selection::reach(call, version.unwrap_or(0)).await {
-            Ok(()) => watch.send_present(&call.route.namespace, bookmarks),
-            Err(error) => watch.fail(error),
-        }
+        let sent = match selection::reach(call, version.unwrap_or(0)).await {
+            Ok(()) => watch.send_present(&call.route.namespace, bookmarks).await,
+            Err(error) => Err(error),
+        };
+        sent.unwrap_or_else(|error| watch.fail(error));
     }
 
     let content_type = match call.media.encoding {
@@ -86,12 +88,14 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
 }
 
 impl Watch {
-    fn send_present(&mut self, namespace: &str, then_bookmark: bool) {
-        let present = self.server.store.list(&self.renderer.resource.collection, namespace);
+    async fn send_present(&mut self, namespace: &str, then_bookmark: bool) -> Result<()> {
+        let mut present = self.server.store.list(&self.renderer.resource.collection, namespace);
+        conversion::make_readable(&self.server, &self.renderer.resource, &mut present.objects).await?;
         self.cursor = present.revision;
         let selected = present.objects.into_iter().filter(|stored| self.selection.matches(stored));
         self.pending.extend(selected.map(|stored| Pending::Object("ADDED", stored)));
         self.pending.extend(then_bookmark.then_some(Pending::Bookmark { ends_initial_events: true }));
+        Ok(())
     }
 
     fn fail(&mut self, error: ApiError) {
@@ -113,7 +117,7 @@ impl Watch {
             if self.ending || Instant::now() >= self.deadline {
                 return None;
             }
-            if self.advance() {
+            if self.advance().await {
                 continue;
             }
             if retired {
@@ -132,14 +136,14 @@ impl Watch {
     }
 
     /// Reads on in the history, and says whether there was anything to read.
-    fn advance(&mut self) -> bool {
+    async fn advance(&mut self) -> bool {
         self.changed.mark_unchanged();
         match self.server.store.events_after(&self.renderer.resource.collection, self.cursor) {
             Ok((events, reached)) => {
                 self.cursor = reached;
-                let seen = events.iter().filter_map(|event| seen_through(&self.selection, event));
-                self.pending.extend(seen);
-                !events.is_empty()
+                let has_read = !events.is_empty();
+                self.take_in(events).await.unwrap_or_else(|error| self.fail(error));
+                has_read
             }
             Err(compacted) => {
                 let message = format!("too old resource version: {} ({})", self.cursor, compacted.oldest);
@@ -147,6 +151,23 @@ impl Watch {
                 true
             }
         }
+    }
+
+    async fn take_in(&mut self, events: Vec<Event>) -> Result<()> {
+        for mut event in
+            events.into_iter().filter(|event| event.key.starts_with(self.selection.prefix.as_str()))
+        {
+            // The past matters only to a selector, and as the last state of what has gone.
+            let needs_past = self.selection.is_filtered() || event.after.is_none();
+            for state in
+                [event.before.as_mut().filter(|_| needs_past), event.after.as_mut()].into_iter().flatten()
+            {
+                conversion::make_readable(&self.server, &self.renderer.resource, std::slice::from_mut(state))
+                    .await?;
+            }
+            self.pending.extend(seen_through(&self.selection, &event));
+        }
+        Ok(())
     }
 
     fn render(&mut self, pending: Pending) -> Bytes {

@@ -18,8 +18,12 @@ impl Operation<'_> {
     /// Takes a decoded object that has its defaults and its namespace.
     pub async fn create(&self, mut object: Value) -> Result<Written> {
         self.drop_repeated_owners(&mut object, Stage::Received);
-        self.record_update(&self.resource.codec(), None, &mut object);
-        self.create_with_owners(object).await
+        let recorded = || {
+            let mut object = object.clone();
+            self.record_update(&self.resource.codec(), None, &mut object);
+            object
+        };
+        self.create_with_owners(self.converting(recorded).await).await
     }
 
     pub(super) async fn create_with_owners(&self, mut object: Value) -> Result<Written> {
@@ -37,7 +41,7 @@ impl Operation<'_> {
         let generates = object.name().is_empty() && !prefix.is_empty();
         for _ in 1..if generates { NAME_ATTEMPTS } else { 0 } {
             match self.create_named(named(&object, &generated_name(prefix))).await {
-                Err(error) if error.reason == "AlreadyExists" => {}
+                Err(error) if error.is_name_taken() => {}
                 outcome => return outcome,
             }
         }
@@ -85,7 +89,7 @@ impl Operation<'_> {
             return Err(ApiError::unexplained("resourceVersion should not be set on objects to be created"));
         }
         if operation.current().is_none()
-            && let Ok(written) = operation.put(None, object.clone()).await
+            && let Some(written) = operation.put(None, object.clone()).await?
         {
             reservation.keep();
             return Ok(written);

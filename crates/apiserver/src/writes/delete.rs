@@ -37,13 +37,17 @@ impl Operation<'_> {
     pub async fn delete(&self, options: &DeleteOptions) -> Result<Deleted> {
         loop {
             let mut before = self.current().ok_or_else(|| ApiError::not_found(self.subject()))?;
-            let old = self.resource.served(&before.value);
+            let old = self.served(&before.value).await?;
             self.check_preconditions(&old, options)?;
-            admission::validate(self, Action::Delete, None, Some(&old)).await?;
+            // An eviction has been admitted as what it is.
+            if self.subresource.is_empty() {
+                admission::mutate_by_webhooks(self, Action::Delete, None, Some(&old)).await?;
+                admission::validate(self, Action::Delete, None, Some(&old)).await?;
+            }
 
             let mut object = old.clone();
             if let Some(marked) = self.marked(&old, options) {
-                let Ok(written) = self.put(Some(&before), marked).await else { continue };
+                let Some(written) = self.put(Some(&before), marked).await? else { continue };
                 // A namespace shows that it is terminating even if nothing holds it.
                 let is_announced = self.resource.collection == "namespaces" && !old.is_being_deleted();
                 if is_announced || !self.is_released(&written.object) {
@@ -56,9 +60,10 @@ impl Operation<'_> {
                 return Ok(Deleted::Pending(self.resource.codec().blank()));
             }
             if let Ok(removed) = self.swap(Some(&before), None).await {
-                return Ok(Deleted::Gone(
-                    removed.map_or(object, |removed| self.resource.served(&removed.value)),
-                ));
+                if let Some(removed) = removed {
+                    object["metadata"].set("resourceVersion", removed.value.resource_version());
+                }
+                return Ok(Deleted::Gone(object));
             }
         }
     }

@@ -21,7 +21,8 @@ pub(crate) use delete::{DeleteOptions, Deleted, Propagation};
 pub(crate) use shakedown_objects::now;
 
 use crate::auth::User;
-use crate::error::Subject;
+use crate::conversion::{self, Memo};
+use crate::error::{Result, Subject};
 use crate::http::Warnings;
 use crate::resource::Resource;
 use crate::server::Server;
@@ -52,6 +53,7 @@ pub(crate) struct Operation<'a> {
     pub options: WriteOptions,
     pub warnings: Option<&'a Warnings>,
     pub origin: Option<RequestId>,
+    pub conversions: Arc<Memo>,
 }
 
 pub(crate) struct Written {
@@ -77,7 +79,13 @@ impl<'a> Operation<'a> {
             options,
             warnings: None,
             origin: None,
+            conversions: Arc::default(),
         }
+    }
+
+    /// Whether no client asked for it.
+    pub fn is_internal(&self) -> bool {
+        self.warnings.is_none()
     }
 
     pub fn subject(&self) -> Subject<'a> {
@@ -112,16 +120,21 @@ impl<'a> Operation<'a> {
         self.server.store.get(&self.resource.collection, self.namespace, self.name)
     }
 
-    /// Stores an object in place of `before`. One that equals it is no change, and keeps its version.
-    async fn put(&self, before: Option<&Arc<Stored>>, object: Value) -> Result<Written, Overtaken> {
-        let mut storable = object;
-        self.resource.strategy().to_storage(&mut storable);
-        let stored = match before {
-            Some(before) if before.value == storable => Some(before.clone()),
-            _ => self.swap(before, Some(storable.clone())).await?,
+    async fn served(&self, stored: &Value) -> Result<Value> {
+        conversion::served_one(self.server, self.resource, stored).await
+    }
+
+    /// Stores an object in place of `before`, unless another write got there first. One that equals it is no
+    /// change, and keeps its version.
+    async fn put(&self, before: Option<&Arc<Stored>>, object: Value) -> Result<Option<Written>> {
+        let storable = conversion::storable(self.server, self.resource, object).await?;
+        let swapped = match before {
+            Some(before) if before.value == storable => Ok(Some(before.clone())),
+            _ => self.swap(before, Some(storable.clone())).await,
         };
-        let object = self.resource.served(stored.as_ref().map_or(&storable, |stored| &stored.value));
-        Ok(Written { object, stored, created: before.is_none() })
+        let Ok(stored) = swapped else { return Ok(None) };
+        let object = self.served(stored.as_ref().map_or(&storable, |stored| &stored.value)).await?;
+        Ok(Some(Written { object, stored, created: before.is_none() }))
     }
 
     async fn swap(

@@ -5,6 +5,7 @@ use shakedown_objects::builtin::Type;
 use shakedown_objects::{Value, object};
 
 use super::{Operation, now};
+use crate::conversion;
 use crate::error::{ApiError, Result};
 use crate::resource::{Codec, Resource};
 
@@ -22,7 +23,13 @@ impl Operation<'_> {
         configuration: &Value,
         force: bool,
     ) -> Result<Value> {
+        self.conversions.check()?;
         Ok(self.with_field_manager(codec, |manager| manager.apply(old, configuration, force))?)
+    }
+
+    /// Runs work that records owners, some of whom may have written in a version that only a webhook can convert to.
+    pub(super) async fn converting<T>(&self, work: impl FnMut() -> T) -> T {
+        self.conversions.supplying(self.server, self.resource, work).await
     }
 
     fn with_field_manager<T>(&self, codec: &Codec, work: impl FnOnce(FieldManager) -> T) -> T {
@@ -43,13 +50,16 @@ impl Versions for Operation<'_> {
     fn convert(&self, object: &Value, api_version: &str) -> Option<(Value, Version)> {
         let mut object = object.clone();
         if let Some(kind) = self.resource.custom_kind() {
-            object.set("apiVersion", api_version);
             // The real server leaves nothing out at another version of a custom resource.
             let version = Version {
                 api_version: api_version.into(),
                 schema: kind.schema_at(api_version)?,
                 untracked: &[],
             };
+            if conversion::needs_webhook(self.resource) && object["metadata"].is_set() {
+                object = self.conversions.recall(&object, api_version).unwrap_or(object);
+            }
+            object.set("apiVersion", api_version);
             return Some((object, version));
         }
         let kind = &self.resource.facts.kind;

@@ -30,16 +30,16 @@ impl Operation<'_> {
     ) -> Result<Written> {
         loop {
             let Some(before) = self.current() else {
-                let mut object = change(None)?;
+                let mut object = self.converting(|| change(None)).await?;
                 object["metadata"].remove("resourceVersion");
                 self.authorize_create()?;
                 match self.create_with_owners(object).await {
-                    Err(error) if error.reason == "AlreadyExists" => continue,
+                    Err(error) if error.is_name_taken() => continue,
                     outcome => return outcome,
                 }
             };
-            let old = self.resource.served(&before.value);
-            let mut object = change(Some(&old))?;
+            let old = self.served(&before.value).await?;
+            let mut object = self.converting(|| change(Some(&old))).await?;
             admission::mutate(self, Action::Update, &mut object, Some(&old)).await?;
             self.drop_repeated_owners(&mut object, Stage::Admitted);
             self.check_version(&mut object, &old)?;
@@ -54,7 +54,7 @@ impl Operation<'_> {
                 if self.swap(Some(&before), None).await.is_ok() {
                     return Ok(Written { object, stored: None, created: false });
                 }
-            } else if let Ok(written) = self.put(Some(&before), object).await {
+            } else if let Some(written) = self.put(Some(&before), object).await? {
                 reservation.keep();
                 return Ok(written);
             }
@@ -65,9 +65,9 @@ impl Operation<'_> {
     pub async fn amend(&self, change: impl Fn(&mut Value) -> Result<()> + Sync) -> Result<()> {
         loop {
             let before = self.current().ok_or_else(|| ApiError::not_found(self.subject()))?;
-            let mut object = self.resource.served(&before.value);
+            let mut object = self.served(&before.value).await?;
             change(&mut object)?;
-            if self.put(Some(&before), self.resource.normalized(object)?).await.is_ok() {
+            if self.put(Some(&before), self.resource.normalized(object)?).await?.is_some() {
                 return Ok(());
             }
         }

@@ -26,7 +26,8 @@ pub struct CustomKind {
     storage: Version,
     /// Served or not, since an object may have been stored in any.
     versions: Arc<[Version]>,
-    converts_by_webhook: bool,
+    /// `spec.conversion.webhook`, or null.
+    webhook: Value,
 }
 
 #[derive(Clone)]
@@ -72,14 +73,27 @@ impl CustomKind {
                 served: version.clone(),
                 storage: versions[storage].clone(),
                 versions: versions.clone(),
-                converts_by_webhook: spec["conversion"]["strategy"] == "Webhook",
+                webhook: spec["conversion"]["webhook"].clone(),
             })
             .collect()
     }
 
-    /// The `apiVersion` that is stored, if only a webhook can convert between versions.
-    pub fn storage_version_behind_webhook(&self) -> Option<&str> {
-        self.converts_by_webhook.then_some(&self.storage.api_version)
+    /// `spec.conversion.webhook`. With one, objects must be converted before `to_served` and `to_storage`.
+    pub fn conversion_webhook(&self) -> Option<&Value> {
+        self.webhook.is_set().then_some(&self.webhook)
+    }
+
+    /// The `apiVersion` that is stored.
+    pub fn storage_version(&self) -> &str {
+        &self.storage.api_version
+    }
+
+    /// Fills in the defaults of the version in which the object was stored, as that version is now.
+    pub fn default_stored(&self, object: &mut Value) {
+        if let Some(stored) = self.versions.iter().find(|version| version.api_version == object.api_version())
+        {
+            shaping::fill_defaults(stored.schema.root(), object);
+        }
     }
 
     pub fn facts(&self) -> &ResourceFacts {
@@ -243,11 +257,9 @@ impl Strategy for CustomKind {
         }
     }
 
-    /// The defaults are those of the version in which the object was stored, as that version is now.
     fn to_served(&self, object: &mut Value) {
-        if let Some(stored) = self.versions.iter().find(|version| version.api_version == object.api_version())
-        {
-            shaping::fill_defaults(stored.schema.root(), object);
+        if self.webhook.is_null() {
+            self.default_stored(object);
         }
         self.served.adopt(object);
     }

@@ -40,6 +40,26 @@ pub struct Review<'a> {
     pub authorize: &'a Functions<'a>,
 }
 
+impl Review<'_> {
+    fn user(&self) -> Value {
+        let mut user = self.access.clone();
+        user.remove("resourceAttributes");
+        user
+    }
+
+    fn variables<'a>(&'a self, user: &'a Value, namespace: &'a Value) -> [(&'static str, &'a Value); 7] {
+        [
+            ("authorizer", user),
+            ("authorizer.requestResource", self.access),
+            ("object", self.object),
+            ("oldObject", self.old_object),
+            ("params", self.params),
+            ("request", self.request),
+            ("namespaceObject", namespace),
+        ]
+    }
+}
+
 /// Something that a policy holds against a request.
 #[derive(Debug, PartialEq)]
 pub struct Failure {
@@ -124,27 +144,24 @@ impl Policy {
         }
     }
 
+    /// What the match conditions say, or why they cannot be evaluated.
+    pub fn applies(&self, review: &Review) -> Result<bool, String> {
+        let user = review.user();
+        // Conditions do not see the namespace.
+        let variables = review.variables(&user, &Value::Null);
+        applies(&self.conditions, self.round(&variables, review, BUDGET_OF_CONDITIONS))
+            .unwrap_or_else(|OutOfBudget| Err(OUT_OF_BUDGET.into()))
+    }
+
     fn try_judge(&self, review: &Review) -> Result<Vec<Failure>, OutOfBudget> {
-        let mut user = review.access.clone();
-        user.remove("resourceAttributes");
-        let variables = |namespace| {
-            [
-                ("authorizer", &user),
-                ("authorizer.requestResource", review.access),
-                ("object", review.object),
-                ("oldObject", review.old_object),
-                ("params", review.params),
-                ("request", review.request),
-                ("namespaceObject", namespace),
-            ]
-        };
-        // Conditions do not see the namespace, and messages and annotations cannot ask the authorizer.
-        let (for_conditions, everything) = (variables(&Value::Null), variables(review.namespace));
-        let without_authorizer = &everything[2..];
-        match applies(&self.conditions, self.round(&for_conditions, review, BUDGET_OF_CONDITIONS))? {
+        match self.applies(review) {
             Ok(true) => {}
             other => return Ok(Vec::from_iter(other.err().and_then(|message| self.error(message)))),
         }
+        let user = review.user();
+        let everything = review.variables(&user, review.namespace);
+        // Messages and annotations cannot ask the authorizer.
+        let without_authorizer = &everything[2..];
 
         let mut round = self.round(&everything, review, BUDGET);
         let results = self.validations.iter().map(|(expression, _)| round.run(expression));

@@ -35,6 +35,25 @@ pub fn json(target: &Value, patch: &Value) -> Result<Value, PatchError> {
     Ok(document.root)
 }
 
+/// Like [`json`], and a failure says which operation did not apply, as it does for a webhook's patch.
+pub fn json_with_cause(target: &Value, patch: &Value) -> Result<Value, String> {
+    let mut document = Document { root: target.clone(), copied_bytes: 0 };
+    for operation in patch.items() {
+        let (verb, path) = (operation["op"].text(), operation["path"].text());
+        document.perform(operation).ok_or_else(|| match verb {
+            "add" | "remove" => {
+                format!("{verb} operation does not apply: doc is missing path: \"{path}\": missing value")
+            }
+            "replace" | "move" | "copy" => {
+                format!("{verb} operation does not apply: doc is missing path: {path}: missing value")
+            }
+            "test" => format!("testing value {path} failed: test failed"),
+            _ => format!("Unexpected kind: {verb}"),
+        })?;
+    }
+    Ok(document.root)
+}
+
 fn malformation(patch: &Value) -> Option<String> {
     if patch.is_set() && patch.as_list().is_none() {
         return Some(cannot_unmarshal(patch, "value of type []handlers.jsonPatchOp"));

@@ -1,0 +1,95 @@
+//! Admission webhooks: which of them see a request, and in what order.
+
+mod mutation;
+mod verdict;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures::stream::{FuturesUnordered, StreamExt};
+use parking_lot::Mutex;
+use shakedown_kinds::policies::Policy;
+use shakedown_objects::{Value, object};
+
+pub(super) use mutation::Mutation;
+
+use super::matching::{Attempt, Shown, Version};
+use super::policies;
+use crate::error::{ApiError, Result, Subject};
+use crate::writes::Operation;
+
+const MUTATING: &str = "mutatingwebhookconfigurations.admissionregistration.k8s.io";
+const VALIDATING: &str = "validatingwebhookconfigurations.admissionregistration.k8s.io";
+
+/// Each list of match conditions that has been used, by its text.
+#[derive(Default)]
+pub(crate) struct CompiledConditions(Mutex<HashMap<String, Arc<Policy>>>);
+
+impl CompiledConditions {
+    /// Past this many, all are forgotten.
+    const MAX: usize = 256;
+
+    fn get(&self, conditions: &Value) -> Result<Arc<Policy>, String> {
+        let text = conditions.to_string();
+        if let Some(known) = self.0.lock().get(&text) {
+            return Ok(known.clone());
+        }
+        let compiled = Arc::new(Policy::compile(&object! { "matchConditions" => conditions })?);
+        let mut known = self.0.lock();
+        if known.len() >= Self::MAX {
+            known.clear();
+        }
+        known.insert(text, compiled.clone());
+        Ok(compiled)
+    }
+}
+
+/// In the order of their configurations' names. None can lock anyone out of changing admission.
+fn hooks(operation: &Operation, collection: &str) -> Vec<Value> {
+    if operation.is_internal() || operation.resource.facts.group == "admissionregistration.k8s.io" {
+        return Vec::new();
+    }
+    let configurations = operation.server.objects(collection, "");
+    configurations.iter().flat_map(|configuration| configuration["webhooks"].items()).cloned().collect()
+}
+
+fn fails_open(hook: &Value) -> bool {
+    hook["failurePolicy"] == "Ignore"
+}
+
+/// The attempt as this webhook is to see it, if it is to.
+async fn shown_to(attempt: &Attempt<'_>, hook: &Value) -> Result<Option<(Version, Shown)>> {
+    let version = attempt.matches_rules(&hook["rules"], &hook["matchPolicy"]);
+    let Some(version) = version.filter(|_| attempt.matches_selectors(hook)) else { return Ok(None) };
+    let shown = attempt.shown_in(&version).await.map_err(ApiError::internal)?;
+    match meets_conditions(attempt, &shown, &hook["matchConditions"]) {
+        Ok(is_met) => Ok(is_met.then_some((version, shown))),
+        Err(_) if fails_open(hook) => Ok(None),
+        Err(cause) => {
+            Err(ApiError::forbidden(Subject { name: attempt.name(), ..attempt.operation.subject() }, cause))
+        }
+    }
+}
+
+fn meets_conditions(attempt: &Attempt, shown: &Shown, conditions: &Value) -> Result<bool, String> {
+    if conditions.is_empty() {
+        return Ok(true);
+    }
+    let compiled = attempt.operation.server.conditions.get(conditions)?;
+    policies::with_review(attempt, shown, &Value::Null, |review| compiled.applies(review))
+}
+
+/// All are called at once and heard to the end, for their warnings. The first refusal to arrive is the answer.
+pub(super) async fn validate(attempt: &Attempt<'_>) -> Result<()> {
+    let mut calls = FuturesUnordered::new();
+    for hook in hooks(attempt.operation, VALIDATING) {
+        if let Some((_, shown)) = shown_to(attempt, &hook).await? {
+            calls.push(async move { verdict::ask(attempt.operation, &hook, &shown, false).await });
+        }
+    }
+    let mut outcome = Ok(());
+    while let Some(verdict) = calls.next().await {
+        outcome = outcome.and(verdict.map(drop));
+    }
+    outcome
+}

@@ -1,0 +1,124 @@
+//! How the API server reaches webhooks: on loopback, and nowhere else.
+
+mod certificate;
+mod trust;
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use http::header::{ACCEPT, CONTENT_TYPE, HOST, USER_AGENT};
+use http::{Request, Response};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::client::conn::http1;
+use hyper_util::rt::TokioIo;
+use parking_lot::RwLock;
+use shakedown_apiserver::{Post, ServicePort, Webhooks};
+use tokio::net::TcpStream;
+use tokio_rustls::client::TlsStream;
+
+pub use certificate::ServingCertificate;
+
+const MAX_ANSWER_BYTES: usize = 256 << 20;
+
+/// A Service's namespace and name, and one of its ports or all.
+type Route = (String, String, Option<u16>);
+
+#[derive(Debug, Default)]
+pub(crate) struct Loopback {
+    local_ports: RwLock<HashMap<Route, u16>>,
+}
+
+impl Loopback {
+    pub fn route(&self, namespace: &str, name: &str, port: Option<u16>, local_port: u16) {
+        self.local_ports.write().insert((namespace.into(), name.into(), port), local_port);
+    }
+
+    fn local_port(&self, ServicePort { namespace, name, port }: &ServicePort) -> Result<u16, String> {
+        let routed = |port| self.local_ports.read().get(&(namespace.clone(), name.clone(), port)).copied();
+        routed(Some(*port)).or_else(|| routed(None)).ok_or_else(|| {
+            format!(
+                "no local port is registered for port {port} of the Service {namespace}/{name}, \
+                 and shakedown never dials a cluster address"
+            )
+        })
+    }
+}
+
+impl Webhooks for Loopback {
+    /// Each call has a connection of its own, so a webhook that restarts never meets a stale one.
+    fn post(&self, post: Post) -> BoxFuture<'_, Result<Response<Bytes>, String>> {
+        Box::pin(async move {
+            let host = post.url.host().unwrap_or_default().trim_matches(['[', ']']);
+            let socket = match &post.service {
+                Some(service) => connect(&[Ipv4Addr::LOCALHOST.into()], self.local_port(service)?).await?,
+                None => connect(&addresses(host)?, post.url.port_u16().unwrap_or(443)).await?,
+            };
+            let stream = trust::handshake(socket, host, &post.authorities).await?;
+            exchange(stream, post).await.map_err(|cause| cause.to_string())
+        })
+    }
+}
+
+/// No name is looked up.
+fn addresses(host: &str) -> Result<Vec<IpAddr>, String> {
+    match host.parse::<IpAddr>() {
+        Ok(address) if address.is_loopback() => Ok(vec![address]),
+        _ if host.eq_ignore_ascii_case("localhost") => {
+            Ok(vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()])
+        }
+        _ => Err(format!(
+            "shakedown calls webhooks only on loopback, and {host} is not localhost or a loopback address"
+        )),
+    }
+}
+
+async fn connect(addresses: &[IpAddr], port: u16) -> Result<TcpStream, String> {
+    let mut first_failure = None;
+    for address in addresses.iter().map(|address| SocketAddr::new(*address, port)) {
+        match TcpStream::connect(address).await.and_then(|socket| socket.set_nodelay(true).map(|()| socket)) {
+            Ok(socket) => return Ok(socket),
+            Err(cause) => first_failure
+                .get_or_insert(format!("dial tcp {address}: connect: {}", io::Error::from(cause.kind()))),
+        };
+    }
+    Err(first_failure.unwrap_or_default())
+}
+
+async fn exchange(
+    stream: TlsStream<TcpStream>,
+    post: Post,
+) -> Result<Response<Bytes>, Box<dyn Error + Send + Sync>> {
+    let request = Request::post(post.url.path_and_query().map_or("/", |path| path.as_str()))
+        .header(HOST, post.url.authority().map_or("", |authority| authority.as_str()))
+        .header(USER_AGENT, "kube-apiserver-admission")
+        .header(ACCEPT, "application/json, */*")
+        .header(CONTENT_TYPE, "application/json")
+        .body(Full::new(post.body))?;
+    let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
+    let answer = async move {
+        let (head, body) = sender.send_request(request).await?.into_parts();
+        Ok(Response::from_parts(head, Limited::new(body, MAX_ANSWER_BYTES).collect().await?.to_bytes()))
+    };
+    // The connection ends once the sender has gone, and what goes wrong with it shows in the answer.
+    tokio::join!(answer, connection).0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::addresses;
+
+    #[test]
+    fn only_loopback_has_addresses() {
+        for host in ["127.0.0.1", "127.1.2.3", "::1", "LocalHost"] {
+            assert!(addresses(host).unwrap().iter().all(|address| address.is_loopback()));
+        }
+        for host in ["192.0.2.1", "0.0.0.0", "::", "hook.example", "localhost.example", "hook.system.svc", ""]
+        {
+            assert!(addresses(host).unwrap_err().starts_with("shakedown calls webhooks only on loopback"));
+        }
+    }
+}

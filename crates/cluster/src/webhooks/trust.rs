@@ -1,0 +1,98 @@
+//! Checks a webhook's certificate as Go does, which also trusts one that is itself in the bundle.
+
+use std::sync::Arc;
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
+use tokio_rustls::client::TlsStream;
+
+pub(super) async fn handshake(
+    socket: TcpStream,
+    host: &str,
+    authorities: &[u8],
+) -> Result<TlsStream<TcpStream>, String> {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
+    let provider = rustls::crypto::ring::default_provider();
+    let bundle = Bundle {
+        certificates: CertificateDer::pem_slice_iter(authorities).flatten().collect(),
+        algorithms: provider.signature_verification_algorithms,
+    };
+    let config = ClientConfig::builder_with_provider(Arc::new(provider))
+        .with_safe_default_protocol_versions()
+        .map_err(|cause| cause.to_string())?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(bundle))
+        .with_no_client_auth();
+    let name = ServerName::try_from(host.to_owned()).map_err(|cause| format!("{host}: {cause}"))?;
+    TlsConnector::from(Arc::new(config)).connect(name, socket).await.map_err(|error| {
+        let cause = match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+            Some(Error::InvalidCertificate(
+                CertificateError::UnknownIssuer | CertificateError::BadSignature,
+            )) => "certificate signed by unknown authority".to_owned(),
+            Some(Error::InvalidCertificate(cause)) => cause.to_string(),
+            _ => return format!("tls: {error}"),
+        };
+        format!("tls: failed to verify certificate: x509: {cause}")
+    })
+}
+
+#[derive(Debug)]
+struct Bundle {
+    certificates: Vec<CertificateDer<'static>>,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl ServerCertVerifier for Bundle {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer,
+        intermediates: &[CertificateDer],
+        name: &ServerName,
+        _revocation: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let parsed = ParsedCertificate::try_from(certificate)?;
+        verify_server_name(&parsed, name)?;
+        if !self.certificates.contains(certificate) {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(self.certificates.iter().cloned());
+            verify_server_cert_signed_by_trust_anchor(
+                &parsed,
+                &roots,
+                intermediates,
+                now,
+                self.algorithms.all,
+            )?;
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}
