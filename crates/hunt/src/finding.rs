@@ -12,7 +12,6 @@ use crate::plan::Plan;
 use crate::run::Outcome;
 use crate::scenario::Scenario;
 use crate::story::{self, Line};
-use crate::trial::reproducing;
 
 const VERSION: u64 = 1;
 const LONGEST_SLUG: usize = 40;
@@ -55,7 +54,7 @@ impl Finding {
             violation: violation.clone(),
             plan: plan.clone(),
             runs: outcomes.len(),
-            reproduced: reproducing(outcomes, violation).count(),
+            reproduced: outcomes.iter().filter(|outcome| outcome.breaks(&violation.check)).count(),
             story: story::tell(scenario, plan, &outcome.history, first_step, Some(violation)),
         })
     }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use shakedown_cluster::{Change, Cluster};
-use shakedown_gateway::{Call, Traffic};
+use shakedown_gateway::{Call, Credential, Traffic};
 use shakedown_objects::route::RequestId;
 use shakedown_objects::{Str, Value};
 use tokio::sync::Notify;
 
-use crate::world::{self, is_chatter};
+use crate::world;
 
 #[derive(Clone)]
 pub(crate) enum Entry {
@@ -24,16 +24,28 @@ pub(crate) enum Entry {
     /// A disturbance of the plan, by its position, meets its request.
     Struck {
         disturbance: usize,
+        request: RequestId,
     },
     /// What that disturbance kept back goes on.
     Lifted {
         disturbance: usize,
+        lift: Lift,
     },
     /// A controller ended by itself.
     Exited {
         controller: String,
         status: String,
     },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Lift {
+    GoesOn,
+    StartsAgain,
+    CatchesUp,
+    Expires,
+    Lands,
+    Wakes,
 }
 
 #[derive(Clone, Default)]
@@ -44,6 +56,8 @@ pub(crate) struct History {
     step: usize,
     /// How many changes each actor has made since that step.
     changes: HashMap<Str, usize>,
+    /// The last change of each Lease, by its label.
+    leases: HashMap<String, Change>,
 }
 
 impl History {
@@ -51,8 +65,13 @@ impl History {
         match &entry {
             Entry::Traffic(Traffic::Request(call)) => drop(self.calls.insert(call.id, call.clone())),
             Entry::Change(change) => {
-                let (group, kind) = world::kind_of(world::subject(change));
-                if let Some(actor) = self.author(change).filter(|_| !is_chatter(&group, &kind)).cloned() {
+                let object = world::subject(change);
+                if object.api_version() == "coordination.k8s.io/v1" {
+                    self.leases.insert(world::label_of(object), change.clone());
+                }
+                if let Some(actor) =
+                    self.author(change).filter(|_| !world::is_chatter_object(object)).cloned()
+                {
                     *self.changes.entry(actor).or_default() += 1;
                 }
             }
@@ -70,25 +89,32 @@ impl History {
         self.call(change.origin?)?.actor.as_ref()
     }
 
-    /// The Leases whose present holder an actor has written.
-    pub fn leases_of(&self, actor: &str) -> Vec<&Value> {
-        let mut latest = HashMap::new();
-        for entry in &self.entries {
-            if let Entry::Change(change) = entry
-                && world::subject(change).api_version() == "coordination.k8s.io/v1"
-            {
-                latest.insert(world::label_of(world::subject(change)), change);
-            }
-        }
-        let its_own =
-            latest.into_values().filter(|change| self.author(change).is_some_and(|author| author == actor));
-        its_own.filter_map(|change| change.after.as_ref()).collect()
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.entries
+            .iter()
+            .filter_map(|entry| if let Entry::Change(change) = entry { Some(change) } else { None })
+    }
+
+    /// The Leases whose present holder one process has written.
+    pub fn leases_of(&self, process: Option<Credential>) -> Vec<&Value> {
+        let is_its_own = |change: &&Change| {
+            change.origin.and_then(|id| self.call(id)).is_some_and(|call| call.credential == process)
+        };
+        let leases = self.leases.values().filter(is_its_own).filter_map(|change| change.after.as_ref());
+        leases.filter(|lease| !lease.at("spec.holderIdentity").is_empty()).collect()
+    }
+
+    /// Whether a Lease, as it once was, has gone to another holder.
+    pub fn has_changed_hands(&self, lease: &Value) -> bool {
+        let now = self.leases.get(&world::label_of(lease)).and_then(|change| change.after.as_ref());
+        let holder = now.map(|now| now.at("spec.holderIdentity"));
+        holder.is_none_or(|holder| !holder.is_empty() && holder != lease.at("spec.holderIdentity"))
     }
 
     pub fn has_struck(&self, position: usize) -> bool {
         self.entries
             .iter()
-            .any(|entry| matches!(entry, Entry::Struck { disturbance } if *disturbance == position))
+            .any(|entry| matches!(entry, Entry::Struck { disturbance, .. } if *disturbance == position))
     }
 
     pub fn step(&self) -> usize {

@@ -1,27 +1,33 @@
 //! A hunt: calm runs, then plans until they or the budget run out. A violation is confirmed before it is reported.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
 use std::time::Duration;
 
-use futures::future::{LocalBoxFuture, try_join_all};
+use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout_at};
 
+use crate::advice::Advice;
+use crate::causes::Causes;
 use crate::checks::Violation;
+use crate::coverage::{self, Coverage};
 use crate::error::Result;
+use crate::examine::{Examination, examine, shrink};
 use crate::finding::Finding;
 use crate::plan::Plan;
 use crate::run::{Ending, Outcome};
 use crate::scenario::Scenario;
-use crate::search::Search;
-use crate::trial::{Bench, Trials, reproducing};
+use crate::search::{Search, Strategy};
+use crate::trial::{Bench, Trials};
+use crate::world::Kind;
 
-/// How often a plan that broke a check is run again.
-const CONFIRMATIONS: usize = 3;
+/// How many plans in a row must show nothing new before [`Until::NothingNew`] ends a hunt.
+const PLANS_AFTER_A_FINDING: usize = 20;
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct HuntOptions {
     /// It starts once the build is done. The calm runs always finish.
     pub budget: Duration,
@@ -29,11 +35,38 @@ pub struct HuntOptions {
     pub runs: Option<NonZero<usize>>,
     pub jobs: Option<NonZero<usize>>,
     pub seed: u64,
-    /// Stop at the first finding.
-    pub first: bool,
+    /// The most disturbances in one plan.
+    pub depth: NonZero<usize>,
+    /// Try this plan, and then only those near it.
+    pub around: Option<Plan>,
+    pub until: Until,
+}
+
+/// When a hunt that has found something ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Until {
+    FirstFinding,
+    /// Soon after, unless more turns up.
+    NothingNew,
+    Exhausted,
+}
+
+impl Default for HuntOptions {
+    fn default() -> Self {
+        HuntOptions {
+            budget: Duration::from_secs(60),
+            runs: None,
+            jobs: None,
+            seed: 0,
+            depth: const { NonZero::new(3).unwrap() },
+            around: None,
+            until: Until::NothingNew,
+        }
+    }
 }
 
 #[derive(Default)]
+#[non_exhaustive]
 pub struct Summary {
     /// Plans that were tried, the calm one included. Runs that confirm a finding are not counted.
     pub runs: usize,
@@ -41,18 +74,15 @@ pub struct Summary {
     pub inconclusive: usize,
     pub elapsed: Duration,
     pub findings: Vec<Finding>,
-    /// By the name of the disturbance.
+    /// By the [name](Plan::name) of the plans.
     pub coverage: BTreeMap<&'static str, Coverage>,
+    /// The disturbances that had no plan, and why.
+    pub not_applicable: BTreeMap<&'static str, &'static str>,
+    /// The rules whose subject never appeared, each with that kind.
+    pub idle_rules: Vec<(String, String)>,
     /// What varies among calm runs, and so was not compared.
     pub masks: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Coverage {
-    pub tried: usize,
-    /// Of those tried, how many never met their request.
-    pub missed: usize,
-    pub left: usize,
+    pub advice: BTreeSet<Advice>,
 }
 
 pub async fn hunt(scenario: &Scenario, options: &HuntOptions) -> Result<Summary> {
@@ -61,18 +91,20 @@ pub async fn hunt(scenario: &Scenario, options: &HuntOptions) -> Result<Summary>
     let mut summary = Summary { runs: 1, ..Summary::default() };
     match bench.calibrate().await? {
         Ok(trials) => {
-            summary.masks = trials.baseline.end.masks();
-            let search = Search::new(scenario, &trials.baseline, options.seed);
-            let hunt = Hunt {
+            let mut hunt = Hunt {
                 trials: &trials,
                 options,
-                search,
+                search: Search::new(scenario, &trials.baseline, options),
                 summary: &mut summary,
                 tasks: FuturesUnordered::new(),
                 probing: 0,
-                causes: BTreeMap::new(),
+                shrinking: 0,
+                causes: Causes::default(),
+                last_proof: None,
+                kinds: trials.kinds.clone(),
             };
-            hunt.pursue(began + options.budget).await?;
+            trials.lingering_meanwhile(hunt.pursue(began + options.budget)).await?;
+            hunt.conclude();
         }
         Err(calm) => summary.findings.extend(Finding::of(scenario, &Plan::default(), &calm)),
     }
@@ -82,114 +114,108 @@ pub async fn hunt(scenario: &Scenario, options: &HuntOptions) -> Result<Summary>
 
 enum Done {
     Probed(Plan, Box<Outcome>),
-    Examined { cause: String, verdict: Examination },
-}
-
-enum Examination {
-    /// The controller put it right within its patience.
-    Healed,
-    NeverAgain,
-    Found(Box<Finding>),
-}
-
-/// All that is known of the violations with one cause.
-#[derive(Default)]
-struct Cause {
-    /// Plans to examine if the ones being examined disappoint.
-    in_reserve: Vec<(Plan, Violation)>,
-    examining: usize,
-    best: Option<Finding>,
-}
-
-impl Cause {
-    fn is_proven(&self) -> bool {
-        self.best.as_ref().is_some_and(Finding::is_reliable)
-    }
+    Examined { plan: Plan, cause: String, verdict: Examination },
+    Shrunk { from: Box<Finding>, to: Option<Box<Finding>> },
 }
 
 struct Hunt<'a> {
     trials: &'a Trials<'a>,
     options: &'a HuntOptions,
-    search: Search,
+    search: Search<'a>,
     summary: &'a mut Summary,
     tasks: FuturesUnordered<LocalBoxFuture<'a, Result<Done>>>,
     probing: usize,
-    causes: BTreeMap<String, Cause>,
+    shrinking: usize,
+    causes: Causes,
+    /// How many plans had been tried when a cause was last proven.
+    last_proof: Option<usize>,
+    kinds: BTreeSet<Kind>,
 }
 
 impl Hunt<'_> {
-    async fn pursue(mut self, deadline: Instant) -> Result<()> {
-        while !(self.options.first && self.causes.values().any(Cause::is_proven)) {
+    async fn pursue(&mut self, deadline: Instant) -> Result<()> {
+        while !(self.options.until == Until::FirstFinding && self.last_proof.is_some() && self.shrinking == 0)
+        {
             if Instant::now() < deadline {
                 self.probe_more();
             }
-            match timeout_at(deadline, self.tasks.next()).await {
-                Ok(Some(done)) => match done? {
-                    Done::Probed(plan, outcome) => self.probed(plan, &outcome),
-                    Done::Examined { cause, verdict } => self.examined(cause, verdict),
-                },
-                Ok(None) => break,
-                Err(_) => {
-                    let unproven = self.causes.values().filter(|cause| cause.best.is_none());
-                    self.summary.runs += self.probing;
-                    self.summary.inconclusive += self.probing
-                        + unproven.map(|cause| cause.examining + cause.in_reserve.len()).sum::<usize>();
-                    break;
-                }
+            let Ok(next) = timeout_at(deadline, self.tasks.next()).await else {
+                self.summary.runs += self.probing;
+                self.summary.inconclusive += self.probing + self.causes.undecided();
+                break;
+            };
+            match next.transpose()? {
+                Some(Done::Probed(plan, outcome)) => self.probed(plan, &outcome),
+                Some(Done::Examined { plan, cause, verdict }) => self.examined(&plan, &cause, verdict),
+                Some(Done::Shrunk { from, to }) => self.shrunk(&from, to),
+                None => break,
             }
         }
-        for disturbance in self.search.left().flat_map(|plan| &plan.0) {
-            self.summary.coverage.entry(disturbance.name()).or_default().left += 1;
-        }
-        self.summary.findings.extend(self.causes.into_values().filter_map(|cause| cause.best));
+        self.tasks.clear();
         Ok(())
     }
 
+    fn conclude(self) {
+        let Hunt { trials, summary, .. } = self;
+        let scenario = &trials.bench.scenario;
+        self.search.account(&mut summary.coverage);
+        summary.not_applicable = coverage::not_applicable(scenario, &summary.coverage);
+        summary.idle_rules = coverage::idle_rules(scenario, &trials.baseline.catalog, &self.kinds);
+        summary.masks = trials.baseline.end.masks();
+        summary.advice = trials.advice.take();
+        summary.findings = self.causes.into_findings();
+    }
+
     fn probe_more(&mut self) {
-        let allowed = self.options.runs.map_or(usize::MAX, NonZero::get);
+        let after_a_finding = match self.options.until {
+            Until::FirstFinding => self.last_proof,
+            Until::NothingNew => self.last_proof.map(|runs| runs + PLANS_AFTER_A_FINDING),
+            Until::Exhausted => None,
+        };
+        let allowed = self
+            .options
+            .runs
+            .map(NonZero::get)
+            .into_iter()
+            .chain(after_a_finding)
+            .min()
+            .unwrap_or(usize::MAX);
         while self.probing < self.trials.bench.runner.width && self.summary.runs + self.probing < allowed {
             let Some(plan) = self.search.next() else { break };
             let trials = self.trials;
             self.probing += 1;
-            self.tasks.push(
-                async move { trials.briefly(&plan).await.map(|outcome| Done::Probed(plan, outcome.into())) }
-                    .boxed_local(),
-            );
+            let task = async move {
+                trials.run(&plan, false).await.map(|outcome| Done::Probed(plan, outcome.into()))
+            };
+            self.tasks.push(task.boxed_local());
         }
     }
 
     fn probed(&mut self, plan: Plan, outcome: &Outcome) {
         self.probing -= 1;
         self.summary.runs += 1;
-        for (position, disturbance) in plan.0.iter().enumerate() {
-            let coverage = self.summary.coverage.entry(disturbance.name()).or_default();
-            coverage.tried += 1;
-            coverage.missed += usize::from(!outcome.history.has_struck(position));
-        }
-        self.search.learn(&plan, outcome);
+        self.kinds.extend(outcome.notes.kinds.iter().cloned());
+        let coverage = self.summary.coverage.entry(plan.name()).or_default();
+        coverage.tried += 1;
+        coverage.missed += usize::from(!outcome.history.has_struck(plan.0.len() - 1));
         match &outcome.ending {
-            Ending::Clean => {}
+            Ending::Clean => self.search.learn(&plan, outcome),
             Ending::Inconclusive => self.summary.inconclusive += 1,
+            Ending::NotApplicable => coverage.not_applicable += 1,
             Ending::Violated(violation) => {
-                let cause = self.causes.entry(violation.cause.clone()).or_default();
-                if !cause.is_proven() {
-                    cause.in_reserve.push((plan, violation.clone()));
-                }
-                if cause.examining == 0 {
-                    self.examine_reserve(&violation.cause);
-                }
+                let suspects = self.causes.suspect(plan, violation);
+                self.examine(suspects);
             }
         }
     }
 
-    fn examine_reserve(&mut self, name: &str) {
-        let cause = self.causes.entry(name.to_owned()).or_default();
-        for (plan, violation) in cause.in_reserve.drain(..) {
+    fn examine(&mut self, suspects: Vec<(Plan, Violation)>) {
+        for (plan, violation) in suspects {
             let trials = self.trials;
-            cause.examining += 1;
             let task = async move {
                 Ok(Done::Examined {
                     verdict: examine(trials, &plan, &violation).await?,
+                    plan,
                     cause: violation.cause,
                 })
             };
@@ -197,39 +223,38 @@ impl Hunt<'_> {
         }
     }
 
-    fn examined(&mut self, name: String, verdict: Examination) {
-        let cause = self.causes.entry(name.clone()).or_default();
-        cause.examining -= 1;
+    fn examined(&mut self, plan: &Plan, cause: &str, verdict: Examination) {
         match verdict {
-            Examination::Healed => {}
-            Examination::NeverAgain => self.summary.inconclusive += 1,
-            Examination::Found(finding) => {
-                if cause.best.as_ref().is_none_or(|best| best.reproduced < finding.reproduced) {
-                    cause.best = Some(*finding);
-                }
+            Examination::Healed(outcome) if matches!(outcome.ending, Ending::Clean) => {
+                self.search.learn(plan, &outcome)
             }
+            Examination::Healed(_) => {}
+            Examination::NeverAgain => self.summary.inconclusive += 1,
+            Examination::Found(finding) => self.found(finding),
         }
-        if cause.is_proven() {
-            cause.in_reserve.clear();
-        }
-        self.examine_reserve(&name);
+        let suspects = self.causes.examined(cause);
+        self.examine(suspects);
     }
-}
 
-/// Runs a plan again. If its violation may heal, the first of those runs is a patient one, and must show it.
-async fn examine(trials: &Trials<'_>, plan: &Plan, suspected: &Violation) -> Result<Examination> {
-    let mut outcomes = Vec::new();
-    if suspected.may_heal {
-        outcomes.push(trials.patiently(plan, &suspected.check).await?);
-        if reproducing(&outcomes, suspected).next().is_none() {
-            return Ok(if matches!(outcomes[0].ending, Ending::Clean) {
-                Examination::Healed
-            } else {
-                Examination::NeverAgain
-            });
+    fn found(&mut self, finding: Box<Finding>) {
+        let (proven, trials) = (self.causes.proven(), self.trials);
+        if self.causes.record(&finding) && finding.plan.0.len() > 1 {
+            self.shrinking += 1;
+            let task = async move {
+                Ok(Done::Shrunk { to: shrink(trials, &finding).await?.map(Box::new), from: finding })
+            };
+            self.tasks.push(task.boxed_local());
+        }
+        if self.causes.proven() > proven {
+            self.last_proof = Some(self.summary.runs);
         }
     }
-    outcomes.extend(try_join_all((outcomes.len()..CONFIRMATIONS).map(|_| trials.briefly(plan))).await?);
-    let finding = Finding::of(&trials.bench.scenario, plan, &outcomes);
-    Ok(finding.map_or(Examination::NeverAgain, |finding| Examination::Found(finding.into())))
+
+    fn shrunk(&mut self, from: &Finding, to: Option<Box<Finding>>) {
+        self.shrinking -= 1;
+        if let Some(simpler) = to {
+            self.causes.withdraw(from);
+            self.found(simpler);
+        }
+    }
 }

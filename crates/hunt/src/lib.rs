@@ -4,15 +4,23 @@
 //! controllers make, and where the cluster ends up. Each further run follows a [`Plan`], a short list of
 //! disturbances tied to those requests. A violation that comes back when its plan is run again is a [`Finding`].
 
+mod advice;
 mod baseline;
 mod catalog;
+mod causes;
 mod checks;
+mod course;
+mod coverage;
 mod error;
+mod examine;
 mod finding;
+mod gap;
 mod history;
 mod hunt;
 mod plan;
+mod precondition;
 mod replay;
+pub mod rivals;
 mod rules;
 mod run;
 mod runner;
@@ -25,10 +33,12 @@ mod trial;
 mod trigger;
 mod world;
 
+pub use advice::Advice;
 pub use checks::Violation;
+pub use coverage::Coverage;
 pub use error::{Error, Place};
 pub use finding::{Finding, Origin};
-pub use hunt::{Coverage, HuntOptions, Summary, hunt};
+pub use hunt::{HuntOptions, Summary, Until, hunt};
 pub use plan::{Disturbance, Fault, Plan};
 pub use replay::{Divergence, Replayed, replay, run_calmly};
 pub use scenario::Scenario;

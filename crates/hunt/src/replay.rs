@@ -9,8 +9,9 @@ use crate::finding::Finding;
 use crate::plan::Plan;
 use crate::run::Outcome;
 use crate::scenario::Scenario;
+use crate::search::{Repeat, Strategy};
 use crate::story::{self, Line};
-use crate::trial::{Bench, reproducing};
+use crate::trial::Bench;
 
 /// One calm run, with its checks.
 pub async fn run_calmly(scenario: &Scenario) -> Result<Option<Finding>> {
@@ -49,11 +50,12 @@ pub async fn replay(
             let broken = calm.iter().find_map(Outcome::violation).map_or("", |violation| &violation.check);
             scenario.place.mistake(format_args!("even a calm run breaks `{broken}` now; see `shakedown run`"))
         })?;
-        try_join_all((0..times).map(|_| trials.patiently(plan, &violation.check))).await?
+        let mut strategy = Repeat(plan.clone(), times);
+        let runs = std::iter::from_fn(|| strategy.next()).map(async |plan| trials.run(&plan, true).await);
+        trials.lingering_meanwhile(try_join_all(runs)).await?
     };
 
-    let reproduces =
-        |outcome: &Outcome| reproducing(std::slice::from_ref(outcome), violation).next().is_some();
+    let reproduces = |outcome: &Outcome| outcome.breaks(&violation.check);
     outcomes.sort_by_key(|outcome| !reproduces(outcome));
     let divergence = |outcome: &Outcome| {
         let (_, missed) =
@@ -65,7 +67,7 @@ pub async fn replay(
     Ok(Replayed {
         runs: times,
         fired: times - divergences.len(),
-        reproduced: reproducing(&outcomes, violation).count(),
+        reproduced: outcomes.iter().filter(|outcome| reproduces(outcome)).count(),
         finding: Finding::of(scenario, plan, &outcomes),
         divergence: divergences.into_iter().next(),
     })

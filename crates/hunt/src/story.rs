@@ -5,8 +5,8 @@ use shakedown_cluster::Change;
 use shakedown_gateway::Traffic;
 
 use crate::checks::Violation;
-use crate::history::{Entry, History};
-use crate::plan::{Fault, Plan};
+use crate::history::{Entry, History, Lift};
+use crate::plan::{Disturbance, Fault, Plan};
 use crate::scenario::{Action, Scenario, USER};
 use crate::state;
 use crate::world;
@@ -58,6 +58,7 @@ pub(crate) fn tell(
 ) -> Vec<Line> {
     let mut lines = Vec::new();
     let (mut step, mut came_early) = (0, false);
+    let culprit = violation.and_then(|violation| violation.culprit);
     for entry in &history.entries {
         if let Entry::Step { number, early } = entry {
             (step, came_early) = (*number, *early);
@@ -74,6 +75,7 @@ pub(crate) fn tell(
             }),
             Entry::Change(change) => {
                 describe(history, change).map(|line| match (line.actor == USER, came_early) {
+                    _ if culprit == Some(change.revision) => Line { mark: Some(Mark::Violation), ..line },
                     (true, true) => {
                         Line { text: format!("{} (step {step}, early)", line.text), ..line }.disturbing()
                     }
@@ -90,34 +92,63 @@ pub(crate) fn tell(
                 })
             }
             Entry::Traffic(_) => None,
-            Entry::Struck { disturbance, .. } => {
-                let (fault, at) = (&plan.0[*disturbance].fault, &plan.0[*disturbance].at);
-                let text = match fault {
-                    Fault::Hold => format!("is held up in {}", at.deed()),
-                    Fault::CrashBefore => format!("is killed before {}", at.deed()),
-                    Fault::CrashAfter => "is killed right after that write".to_owned(),
-                };
-                Some(Line::new(&at.request.actor, text).disturbing())
-            }
-            Entry::Lifted { disturbance } => {
-                let text = if plan.0[*disturbance].fault == Fault::Hold { "goes on" } else { "starts again" };
-                Some(Line::new(&plan.0[*disturbance].at.request.actor, text.to_owned()).disturbing())
-            }
+            Entry::Struck { disturbance, .. } => Some(strike(&plan.0[*disturbance])),
+            Entry::Lifted { disturbance, lift } => Some(lifting(&plan.0[*disturbance], *lift)),
             Entry::Exited { controller, status } => {
                 Some(Line::new(controller, format!("ends by itself ({status})")))
             }
         });
     }
     lines.dedup();
-    if let Some(last) = lines.last_mut().filter(|_| violation.is_some_and(|violation| !violation.may_heal)) {
+    let ends_with_it = violation.is_some_and(|violation| !violation.may_heal && culprit.is_none());
+    if let Some(last) = lines.last_mut().filter(|_| ends_with_it) {
         last.mark = Some(Mark::Violation);
     }
     abridged(lines)
 }
 
+fn strike(disturbance: &Disturbance) -> Line {
+    let (deed, plural) = (disturbance.at.deed(), disturbance.at.request.plural());
+    let text = match &disturbance.fault {
+        Fault::Hold => format!("is held up in {deed}"),
+        Fault::Lag { .. } | Fault::Gap { .. } => format!("hears nothing of {plural} from here on"),
+        Fault::CrashBefore => format!("is killed before {deed}"),
+        Fault::CrashAfter | Fault::Rewind { .. } => "is killed right after that write".to_owned(),
+        Fault::TerminateBefore => format!("gets SIGTERM during {deed}"),
+        Fault::TerminateAfter => "gets SIGTERM right after that write".to_owned(),
+        Fault::Error(code) => format!("gets a {code} for {deed}"),
+        Fault::Conflict => format!("loses a race for the object in {deed}"),
+        Fault::LostReply => "loses its connection before it hears of that write".to_owned(),
+        Fault::LateWrite => format!("times out in {deed}"),
+        Fault::Evict { pod, .. } => format!("is held up while Pod/{pod} is evicted"),
+        Fault::Pause => format!("is frozen past its Lease before {deed}"),
+    };
+    Line::new(disturbance.victim(), text).disturbing()
+}
+
+fn lifting(disturbance: &Disturbance, lift: Lift) -> Line {
+    let text = match (lift, &disturbance.fault) {
+        (Lift::StartsAgain, Fault::Rewind { before }) => {
+            let (plural, author) = (before.request.plural(), &before.request.actor);
+            let deed = before.deed().replacen("its", &format!("{author}'s"), 1);
+            format!(
+                "starts again, and lists {plural} as they were before {deed} (step {})",
+                before.after_step
+            )
+        }
+        (Lift::StartsAgain, _) => "starts again".to_owned(),
+        (Lift::GoesOn, _) => "goes on".to_owned(),
+        (Lift::CatchesUp, _) => "catches up".to_owned(),
+        (Lift::Expires, _) => "finds that its watch has expired, and must list again".to_owned(),
+        (Lift::Lands, _) => "has the write that timed out reach the server after all".to_owned(),
+        (Lift::Wakes, _) => "wakes, and goes on as if it were the leader".to_owned(),
+    };
+    Line::new(disturbance.victim(), text).disturbing()
+}
+
 fn describe(history: &History, change: &Change) -> Option<Line> {
     let object = world::subject(change);
-    let (label, (group, kind)) = (world::label_of(object), world::kind_of(object));
+    let label = world::label_of(object);
     let text = match (&change.before, &change.after) {
         (None, _) => format!("creates {label}"),
         (Some(before), None) if before.is_being_deleted() => format!("lets {label} go"),
@@ -137,7 +168,7 @@ fn describe(history: &History, change: &Change) -> Option<Line> {
         (Some(_), _) => format!("deletes {label}"),
     };
     let actor = history.author(change).map_or("server", |actor| actor.as_str());
-    (!world::is_chatter(&group, &kind)).then(|| Line::new(actor, text))
+    (!world::is_chatter_object(object)).then(|| Line::new(actor, text))
 }
 
 /// Keeps the user's lines, the marked ones, and those nearest to a mark or to the end.

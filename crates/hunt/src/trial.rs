@@ -1,24 +1,25 @@
 //! Trying plans on one scenario, against all the states that count as right for it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use futures::future::{join, join_all, try_join_all};
+use futures::future::{join_all, try_join_all};
 use tokio::sync::OnceCell;
 
+use crate::advice::Advice;
 use crate::baseline::Baseline;
 use crate::checks::{END_STATE, Violation};
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::run::{self, Ending, Job, Manner, Outcome};
+use crate::run::{self, Ending, Job, Manner, Outcome, Trouble};
 use crate::runner::Runner;
 use crate::scenario::Scenario;
-use crate::state::Snapshot;
-use crate::superseded;
+use crate::world::Kind;
+use crate::{gap, superseded};
 
 /// Enough to see what varies by itself.
 const CALM_RUNS: usize = 3;
@@ -49,12 +50,14 @@ impl Bench {
         Ok(Ok(Trials {
             bench: self,
             baseline: Arc::new(Baseline::learn(&calm)),
+            kinds: calm[0].notes.kinds.clone(),
+            advice: RefCell::new(Advice::of(&calm[0].history, &self.scenario).into_iter().collect()),
             references: RefCell::default(),
         }))
     }
 }
 
-/// A further calm run whose end state is right too.
+/// A further calm run whose outcome is right too.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Reference {
     /// It waits as long as a suspect run does, since a controller may have work on a slow timer.
@@ -65,46 +68,103 @@ enum Reference {
 pub(crate) struct Trials<'a> {
     pub bench: &'a Bench,
     pub baseline: Arc<Baseline>,
-    references: RefCell<HashMap<Reference, Rc<OnceCell<Option<Snapshot>>>>>,
+    /// The kinds of which a calm run has an object.
+    pub kinds: BTreeSet<Kind>,
+    pub advice: RefCell<BTreeSet<Advice>>,
+    references: RefCell<HashMap<Reference, Rc<Made>>>,
 }
 
+type Made = OnceCell<Option<Rc<Outcome>>>;
+
 impl Trials<'_> {
-    /// Runs a plan, and gives up on its goal after a short silence. A violation that may heal is only a suspicion.
-    pub async fn briefly(&self, plan: &Plan) -> Result<Outcome> {
-        self.run(plan, false).await
+    /// A run that is not `patient` gives up on its goal after a short silence, so a violation that may heal is
+    /// then only a suspicion.
+    pub async fn run(&self, plan: &Plan, patient: bool) -> Result<Outcome> {
+        self.run_with(Trouble::Planned(plan.clone()), patient).await
     }
 
-    /// Runs a plan with the scenario's whole patience, expecting it to break `check`.
-    pub async fn patiently(&self, plan: &Plan, check: &str) -> Result<Outcome> {
-        let linger_meanwhile = async {
-            if check == END_STATE {
-                self.reference(Reference::Lingering).await;
-            }
-        };
-        join(self.run(plan, true), linger_meanwhile).await.0
-    }
-
-    async fn run(&self, plan: &Plan, patient: bool) -> Result<Outcome> {
-        let manner = Manner::Disturbed { plan: plan.clone(), baseline: self.baseline.clone(), patient };
-        let mut outcome =
-            self.bench.runner.run(Job { scenario: self.bench.scenario.clone(), manner }).await?;
-        if outcome.violation().is_some_and(|violation| violation.check == END_STATE) {
-            let references = superseded::stretches(&outcome.history).into_iter().map(Reference::Without);
-            let references = references.chain(patient.then_some(Reference::Lingering));
-            let mut expected = self.baseline.end.clone();
-            for end in join_all(references.map(|reference| self.reference(reference))).await.iter().flatten()
-            {
-                expected.also_accept(end);
-            }
-            if expected.differences(&outcome.end).is_empty() {
-                outcome.ending = Ending::Clean;
-            }
+    pub async fn run_with(&self, trouble: Trouble, patient: bool) -> Result<Outcome> {
+        let plan = trouble.plan();
+        let mut outcome = self.perform(trouble, patient).await?;
+        if matches!(outcome.ending, Ending::Clean) || outcome.breaks(END_STATE) {
+            self.judge(&plan, &mut outcome, patient).await?;
+        }
+        if outcome.violation().is_some_and(|violation| violation.recovers_when_nudged == Some(true))
+            && let Some((actor, kind)) = gap::hidden_life(&plan, &outcome.history)
+        {
+            self.advice.borrow_mut().insert(Advice::needs_resync(actor, kind));
+            outcome.ending = Ending::NotApplicable;
         }
         Ok(outcome)
     }
 
+    /// Does some work while the lingering run is made, so that no suspect has to wait for that afterwards.
+    pub async fn lingering_meanwhile<T>(&self, work: impl Future<Output = T>) -> T {
+        let linger = async {
+            if self.bench.runner.width > 2 {
+                self.reference(Reference::Lingering).await;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            done = work => done,
+            never = linger => never,
+        }
+    }
+
+    async fn perform(&self, trouble: Trouble, patient: bool) -> Result<Outcome> {
+        let manner = Manner::Disturbed { trouble, baseline: self.baseline.clone(), patient };
+        self.bench.runner.run(Job { scenario: self.bench.scenario.clone(), manner }).await
+    }
+
+    /// Applies the checks that compare a finished run with others. The one that says most about a cause wins.
+    async fn judge(&self, plan: &Plan, outcome: &mut Outcome, patient: bool) -> Result<()> {
+        if let Some(violation) = self.lost_update(plan, outcome).await? {
+            outcome.ending = Ending::Violated(violation);
+            return Ok(());
+        }
+        let mut deletions: Vec<_> = self.baseline.deletions.iter().collect();
+        let deletes_more =
+            self.bench.scenario.checks.extra_delete && outcome.deletions.beyond(&deletions).is_some();
+        if !deletes_more && !outcome.breaks(END_STATE) {
+            return Ok(());
+        }
+        let references = superseded::stretches(&outcome.history).into_iter().map(Reference::Without);
+        let references = references.chain(patient.then_some(Reference::Lingering));
+        let references = join_all(references.map(|reference| self.reference(reference))).await;
+        let mut expected = self.baseline.end.clone();
+        for reference in references.iter().flatten() {
+            expected.also_accept(&reference.end);
+            deletions.push(&reference.deletions);
+        }
+        let is_right = |state| expected.differences_but(state, &outcome.notes.excused).is_empty();
+        if let Some(violation) = outcome.deletions.beyond(&deletions).filter(|_| deletes_more) {
+            outcome.ending = Ending::Violated(violation);
+        } else if is_right(&outcome.end) {
+            outcome.ending = Ending::Clean;
+        } else if let Ending::Violated(violation) = &mut outcome.ending {
+            violation.recovers_when_nudged = outcome.notes.after_nudge.as_ref().map(is_right);
+        }
+        Ok(())
+    }
+
+    /// Whether a controller would do the same with fresh data is asked of the calm runs, and then of a run in
+    /// which it is restarted where it would have written blindly.
+    async fn lost_update(&self, plan: &Plan, outcome: &Outcome) -> Result<Option<Violation>> {
+        let mut fresh: Vec<_> = self.baseline.edits.iter().collect();
+        let suspect = outcome.writes.beyond(&fresh).filter(|_| self.bench.scenario.checks.lost_update);
+        let Some(suspect) = suspect else { return Ok(None) };
+        let refreshed = plan.with_fresh_data_for(suspect.actor());
+        if refreshed.0.is_empty() || refreshed == *plan {
+            return Ok(Some(suspect.violation()));
+        }
+        let restarted = self.perform(Trouble::Planned(refreshed), false).await?;
+        fresh.push(&restarted.writes);
+        Ok(outcome.writes.beyond(&fresh).map(|overwrite| overwrite.violation()))
+    }
+
     /// `None` if that run cannot be made, as when the server refuses the folded steps.
-    async fn reference(&self, reference: Reference) -> Option<Snapshot> {
+    async fn reference(&self, reference: Reference) -> Option<Rc<Outcome>> {
         let known = self.references.borrow_mut().entry(reference.clone()).or_default().clone();
         let run = async || {
             let scenario = match &reference {
@@ -117,16 +177,11 @@ impl Trials<'_> {
             };
             let manner = Manner::Calm { lingers: reference == Reference::Lingering };
             let outcome = self.bench.runner.run(Job { scenario, manner }).await.ok()?;
-            matches!(outcome.ending, Ending::Clean).then_some(outcome.end)
+            if reference == Reference::Lingering {
+                self.advice.borrow_mut().extend(Advice::of(&outcome.history, &self.bench.scenario));
+            }
+            matches!(outcome.ending, Ending::Clean).then(|| outcome.into())
         };
         known.get_or_init(run).await.clone()
     }
-}
-
-/// The runs that broke the same check as a violation.
-pub(crate) fn reproducing<'a>(
-    outcomes: &'a [Outcome],
-    violation: &Violation,
-) -> impl Iterator<Item = &'a Outcome> {
-    outcomes.iter().filter(|outcome| outcome.violation().is_some_and(|found| found.check == violation.check))
 }

@@ -6,12 +6,12 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use shakedown_gateway::{Call, Traffic};
+use shakedown_gateway::Call;
 use shakedown_objects::route::{Route, Verb};
 use shakedown_objects::{Str, Value};
 
-use crate::history::{Entry, History};
-use crate::scenario::USER;
+use crate::history::History;
+use crate::scenario::MEDDLER;
 use crate::state::{self, Edit};
 use crate::world;
 
@@ -45,11 +45,15 @@ pub struct Request {
 }
 
 impl Request {
+    pub(crate) fn plural(&self) -> &str {
+        self.resource.split('.').next().unwrap_or(&self.resource)
+    }
+
     /// `None` for requests that are never disturbed.
     pub(crate) fn of(call: &Call) -> Option<Request> {
         let (actor, route) = call.actor.as_ref().zip(call.route.as_ref())?;
         let Route { verb, group, resource, subresource, namespace, .. } = route;
-        (actor != USER && *verb != Verb::Watch && !world::is_chatter(group, resource)).then(|| Request {
+        (actor != MEDDLER && *verb != Verb::Watch && !world::is_chatter(group, resource)).then(|| Request {
             actor: actor.clone(),
             verb: *verb,
             resource: route.qualified_resource(),
@@ -96,31 +100,6 @@ impl Sighting {
         };
         Some(Sighting { step, request, name, edits, earlier_changes: 0 })
     }
-
-    /// Every sighting of a finished run, in order.
-    pub fn all(finished: &History) -> Vec<Sighting> {
-        let (mut so_far, mut sightings, mut last_origin) = (History::default(), Vec::new(), None);
-        for entry in &finished.entries {
-            match entry {
-                Entry::Traffic(Traffic::Request(call)) => {
-                    let read = Request::of(call).filter(|request| !request.verb.writes());
-                    sightings.extend(read.map(|request| Sighting::of_read(request, call, &so_far)));
-                }
-                // One request may make several changes, and is seen once.
-                Entry::Change(change) if change.origin != last_origin => {
-                    last_origin = change.origin;
-                    let request = change.origin.and_then(|id| Request::of(finished.call(id)?));
-                    let (before, after) = (change.before.as_ref(), change.after.as_ref());
-                    sightings.extend(
-                        request.and_then(|request| Sighting::of_write(request, so_far.step(), before, after)),
-                    );
-                }
-                _ => {}
-            }
-            so_far.push(entry.clone());
-        }
-        sightings
-    }
 }
 
 impl Trigger {
@@ -141,13 +120,15 @@ impl Trigger {
         if self.request.verb.writes() { *passed > self.skip } else { sighting.earlier_changes >= self.skip }
     }
 
-    /// The trigger for the sighting at a position of one calm run. It uses only what all the calm runs agree on.
-    pub(crate) fn naming(run: &[Sighting], position: usize, calm: &[Vec<Sighting>]) -> Trigger {
-        let Sighting { step, request, name, edits, earlier_changes } = &run[position];
+    /// The trigger for the last of some sightings, counted from the first. It uses only what the calm runs agree
+    /// on, unless they have no such request.
+    pub(crate) fn naming(run: &[Sighting], calm: &[&[Sighting]]) -> Trigger {
+        let (sighting, earlier) = run.split_last().expect("there is a sighting to name");
+        let Sighting { step, request, name, edits, earlier_changes } = sighting;
         let mut trigger =
             Trigger { after_step: *step, request: request.clone(), name: None, edit: None, skip: 0 };
-        let agreed =
-            |trigger: &Trigger| calm.iter().all(|run| run.iter().any(|sighting| trigger.describes(sighting)));
+        let witnesses: Vec<_> = calm.iter().filter(|run| trigger.describes_any(run)).collect();
+        let agreed = |trigger: &Trigger| witnesses.iter().all(|run| trigger.describes_any(run));
 
         let named = Trigger { name: Some(name.clone()), ..trigger.clone() };
         trigger = Some(named).filter(agreed).unwrap_or(trigger);
@@ -155,21 +136,25 @@ impl Trigger {
         trigger =
             edits.iter().filter(|edit| !edit.is_masked()).map(with_edit).find(agreed).unwrap_or(trigger);
         trigger.skip = match request.verb.writes() {
-            true => run[..position].iter().filter(|earlier| trigger.describes(earlier)).count(),
+            true => earlier.iter().filter(|earlier| trigger.describes(earlier)).count(),
             false => *earlier_changes,
         };
         trigger
     }
 
-    pub(crate) fn fires_in(&self, run: &[Sighting]) -> bool {
+    pub(crate) fn describes_any(&self, run: &[Sighting]) -> bool {
+        run.iter().any(|sighting| self.describes(sighting))
+    }
+
+    /// The position of the sighting at which it fires.
+    pub(crate) fn find_in(&self, run: &[Sighting]) -> Option<usize> {
         let mut passed = 0;
-        run.iter().any(|sighting| self.fires(sighting, &mut passed))
+        run.iter().position(|sighting| self.fires(sighting, &mut passed))
     }
 
     /// The request in words: `its patch of mirrors docs, which sets spec.size to 2`.
     pub(crate) fn deed(&self) -> String {
-        let Request { verb, resource, .. } = &self.request;
-        let plural = resource.split('.').next().unwrap_or(resource);
+        let (verb, plural) = (self.request.verb, self.request.plural());
         let name = self
             .name
             .as_ref()

@@ -8,6 +8,8 @@ use shakedown_objects::{Str, Value, split_api_version};
 
 use crate::scenario::DEFAULT_NAMESPACE;
 
+pub(crate) const DEFINITION: &str = "CustomResourceDefinition";
+
 /// A group and a kind.
 pub(crate) type Kind = (Str, Str);
 
@@ -33,6 +35,11 @@ pub(crate) fn label_of(object: &Value) -> String {
     label(object.kind(), object.namespace(), object.name())
 }
 
+/// A label that another run could share.
+pub(crate) fn stable_label(object: &Value) -> String {
+    label(object.kind(), object.namespace(), &crate::state::stable_name(object))
+}
+
 /// The object that a change is about.
 pub(crate) fn subject(change: &Change) -> &Value {
     change.after.as_ref().or(change.before.as_ref()).expect("a change has an object")
@@ -44,6 +51,10 @@ pub(crate) fn is_chatter(group: &str, kind_or_plural: &str) -> bool {
         (group, kind_or_plural),
         ("" | "events.k8s.io", "Event" | "events") | ("coordination.k8s.io", "Lease" | "leases")
     )
+}
+
+pub(crate) fn is_chatter_object(object: &Value) -> bool {
+    is_chatter(split_api_version(object.api_version()).0, object.kind())
 }
 
 #[derive(Clone, Default)]
@@ -69,6 +80,11 @@ impl World {
             Some(object) => objects.insert(key, object.clone()),
             None => objects.remove(&key),
         };
+    }
+
+    /// The kinds of which there has been an object at any time.
+    pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.0.keys()
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Value> {

@@ -1,7 +1,7 @@
 //! The one object that `--format json` prints.
 
 use serde_json::{Value, json};
-use shakedown_hunt::{Finding, Replayed, Summary};
+use shakedown_hunt::{Coverage, Finding, Replayed, Summary};
 
 use crate::Hunted;
 
@@ -20,6 +20,25 @@ pub fn hunt(hunts: &[Hunted]) -> Value {
         "inconclusive": total(|summary| summary.inconclusive),
         "seconds": milliseconds as f64 / 1000.0,
         "findings": findings.collect::<Vec<_>>(),
+        "scenarios": hunts.iter().map(scenario).collect::<Vec<_>>(),
+    })
+}
+
+fn scenario(Hunted { scenario, summary, .. }: &Hunted) -> Value {
+    let coverage = summary.coverage.iter().map(|(name, coverage)| {
+        let Coverage { tried, missed, not_applicable, pruned, left, .. } = coverage;
+        let counts = json!({ "tried": tried, "missed": missed, "not_applicable": not_applicable, "pruned": pruned, "left": left });
+        (*name, counts)
+    });
+    let idle_rules = summary.idle_rules.iter().map(|(rule, kind)| json!({ "rule": rule, "kind": kind }));
+    let advice = summary.advice.iter().map(|advice| json!({ "habit": advice.habit, "text": advice.text }));
+    json!({
+        "name": scenario,
+        "coverage": Value::from_iter(coverage),
+        "not_applicable": summary.not_applicable,
+        "idle_rules": Value::from_iter(idle_rules),
+        "masks": summary.masks,
+        "advice": Value::from_iter(advice),
     })
 }
 
@@ -32,5 +51,10 @@ pub fn replay(replayed: &Replayed) -> Value {
 }
 
 fn finding(finding: &Finding) -> Value {
-    json!({ "check": finding.violation.check, "summary": finding.violation.summary, "scenario": finding.scenario.name })
+    json!({
+        "check": finding.violation.check,
+        "summary": finding.violation.summary,
+        "scenario": finding.scenario.name,
+        "disturbances": Value::from_iter(finding.plan.0.iter().map(|disturbance| disturbance.name())),
+    })
 }

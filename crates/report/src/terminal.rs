@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use shakedown_hunt::{Coverage, Finding, Line, Mark, Replayed};
+use shakedown_hunt::{Coverage, Finding, Line, Mark, Replayed, Summary};
 
 use crate::Hunted;
 
@@ -45,6 +45,13 @@ pub fn finding(finding: &Finding, file: Option<&Path>) -> String {
     let mut text =
         format!("{BAD}✗ {}{BAD:#}: {}\n", one_line(&violation.check), one_line(&violation.summary));
     text.extend(violation.details.iter().map(|detail| format!("    {}\n", one_line(detail))));
+    text += match violation.recovers_when_nudged {
+        Some(true) => {
+            "    it recovers only when nudged: a change of the user's objects sets it going again\n"
+        }
+        Some(false) => "    it stays stuck, even when nudged\n",
+        None => "",
+    };
     text += &story(&finding.story);
     if let Some(file) = file {
         let caveat: Cow<str> = if finding.is_reliable() {
@@ -87,30 +94,41 @@ pub fn hunt(Hunted { scenario, summary, files }: &Hunted) -> String {
         text += &format!("; {DISTURBED}{} inconclusive{DISTURBED:#}", summary.inconclusive);
     }
     text += "\n";
-    if !summary.coverage.is_empty() {
-        let covered: Vec<String> =
-            summary.coverage.iter().map(|(name, coverage)| covered(name, coverage)).collect();
-        text += &format!("{FAINT}  tried: {}{FAINT:#}\n", covered.join(", "));
-    }
-    if !summary.masks.is_empty() {
-        let (shown, hidden) = summary.masks.split_at(summary.masks.len().min(MASKS_SHOWN));
-        let more = if hidden.is_empty() { String::new() } else { format!(", and {} more", hidden.len()) };
+    text.extend(coverage(summary).lines().map(|line| format!("{FAINT}  {line}{FAINT:#}\n")));
+    for (rule, kind) in &summary.idle_rules {
         text += &format!(
-            "{FAINT}  masked, since calm runs differ: {}{more}{FAINT:#}\n",
-            one_line(&shown.join(", "))
+            "  {DISTURBED}untested{DISTURBED:#}: {}, since no {} ever appeared\n",
+            one_line(rule),
+            one_line(kind)
         );
     }
+    text.extend(summary.advice.iter().map(|advice| format!("  advice: {}\n", one_line(&advice.text))));
     text
 }
 
-fn covered(name: &str, Coverage { tried, missed, left }: &Coverage) -> String {
-    let remarks = [(missed, "never struck"), (left, "left")].into_iter().filter(|(count, _)| **count > 0);
-    let remarks: Vec<String> = remarks.map(|(count, remark)| format!("{count} {remark}")).collect();
-    if remarks.is_empty() {
-        format!("{name} {tried}")
-    } else {
-        format!("{name} {tried} ({})", remarks.join(", "))
+fn coverage(summary: &Summary) -> String {
+    let mut text = String::new();
+    if !summary.coverage.is_empty() {
+        text += "             tried  pruned    left\n";
     }
+    let mut rows: Vec<_> = summary.coverage.iter().collect();
+    rows.sort_by_key(|(name, _)| ["pair", "triple"].contains(name));
+    for (name, Coverage { tried, missed, not_applicable, pruned, left, .. }) in rows {
+        text += &format!("{name:10}{tried:8}{pruned:8}{left:8}");
+        for (count, remark) in [(missed, "never struck"), (not_applicable, "not applicable")] {
+            text.extend((*count > 0).then(|| format!("  ({count} {remark})")));
+        }
+        text += "\n";
+    }
+    text.extend(
+        summary.not_applicable.iter().map(|(name, reason)| format!("{name:10}  not applicable: {reason}\n")),
+    );
+    if !summary.masks.is_empty() {
+        let (shown, hidden) = summary.masks.split_at(summary.masks.len().min(MASKS_SHOWN));
+        let more = if hidden.is_empty() { String::new() } else { format!(", and {} more", hidden.len()) };
+        text += &format!("masked, since calm runs differ: {}{more}\n", one_line(&shown.join(", ")));
+    }
+    text
 }
 
 pub fn run(scenario: &str, found: Option<&Finding>) -> String {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use shakedown_hunt::{HuntOptions, Scenario, hunt, replay, run_calmly};
+use shakedown_hunt::{HuntOptions, Scenario, Until, hunt, replay, run_calmly};
 use shakedown_objects::{list, object, yaml};
 
 const FLAW: &str = "publish-before-render";
@@ -25,7 +25,10 @@ fn scenario(flaw: Option<&str>) -> Scenario {
 }
 
 fn options() -> HuntOptions {
-    HuntOptions { budget: Duration::from_secs(600), runs: None, jobs: None, seed: 0, first: true }
+    let mut options = HuntOptions::default();
+    (options.budget, options.runs, options.until) =
+        (Duration::from_secs(600), 150.try_into().ok(), Until::FirstFinding);
+    options
 }
 
 #[tokio::test]
@@ -42,5 +45,7 @@ async fn the_flaw_passes_a_calm_run_is_found_and_replays_every_time() {
 async fn the_correct_operator_is_clean() {
     let summary = hunt(&scenario(None), &options()).await.unwrap();
     assert!(summary.findings.is_empty(), "{:#?}", summary.findings);
-    assert!(summary.coverage.values().all(|coverage| coverage.tried > 0 && coverage.left == 0));
+    for name in ["early step", "lag", "gap", "crash", "error", "lost reply", "pair"] {
+        assert!(summary.coverage[name].tried > 0, "{name}");
+    }
 }

@@ -1,13 +1,16 @@
-//! The gateway's rule in a run: it recognises the requests that the plan names, and hands them over, held.
+//! The gateway's rule in a run. It recognises the requests that the plan names and hands them over, held, and it
+//! keeps back the events and lists that it is told to.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use shakedown_gateway::{Call, Hold, Rule, Upstream, Verdict};
+use shakedown_objects::Value;
 use shakedown_objects::route::{RequestId, Verb};
 
+use crate::course::Interest;
 use crate::history::{Entry, Journal};
 use crate::plan::{Disturbance, Plan};
 use crate::trigger::{Request, Sighting};
@@ -26,88 +29,165 @@ enum Stage {
     },
     /// Its request is with the server.
     AwaitingAnswer(RequestId),
-    Spent,
+    Dismissed,
+}
+
+struct Lag {
+    disturbance: usize,
+    of: Interest,
+    /// The first event of each such watch.
+    kept: Vec<Hold>,
+    /// The next list that allows it is served as of this revision.
+    rewinds_to: Option<u64>,
+}
+
+struct State {
+    /// The position of the disturbance whose turn it is.
+    current: usize,
+    stage: Stage,
+    strikes: VecDeque<Strike>,
+    lags: Vec<Lag>,
+    watched: BTreeSet<Interest>,
 }
 
 pub(super) struct Director {
     journal: Arc<Journal>,
     plan: Vec<Disturbance>,
-    stages: Mutex<Vec<Stage>>,
-    strikes: Mutex<VecDeque<Strike>>,
+    state: Mutex<State>,
+}
+
+fn interest(call: &Call) -> Option<Interest> {
+    Some((call.actor.clone()?, call.route.as_ref()?.qualified_resource()))
 }
 
 impl Director {
     pub fn new(plan: &Plan, journal: Arc<Journal>) -> Self {
-        let stages = plan.0.iter().map(|_| Stage::Armed { passed: 0 }).collect();
-        Director { journal, plan: plan.0.clone(), stages: Mutex::new(stages), strikes: Mutex::default() }
+        let state = State {
+            current: 0,
+            stage: Stage::Armed { passed: 0 },
+            strikes: VecDeque::new(),
+            lags: Vec::new(),
+            watched: BTreeSet::new(),
+        };
+        Director { journal, plan: plan.0.clone(), state: Mutex::new(state) }
     }
 
     pub fn next_strike(&self) -> Option<Strike> {
-        self.strikes.lock().pop_front()
+        self.state.lock().strikes.pop_front()
     }
 
-    fn strike(&self, disturbance: usize, request: RequestId) -> Verdict {
-        let (hold, verdict) = Hold::new();
-        self.strikes.lock().push_back(Strike { disturbance, request, hold });
-        self.journal.write(Entry::Struck { disturbance });
+    /// No further disturbance strikes.
+    pub fn dismiss(&self) {
+        self.state.lock().stage = Stage::Dismissed;
+    }
+
+    /// Who has been sent events of what.
+    pub fn watched(&self) -> BTreeSet<Interest> {
+        self.state.lock().watched.clone()
+    }
+
+    pub fn start_lag(&self, disturbance: usize, of: Interest, rewinds_to: Option<u64>) {
+        self.state.lock().lags.push(Lag { disturbance, of, kept: Vec::new(), rewinds_to });
+    }
+
+    /// Gives the events that were kept back. Dropping them lets them pass.
+    pub fn end_lag(&self, disturbance: usize) -> Vec<Hold> {
+        let lags = &mut self.state.lock().lags;
+        lags.extract_if(.., |lag| lag.disturbance == disturbance).flat_map(|lag| lag.kept).collect()
+    }
+
+    fn strike(&self, state: &mut State, request: RequestId) -> Verdict {
+        let ((hold, verdict), disturbance) = (Hold::new(), state.current);
+        state.strikes.push_back(Strike { disturbance, request, hold });
+        (state.current, state.stage) = (disturbance + 1, Stage::Armed { passed: 0 });
+        self.journal.write(Entry::Struck { disturbance, request });
         verdict
     }
 
     /// What a request is about to do, if a disturbance is looking for its like. A dry run tells that of a write.
     async fn sight(&self, call: &Call, upstream: &Upstream) -> Option<Sighting> {
+        let looked_for = &self.plan.get(self.state.lock().current)?.at;
         let (request, step) = (Request::of(call)?, self.journal.read().step());
-        let looks_for_it = |(disturbance, stage): (&Disturbance, &Stage)| {
-            matches!(stage, Stage::Armed { .. })
-                && disturbance.at.after_step == step
-                && disturbance.at.request == request
-        };
-        if !self.plan.iter().zip(&*self.stages.lock()).any(looks_for_it) {
+        if looked_for.after_step != step || looked_for.request != request {
             return None;
         }
         let (before, after) = match request.verb {
             Verb::Get | Verb::List | Verb::Watch => {
                 return Some(Sighting::of_read(request, call, &self.journal.read()));
             }
+            // A binding or an eviction answers with a status, and is named after its pod.
+            Verb::Create if !request.subresource.is_empty() => (None, Some(upstream.owner(call).await?)),
             Verb::Create => (None, Some(upstream.dry_run(call).await?)),
             Verb::Update | Verb::Patch => (upstream.current(call).await, Some(upstream.dry_run(call).await?)),
-            Verb::Delete => {
-                (Some(upstream.current(call).await.filter(|object| !object.is_being_deleted())?), None)
-            }
+            Verb::Delete => (Some(upstream.current(call).await.filter(delete_changes)?), None),
             Verb::DeleteCollection => (None, None),
         };
         Sighting::of_write(request, step, before.as_ref(), after.as_ref())
     }
+
+    /// The verdict of the current disturbance, if this is its request and it strikes now.
+    fn meet(&self, sighting: &Sighting, request: RequestId) -> Option<(&Disturbance, Verdict)> {
+        let state = &mut *self.state.lock();
+        let disturbance = self.plan.get(state.current)?;
+        let Stage::Armed { passed } = &mut state.stage else { return None };
+        if !disturbance.at.fires(sighting, passed) {
+            return None;
+        }
+        if disturbance.fault.strikes_the_answer() {
+            state.stage = Stage::AwaitingAnswer(request);
+            return None;
+        }
+        Some((disturbance, self.strike(state, request)))
+    }
+
+    fn rewind(&self, call: &Call) -> Option<u64> {
+        let lags = &mut self.state.lock().lags;
+        let lag = lags
+            .iter_mut()
+            .find(|lag| lag.rewinds_to.is_some() && Some(&lag.of) == interest(call).as_ref())?;
+        lag.rewinds_to.take_if(|_| call.allows_stale_list())
+    }
+}
+
+/// Deleting what is on its way out changes nothing, unless it has a grace period to cut short.
+fn delete_changes(object: &Value) -> bool {
+    !object.is_being_deleted() || object.at("metadata.deletionGracePeriodSeconds").int() > 0
 }
 
 impl Rule for Director {
     fn before<'a>(&'a self, call: &'a Call, upstream: &'a Upstream) -> BoxFuture<'a, Verdict> {
         Box::pin(async move {
-            let Some(sighting) = self.sight(call, upstream).await else { return Verdict::Pass };
-            let mut stages = self.stages.lock();
-            for (position, (disturbance, stage)) in self.plan.iter().zip(stages.iter_mut()).enumerate() {
-                let Stage::Armed { passed } = stage else { continue };
-                if !disturbance.at.fires(&sighting, passed) {
-                    continue;
+            // A write that starts a lag goes on, and may meet the next disturbance too.
+            while let Some(sighting) = self.sight(call, upstream).await
+                && let Some((disturbance, verdict)) = self.meet(&sighting, call.id)
+            {
+                if disturbance.fault.watcher().is_none() {
+                    return verdict;
                 }
-                if disturbance.fault.strikes_the_answer() {
-                    *stage = Stage::AwaitingAnswer(call.id);
-                } else {
-                    *stage = Stage::Spent;
-                    return self.strike(position, call.id);
-                }
+                verdict.settled().await;
             }
-            Verdict::Pass
+            self.rewind(call).map_or(Verdict::Pass, Verdict::AsOf)
         })
     }
 
     fn after(&self, call: &Call) -> Verdict {
-        let mut stages = self.stages.lock();
-        let waiting = stages
-            .iter()
-            .position(|stage| matches!(stage, Stage::AwaitingAnswer(request) if *request == call.id));
-        waiting.map_or(Verdict::Pass, |position| {
-            stages[position] = Stage::Spent;
-            self.strike(position, call.id)
-        })
+        let state = &mut *self.state.lock();
+        match state.stage {
+            Stage::AwaitingAnswer(request) if request == call.id => self.strike(state, request),
+            _ => Verdict::Pass,
+        }
+    }
+
+    fn event(&self, watch: &Call) -> Verdict {
+        let (Some(interest), state) = (interest(watch), &mut *self.state.lock()) else {
+            return Verdict::Pass;
+        };
+        let Some(lag) = state.lags.iter_mut().find(|lag| lag.of == interest) else {
+            state.watched.insert(interest);
+            return Verdict::Pass;
+        };
+        let (hold, verdict) = Hold::new();
+        lag.kept.push(hold);
+        verdict
     }
 }

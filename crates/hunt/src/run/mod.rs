@@ -1,9 +1,12 @@
 //! One run: a fresh cluster, fresh controllers, the steps, and the checks.
 
 mod controllers;
+mod delays;
 mod director;
+mod meddler;
 mod observer;
 mod obstructions;
+mod repetition;
 mod sandbox;
 mod steps;
 mod stillness;
@@ -22,14 +25,18 @@ pub(crate) use sandbox::build;
 
 use crate::baseline::Baseline;
 use crate::catalog::Catalog;
-use crate::checks::Violation;
+use crate::checks::{Deletions, Violation, Writes};
+use crate::course::{Course, Interest};
 use crate::error::{Error, Result};
 use crate::history::{History, Journal};
 use crate::plan::Plan;
-use crate::scenario::{Scenario, USER};
+use crate::scenario::{MEDDLER, Scenario, USER};
 use crate::state::Snapshot;
+use crate::world::Kind;
 use controllers::Controllers;
+use delays::Delays;
 use director::Director;
+use meddler::Meddler;
 use observer::Observer;
 use obstructions::Obstructions;
 use sandbox::Sandbox;
@@ -46,7 +53,20 @@ pub(crate) enum Manner {
     /// Each step starts once the cluster has settled. One that lingers stays for a whole patience at the end.
     Calm { lingers: bool },
     /// One that is not patient gives up on its goal after a short silence.
-    Disturbed { plan: Plan, baseline: Arc<Baseline>, patient: bool },
+    Disturbed { trouble: Trouble, baseline: Arc<Baseline>, patient: bool },
+}
+
+#[derive(Clone)]
+pub(crate) enum Trouble {
+    Planned(Plan),
+    /// Requests, events and steps come late at random, from this seed.
+    Delays(u64),
+}
+
+impl Trouble {
+    pub fn plan(&self) -> Plan {
+        if let Trouble::Planned(plan) = self { plan.clone() } else { Plan::default() }
+    }
 }
 
 pub(crate) enum Ending {
@@ -54,11 +74,16 @@ pub(crate) enum Ending {
     Violated(Violation),
     /// It never came to rest, or broke a check that is off, so it shows nothing either way.
     Inconclusive,
+    /// The disturbance itself broke a rule, which no controller could have prevented.
+    NotApplicable,
 }
 
 pub(crate) struct Outcome {
     pub ending: Ending,
     pub history: History,
+    pub course: Course,
+    pub deletions: Deletions,
+    pub writes: Writes,
     pub end: Snapshot,
     pub catalog: Catalog,
     pub notes: Notes,
@@ -73,6 +98,13 @@ pub(crate) struct Notes {
     pub applied_to_deleted: BTreeSet<usize>,
     pub silences: Silences,
     pub used_run_dir: bool,
+    pub watched: BTreeSet<Interest>,
+    pub catching_termination: BTreeSet<String>,
+    /// The kinds of which there was an object at any time.
+    pub kinds: BTreeSet<Kind>,
+    /// The labels of objects that a disturbance has made it unfair to compare.
+    pub excused: Vec<String>,
+    pub after_nudge: Option<Snapshot>,
     /// For each disturbance that was lifted, the next step that could have gone first.
     pub could_span: BTreeMap<usize, usize>,
 }
@@ -85,6 +117,10 @@ pub(crate) struct Silences {
 }
 
 impl Outcome {
+    pub fn breaks(&self, check: &str) -> bool {
+        self.violation().is_some_and(|violation| violation.check == check)
+    }
+
     pub fn violation(&self) -> Option<&Violation> {
         if let Ending::Violated(violation) = &self.ending { Some(violation) } else { None }
     }
@@ -111,8 +147,11 @@ impl From<Violation> for Stop {
 struct Run<'a> {
     scenario: &'a Scenario,
     manner: &'a Manner,
+    cluster: &'a Cluster,
     journal: Arc<Journal>,
     director: Arc<Director>,
+    delays: Option<Arc<Delays>>,
+    meddler: Meddler,
     user: User<'a>,
     controllers: Controllers<'a>,
     observer: Observer<'a>,
@@ -120,6 +159,8 @@ struct Run<'a> {
     /// The position of the step that is next.
     position: usize,
     notes: Notes,
+    /// How long the history was, and the state, when the run was nudged. What follows is not judged.
+    judged_at: Option<(usize, Snapshot)>,
     /// The right to use a core, which is given back when the run has only waiting left to do.
     busy: Option<OwnedSemaphorePermit>,
 }
@@ -136,16 +177,26 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
     let_built_ins_rest(&cluster).await;
 
     let (journal, objects) = Journal::follow(&cluster);
-    let plan = match manner {
-        Manner::Calm { .. } => Plan::default(),
-        Manner::Disturbed { plan, .. } => plan.clone(),
+    let (plan, delays) = match manner {
+        Manner::Calm { .. } => (Plan::default(), None),
+        Manner::Disturbed { trouble: Trouble::Planned(plan), .. } => (plan.clone(), None),
+        Manner::Disturbed { trouble: Trouble::Delays(seed), .. } => {
+            (Plan::default(), Some(Arc::new(Delays::new(*seed))))
+        }
     };
     let director = Arc::new(Director::new(&plan, journal.clone()));
-    cluster.gateway().set_rule(director.clone());
+    match &delays {
+        Some(delays) => cluster.gateway().set_rule(delays.clone()),
+        None => cluster.gateway().set_rule(director.clone()),
+    }
     let mut run = Run {
         scenario,
         manner,
-        observer: Observer::new(scenario, &cluster, journal.clone(), objects, &set_up),
+        observer: Observer::new(scenario, &cluster, journal.clone(), objects, &set_up, manner.baseline()),
+        cluster: &cluster,
+        delays,
+        meddler: Meddler(cluster.actor(MEDDLER)),
+        judged_at: None,
         controllers: Controllers::start(scenario, &cluster, &sandbox)?,
         obstructions: Obstructions::new(plan),
         journal,
@@ -160,17 +211,8 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
         Err(Stop::Ended(ending)) => ending,
         Err(Stop::Failed(error)) => return Err(error),
     };
-    let mut history = std::mem::take(&mut *run.journal.read());
-    history.entries.truncate(run.observer.seen());
     run.notes.used_run_dir = sandbox.run_dir_was_used();
-    run.notes.silences = run.observer.stillness.silences;
-    Ok(Outcome {
-        ending,
-        history,
-        end: run.observer.snapshot(),
-        catalog: run.observer.catalog.clone(),
-        notes: run.notes,
-    })
+    Ok(run.conclude(ending))
 }
 
 /// The built-in controllers share the run's thread, so they are at rest once turns go by without a request.
@@ -185,9 +227,40 @@ async fn let_built_ins_rest(cluster: &Cluster) {
     }
 }
 
-impl<'a> Run<'a> {
+impl Manner {
     /// `None` in a calm run.
+    fn baseline(&self) -> Option<&Baseline> {
+        if let Manner::Disturbed { baseline, .. } = self { Some(baseline) } else { None }
+    }
+}
+
+impl<'a> Run<'a> {
     fn baseline(&self) -> Option<&'a Baseline> {
-        if let Manner::Disturbed { baseline, .. } = self.manner { Some(baseline) } else { None }
+        self.manner.baseline()
+    }
+
+    fn conclude(self, ending: Ending) -> Outcome {
+        let Run { scenario, observer, controllers, .. } = self;
+        let (length, end) = self.judged_at.unwrap_or_else(|| (observer.seen(), observer.snapshot()));
+        let mut history = std::mem::take(&mut *self.journal.read());
+        history.entries.truncate(length);
+        let notes = Notes {
+            silences: observer.stillness.silences,
+            watched: self.director.watched(),
+            catching_termination: controllers.catching_termination(),
+            kinds: observer.world().kinds().cloned().collect(),
+            ..self.notes
+        };
+        drop(controllers);
+        Outcome {
+            ending,
+            course: Course::of(&history, scenario),
+            deletions: Deletions::of(&history, scenario, &observer.ignored),
+            writes: Writes::of(&history, scenario, &observer.ignored),
+            history,
+            end,
+            catalog: observer.catalog,
+            notes,
+        }
     }
 }

@@ -1,15 +1,17 @@
 //! Reads the history as it is written: keeps the state, checks the `always` rules, and tells news from noise.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use shakedown_cluster::{Change, Cluster};
 use shakedown_gateway::{Call, Traffic};
-use shakedown_objects::route::RequestId;
+use shakedown_objects::route::{RequestId, Verb};
 use shakedown_objects::{Str, Value};
 
-use super::Stop;
+use super::repetition::Repetition;
 use super::stillness::Stillness;
+use super::{Ending, Stop};
+use crate::baseline::Baseline;
 use crate::catalog::Catalog;
 use crate::checks::Violation;
 use crate::error::Result;
@@ -17,11 +19,7 @@ use crate::history::{Entry, Journal};
 use crate::rules::{Breach, Rule, View};
 use crate::scenario::{Action, Scenario, Step};
 use crate::state::{self, Ignored, Snapshot};
-use crate::world::{self, World};
-
-const DEFINITION: &str = "CustomResourceDefinition";
-/// A request that is made more often than this while nothing changes is a poll, or a retry in vain.
-const REPEATS_THAT_ARE_NEWS: usize = 3;
+use crate::world::{self, DEFINITION, World};
 
 pub(super) struct Observer<'a> {
     scenario: &'a Scenario,
@@ -30,9 +28,11 @@ pub(super) struct Observer<'a> {
     seen: usize,
     world: World,
     scenery: HashSet<Str>,
-    ignored: Ignored,
-    repeats: HashMap<(Option<Str>, String), usize>,
+    is_calm: bool,
     last_changed: Option<String>,
+    pub ignored: Ignored,
+    pub repetition: Repetition,
+    pub has_evicted: bool,
     pub catalog: Catalog,
     pub in_flight: HashSet<RequestId>,
     pub stillness: Stillness,
@@ -50,6 +50,7 @@ impl<'a> Observer<'a> {
         journal: Arc<Journal>,
         objects: Vec<Value>,
         set_up: &[Value],
+        baseline: Option<&Baseline>,
     ) -> Self {
         let set_up: HashSet<&str> =
             set_up.iter().filter(|object| object.kind() != DEFINITION).map(Value::uid).collect();
@@ -62,7 +63,9 @@ impl<'a> Observer<'a> {
             scenery: scenery.map(|object| object.resource_version().into()).collect(),
             world: World::new(objects),
             ignored: Ignored::default(),
-            repeats: HashMap::new(),
+            is_calm: baseline.is_none(),
+            repetition: Repetition::new(baseline.map_or(0, |baseline| baseline.writes)),
+            has_evicted: false,
             last_changed: None,
             catalog: Catalog::default(),
             in_flight: HashSet::new(),
@@ -77,6 +80,10 @@ impl<'a> Observer<'a> {
     /// How many entries have been read.
     pub fn seen(&self) -> usize {
         self.seen
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -131,10 +138,19 @@ impl<'a> Observer<'a> {
                 }
                 Entry::Change(change) => {
                     self.apply(change);
-                    self.check_rules(Some(change))?;
+                    let by_controller =
+                        history.author(change).is_some_and(|actor| self.scenario.tests(actor));
+                    match self.check_rules(Some(change)) {
+                        // No controller can keep a rule that the loss of a pod breaks by itself.
+                        Err(Stop::Ended(_)) if self.has_evicted && !by_controller => {
+                            return Err(Stop::Ended(Ending::NotApplicable));
+                        }
+                        checked => checked?,
+                    }
                 }
                 Entry::Step { .. } | Entry::Struck { .. } | Entry::Lifted { .. } | Entry::Exited { .. } => {
-                    self.repeats.clear();
+                    self.repetition.changed();
+                    self.repetition.rested();
                     self.stillness.restart();
                 }
             }
@@ -145,7 +161,9 @@ impl<'a> Observer<'a> {
     pub fn check_rules(&mut self, change: Option<&Change>) -> Result<(), Stop> {
         for rule in &self.scenario.always {
             let Err(breach) = rule.check(self.view(), change) else { continue };
-            let Some(error) = &breach.error else { return Err(Violation::always(rule, &breach).into()) };
+            let Some(error) = &breach.error else {
+                return Err(Violation::always(rule, &breach, change.map(|change| change.revision)).into());
+            };
             self.check_kinds(&[])?;
             let object = breach.object.as_ref().or(change.map(world::subject));
             let occasion = match (object, &breach.object) {
@@ -197,9 +215,11 @@ impl<'a> Observer<'a> {
         if call.route.as_ref().is_some_and(|route| world::is_chatter(&route.group, &route.resource)) {
             return false;
         }
-        let repeats = self.repeats.entry((call.actor.clone(), call.to_string())).or_default();
-        *repeats += 1;
-        *repeats <= REPEATS_THAT_ARE_NEWS
+        // Until calm runs have shown how much work there is, many creates may just be many objects.
+        let may_loop = call.actor.as_ref().zip(call.route.as_ref()).is_some_and(|(actor, route)| {
+            self.scenario.tests(actor) && route.verb.writes() && !(self.is_calm && route.verb == Verb::Create)
+        });
+        self.repetition.count(call, may_loop)
     }
 
     fn apply(&mut self, change: &Change) {
@@ -219,7 +239,7 @@ impl<'a> Observer<'a> {
         if is_news {
             self.changes += 1;
             self.last_changed = Some(world::label_of(object));
-            self.repeats.clear();
+            self.repetition.changed();
             self.stillness.progress();
         }
     }

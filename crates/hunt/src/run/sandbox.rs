@@ -37,7 +37,7 @@ const TOOLCHAIN_HOMES: [(&str, &str); 6] = [
 pub(super) struct Sandbox<'a> {
     scenario: &'a Scenario,
     folder: TempDir,
-    ports: RefCell<HashMap<String, u16>>,
+    ports: RefCell<HashMap<(String, usize), u16>>,
 }
 
 impl<'a> Sandbox<'a> {
@@ -68,7 +68,7 @@ impl<'a> Sandbox<'a> {
         Ok(path)
     }
 
-    pub fn start(&self, program: &Program, kubeconfig: &Path) -> Result<Process> {
+    pub fn start(&self, program: &Program, kubeconfig: &Path, replica: usize) -> Result<Process> {
         let private = |name: &str| self.folder.path().join(name).into_os_string();
         let mut given =
             vec![("RUN_DIR", private("run")), ("TMPDIR", private("tmp")), ("HOME", private("home"))];
@@ -83,25 +83,26 @@ impl<'a> Sandbox<'a> {
                 env::var(name).map_or("127.0.0.1".into(), |hosts| format!("127.0.0.1,{hosts}").into()),
             ));
         }
-        let mut command = command(self.scenario, program, &given, |name| self.port(name))?;
+        let mut command = command(self.scenario, program, &given, |name| self.port(name, replica))?;
         // With these set, clients would prefer the cluster that shakedown itself runs in.
         command.env_remove("KUBERNETES_SERVICE_HOST").env_remove("KUBERNETES_SERVICE_PORT");
         spawn(program, command)
     }
 
-    /// The same port for each mention of a name in one run.
-    fn port(&self, name: &str) -> Option<u16> {
+    /// The same port for each mention of a name in one run, and another for each further replica.
+    pub fn port(&self, name: &str, replica: usize) -> Option<u16> {
         static NEXT: LazyLock<AtomicUsize> = LazyLock::new(|| rand::random_range(0..PORTS.len()).into());
         let mut ports = self.ports.borrow_mut();
-        if !ports.contains_key(name) {
+        let key = (name.to_owned(), replica);
+        if !ports.contains_key(&key) {
             let mut candidates =
                 PORTS.filter_map(|_| PORTS.clone().nth(NEXT.fetch_add(1, Ordering::Relaxed) % PORTS.len()));
             ports.insert(
-                name.to_owned(),
+                key.clone(),
                 candidates.find(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok())?,
             );
         }
-        ports.get(name).copied()
+        ports.get(&key).copied()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The course of a run: start, take each step when its time has come, and judge the end.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::user::Reception;
@@ -8,7 +9,11 @@ use super::{Ending, Manner, Run, Stop};
 use crate::checks::Violation;
 use crate::history::Entry;
 use crate::rules::Rule;
-use crate::scenario::Step;
+use crate::scenario::{Step, Target, USER};
+use crate::world::{self, DEFINITION};
+
+/// How long a controller has to react to a nudge.
+const AFTER_A_NUDGE: Duration = Duration::from_secs(1);
 
 impl<'a> Run<'a> {
     pub(super) async fn play(&mut self) -> Result<(), Stop> {
@@ -28,6 +33,9 @@ impl<'a> Run<'a> {
     /// Lets the cluster come to rest before a step. False if the step is early: a disturbance keeps
     /// something back, or the cluster rests elsewhere than in the calm runs.
     async fn settle_before(&mut self, step: &Step) -> Result<bool, Stop> {
+        if let Some(delay) = self.delays.as_ref().map(|delays| delays.next()).filter(|_| self.position > 0) {
+            return self.during(tokio::time::sleep(delay)).await.map(|()| false);
+        }
         let checkpoint = self.baseline().and_then(|baseline| baseline.checkpoints.get(&step.number));
         let as_in_calm = |run: &Self| {
             checkpoint.is_none_or(|expected| expected.differences(&run.observer.snapshot()).is_empty())
@@ -46,13 +54,14 @@ impl<'a> Run<'a> {
         loop {
             match self.until(|_| Duration::ZERO, |run| run.observer.awaited.is_none(), patience).await? {
                 Waited::Reached => return Ok(()),
-                Waited::Obstructed => self.lift(|_| true)?,
+                Waited::Obstructed => _ = self.lift(|_| true)?,
                 Waited::GaveUp => break,
             }
         }
         let error = self.observer.check(rule).err().and_then(|breach| breach.error);
         if self.baseline().is_some() {
-            return Err(self.stuck(step, [rule.source.clone()].into_iter().chain(error).collect()));
+            let details = [rule.source.clone()].into_iter().chain(error).collect();
+            return Err(self.stuck(step, details, |run| run.observer.awaited.is_none()).await);
         }
         self.observer.check_kinds(&[])?;
         let error = error.map(|error| format!(": {error}")).unwrap_or_default();
@@ -79,13 +88,11 @@ impl<'a> Run<'a> {
             // As a user would, try again once the cluster has settled, and then whenever it has moved on.
             self.attend()?;
             let progress = self.observer.changes;
-            self.lift(|_| true)?;
-            if self
-                .until(Run::settled, |run| !retried || run.observer.changes > progress, self.patience())
-                .await?
-                == Waited::GaveUp
-            {
-                return Err(self.stuck(step, vec![refusal]));
+            self.lift_all()?;
+            let has_moved_on = |run: &Self| !retried || run.observer.changes > progress;
+            if self.until(Run::settled, has_moved_on, self.patience()).await? == Waited::GaveUp {
+                let stuck_in = self.observer.snapshot();
+                return Err(self.stuck(step, vec![refusal], |run| run.observer.snapshot() != stuck_in).await);
             }
             (early, retried) = (!self.settle_before(step).await?, true);
         }
@@ -115,12 +122,37 @@ impl<'a> Run<'a> {
         self.during(user.take(step)).await?.map_err(Stop::from)
     }
 
-    fn stuck(&self, step: &Step, details: Vec<String>) -> Stop {
+    async fn stuck(&mut self, step: &Step, details: Vec<String>, goal: impl Fn(&Self) -> bool) -> Stop {
         if self.scenario.checks.stuck {
-            Violation::stuck(step, details).into()
+            self.nudge(Violation::stuck(step, details), goal).await.into()
         } else {
             Stop::Ended(Ending::Inconclusive)
         }
+    }
+
+    /// Once a run's patience is spent, touches the user's objects to see whether that brings it to its goal.
+    async fn nudge(&mut self, violation: Violation, goal: impl Fn(&Self) -> bool) -> Violation {
+        if !matches!(self.manner, Manner::Disturbed { patient: true, .. }) {
+            return violation;
+        }
+        self.director.dismiss();
+        self.judged_at = Some((self.observer.seen(), self.observer.snapshot()));
+        let in_setup = self.scenario.setup.iter().filter(|manifest| manifest.object.kind() != DEFINITION);
+        let in_setup = in_setup.map(|manifest| Target::of(&manifest.object));
+        let written: Vec<Target> = {
+            let history = self.journal.read();
+            let by_user =
+                history.changes().filter(|change| history.author(change).is_some_and(|actor| actor == USER));
+            by_user.map(|change| Target::of(world::subject(change))).collect()
+        };
+        let paths: BTreeSet<String> =
+            in_setup.chain(written).filter_map(|target| self.observer.catalog.path(&target).ok()).collect();
+        for path in paths {
+            self.meddler.nudge(&path).await;
+        }
+        let waited = self.until(Run::settled, goal, AFTER_A_NUDGE.min(self.patience())).await;
+        self.notes.after_nudge = Some(self.observer.snapshot());
+        Violation { recovers_when_nudged: Some(matches!(waited, Ok(Waited::Reached))), ..violation }
     }
 
     async fn finish(&mut self) -> Result<(), Stop> {
@@ -132,7 +164,11 @@ impl<'a> Run<'a> {
             self.until(Run::settled, |_| false, self.scenario.patience).await?;
         }
         self.until(Run::settled, |run| run.fault_at_the_end().is_none(), self.patience()).await?;
-        self.fault_at_the_end().map_or(Ok(()), |violation| Err(violation.into()))
+        if let Some(panic) = self.controllers.panic().filter(|_| self.scenario.checks.exit) {
+            return Err(panic.into());
+        }
+        let Some(violation) = self.fault_at_the_end() else { return Ok(()) };
+        Err(self.nudge(violation, |run| run.fault_at_the_end().is_none()).await.into())
     }
 
     fn fault_at_the_end(&self) -> Option<Violation> {
@@ -140,7 +176,7 @@ impl<'a> Run<'a> {
             |rule: &Rule| self.observer.check(rule).err().map(|breach| Violation::eventually(rule, &breach));
         self.scenario.eventually.iter().find_map(|rule| unmet(rule)).or_else(|| {
             let expected = &self.baseline().filter(|_| self.scenario.checks.end_state)?.end;
-            Violation::end_state(&expected.differences(&self.observer.snapshot()))
+            Violation::end_state(&expected.differences_but(&self.observer.snapshot(), &self.notes.excused))
         })
     }
 }

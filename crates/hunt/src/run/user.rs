@@ -2,8 +2,8 @@
 
 use shakedown_cluster::{Client, Cluster, RequestError};
 use shakedown_gateway::Filter;
+use shakedown_objects::Value;
 use shakedown_objects::route::qualified;
-use shakedown_objects::{Value, object};
 
 use super::sandbox::{SHOWN_LINES, Sandbox};
 use crate::catalog::Catalog;
@@ -63,19 +63,6 @@ impl<'a> User<'a> {
         Ok(answer.map_or_else(|error| refusal(target, &error), |_| Reception::Accepted))
     }
 
-    /// Clears the holder of a dead leader's Lease, which is what its expiry would come to, 15 s later.
-    pub fn release(&self, lease: &Value) {
-        let path =
-            format!("/apis/{}/namespaces/{}/leases/{}", lease.api_version(), lease.namespace(), lease.name());
-        let version = object! { "resourceVersion" => lease.resource_version() };
-        let (client, patch) = (
-            self.client.clone(),
-            object! { "metadata" => version, "spec" => object! { "holderIdentity" => "" } },
-        );
-        // It is refused only if the Lease has changed hands or gone.
-        tokio::spawn(async move { client.merge(&path, &patch).await });
-    }
-
     async fn apply(&self, manifests: &[Manifest]) -> Result<Reception> {
         let mut reception = Reception::Accepted;
         for Manifest { object, place } in manifests {
@@ -90,7 +77,7 @@ impl<'a> User<'a> {
     }
 
     async fn run(&self, program: &Program) -> Result<Reception> {
-        let mut process = self.sandbox.start(program, &self.sandbox.kubeconfig(&self.client)?)?;
+        let mut process = self.sandbox.start(program, &self.sandbox.kubeconfig(&self.client)?, 0)?;
         let status = process.finished().await.map_err(Error::machine("wait for a command"))?;
         if status.success() {
             return Ok(Reception::Accepted);

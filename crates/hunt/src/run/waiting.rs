@@ -6,7 +6,9 @@ use std::time::Duration;
 use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::delays::LONGEST_DELAY;
 use super::{Ending, Manner, Run, Stop};
+use crate::checks::Violation;
 use crate::history::Entry;
 
 /// What counts as settled before anything is known of a controller's timers.
@@ -30,6 +32,7 @@ impl Run<'_> {
     /// The silence after which no controller is expected to go on by itself.
     pub(super) fn settled(&self) -> Duration {
         let (floor, silences) = match self.baseline() {
+            Some(baseline) if self.delays.is_some() => (LONGEST_DELAY * 2, baseline.silences),
             Some(baseline) => (SHORTEST_SILENCE, baseline.silences),
             None => (CALM_SILENCE, self.observer.stillness.silences),
         };
@@ -74,18 +77,25 @@ impl Run<'_> {
                 missed_at = Some(self.observer.seen());
             }
 
-            if obstructed && (quiet >= settled || began.elapsed() >= self.scenario.timeout) {
-                let next = self.next_action().filter(|_| quiet >= settled).map(|step| step.number);
-                self.lift(|disturbance| next.is_none_or(|next| disturbance.through_step < Some(next)))?;
-                if !self.obstructions.is_empty() {
+            let is_blocked = quiet >= settled || self.observer.repetition.is_futile();
+            if obstructed && (is_blocked || began.elapsed() >= self.scenario.timeout) {
+                let next = self.next_action().filter(|_| is_blocked).map(|step| step.number);
+                if !self.lift(|disturbance| next.is_none_or(|next| disturbance.through_step < Some(next)))? {
                     return Ok(Waited::Obstructed);
                 }
                 began = Instant::now();
             } else if quiet >= settled.max(CALM_SILENCE) {
+                self.observer.repetition.rested();
                 if began.elapsed() >= patience {
                     return Ok(Waited::GaveUp);
                 }
                 self.busy = None;
+            } else if let Some(hot) =
+                self.observer.repetition.hot_loop().filter(|_| self.scenario.checks.hot_loop)
+            {
+                if hot.duration() >= self.patience().min(self.scenario.timeout) {
+                    return Err(Violation::hot_loop(&hot.actor, &hot.request, hot.times).into());
+                }
             } else if self.observer.stillness.restless_since(began + patience) >= self.scenario.timeout {
                 return Err(self.restless());
             }
@@ -134,7 +144,8 @@ impl Run<'_> {
 
     fn sample(&mut self) -> Result<(), Stop> {
         self.watch_for_exits()?;
-        let running = self.controllers.have_called(&self.journal.read())?;
+        let history = self.journal.read();
+        let running = self.controllers.have_called(&history)? && !self.obstructions.await_a_leader(&history);
         let answered = self.observer.in_flight.iter().all(|request| self.obstructions.holds(*request));
         self.observer.stillness.sample(running && answered && self.controllers.are_idle());
         Ok(())
@@ -142,16 +153,25 @@ impl Run<'_> {
 
     /// In a disturbed run, a controller that exits is started again, as a kubelet would.
     fn watch_for_exits(&mut self) -> Result<(), Stop> {
-        let Some(exit) = self.controllers.next_exit() else { return Ok(()) };
+        let (exit, checks) = (self.controllers.next_exit(), self.scenario.checks);
+        let announced = self.controllers.panic();
         if !self.obstructions.have_struck() {
-            return Err(exit.error().into());
+            // A panic counts at the end, if the controller lives that long. If not, it could not be tested.
+            return exit.map_or(Ok(()), |exit| Err(exit.error().into()));
         }
-        self.journal
-            .write(Entry::Exited { controller: exit.name.to_owned(), status: exit.status.to_string() });
-        match exit.violation() {
-            Some(violation) if self.scenario.checks.exit => Err(violation.into()),
+        if let Some(exit) = &exit {
+            let status = exit.status.to_string();
+            self.journal.write(Entry::Exited { controller: exit.name.to_owned(), status });
+            self.observer.catch_up()?;
+        }
+        if let Some(panic) = announced.or_else(|| exit.as_ref()?.panic()).filter(|_| checks.exit) {
+            return Err(panic.into());
+        }
+        let Some(exit) = exit else { return Ok(()) };
+        match exit.crash_loop() {
+            Some(violation) if checks.exit => Err(violation.into()),
             Some(_) => Err(Stop::Ended(Ending::Inconclusive)),
-            None => Ok(self.restart(exit.name)?),
+            None => Ok(self.restart(exit.credential)?),
         }
     }
 

@@ -7,6 +7,8 @@ use shakedown_cluster::PodRule;
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 
+use crate::plan::Family;
+
 pub(super) const VERSION: i64 = 1;
 
 /// Words of commands and values of `env` are kept as `Value`s, since YAML may take them for numbers or booleans.
@@ -31,6 +33,8 @@ pub(super) struct File {
     pub ignore: Vec<String>,
     #[serde(default)]
     pub checks: Checks,
+    #[serde(default)]
+    pub disturbances: BTreeMap<Family, bool>,
     pub settle: Option<Value>,
     pub timeout: Option<Value>,
     pub patience: Option<Value>,
@@ -43,6 +47,7 @@ pub(super) struct Controller {
     pub command: Vec<Value>,
     #[serde(default)]
     pub env: BTreeMap<String, Value>,
+    pub replicas: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -93,12 +98,22 @@ pub(crate) struct Injection {
 )]
 pub(crate) struct Checks {
     pub end_state: bool,
+    pub extra_delete: bool,
+    pub lost_update: bool,
     pub stuck: bool,
     pub exit: bool,
+    pub hot_loop: bool,
 }
 
 impl Default for Checks {
     fn default() -> Self {
-        Checks { end_state: true, stuck: true, exit: true }
+        Checks {
+            end_state: true,
+            extra_delete: true,
+            lost_update: true,
+            stuck: true,
+            exit: true,
+            hot_loop: true,
+        }
     }
 }

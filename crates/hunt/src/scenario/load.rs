@@ -9,11 +9,15 @@ use shakedown_cluster::controller_names;
 use shakedown_objects::Value;
 use shakedown_objects::yaml::Document;
 
-use super::{Action, Controller, Manifest, Program, Scenario, Step, Target, USER, format, manifests};
+use super::{
+    Action, Controller, MEDDLER, Manifest, Program, Scenario, Step, Target, USER, format, manifests,
+};
 use crate::error::{Error, Place, Result, suggestion};
 use crate::rules::Rule;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Each is a process in each of many runs.
+const MAX_REPLICAS: usize = 16;
 
 impl Scenario {
     pub fn load(path: &Path) -> Result<Scenario> {
@@ -67,6 +71,7 @@ impl Source {
             eventually: each("eventually", &file.eventually, |path, rule| self.rule(path, rule, false))?,
             ignore: each("ignore", &file.ignore, |path, entry| Ok((entry.clone(), self.at(path))))?,
             checks: file.checks,
+            disturbances: file.disturbances.clone(),
             settle: self.duration("settle", &file.settle)?.unwrap_or_default(),
             timeout,
             patience: self.duration("patience", &file.patience)?.unwrap_or(timeout),
@@ -91,20 +96,26 @@ impl Source {
         if written.is_empty() {
             return Err(self.at("controllers").mistake("a scenario needs at least one controller"));
         }
-        let mut taken: Vec<String> = controller_names().chain([USER]).map(String::from).collect();
-        each("controllers", written, |path, format::Controller { name, command, env }| {
+        let mut taken: Vec<String> = controller_names().chain([USER, MEDDLER]).map(String::from).collect();
+        each("controllers", written, |path, format::Controller { name, command, env, replicas }| {
             if name.is_empty() || taken.contains(name) {
                 return Err(self
                     .at(path)
                     .mistake(format_args!("a controller needs a name of its own, and `{name}` is not")));
             }
             taken.push(name.clone());
+            let replicas = replicas.unwrap_or(1);
+            if !(1..=MAX_REPLICAS).contains(&replicas) {
+                let cause = format!("`replicas` is from 1 to {MAX_REPLICAS}, and {replicas} is not");
+                return Err(self.at(&format!("{path}.replicas")).mistake(cause));
+            }
             let variable = |(name, value): (&String, _)| {
                 Ok((name.clone(), self.word(&format!("{path}.env.{name}"), value)?))
             };
             let env = env.iter().map(variable).collect::<Result<_>>()?;
             Ok(Controller {
                 name: name.clone(),
+                replicas,
                 program: Program { env, ..self.program(&format!("{path}.command"), command)? },
             })
         })
@@ -225,7 +236,9 @@ fn check_injection(injection: &format::Injection, controllers: &[format::Control
 fn reworded(path: &str, complaint: &str) -> String {
     let mut quoted = complaint.split('`').skip(1).step_by(2);
     let subject = quoted.next().unwrap_or("");
-    if complaint.starts_with("unknown field") {
+    if complaint.starts_with("unknown field")
+        || path.starts_with("disturbances") && complaint.starts_with("unknown")
+    {
         let known: Vec<&str> = quoted.collect();
         let help = suggestion(subject, known.iter().copied())
             .unwrap_or_else(|| format!("; the keys here are {}", known.join(", ")));

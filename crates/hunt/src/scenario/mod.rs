@@ -15,6 +15,7 @@ use shakedown_cluster::PodRule;
 use shakedown_objects::Value;
 
 use crate::error::Place;
+use crate::plan::Family;
 use crate::rules::Rule;
 pub(crate) use format::{Checks, Injection};
 pub(crate) use template::expand;
@@ -22,6 +23,8 @@ pub(crate) use template::expand;
 pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 /// The actor that applies the setup and takes the steps.
 pub(crate) const USER: &str = "user";
+/// The actor behind the writes that disturbances need: evictions, touches, and Leases that run out.
+pub(crate) const MEDDLER: &str = "shakedown";
 
 /// A scenario that has been read and checked, with its manifests loaded and its rules compiled.
 #[derive(Clone)]
@@ -39,6 +42,7 @@ pub struct Scenario {
     pub(crate) eventually: Vec<Arc<Rule>>,
     pub(crate) ignore: Vec<(String, Place)>,
     pub(crate) checks: Checks,
+    pub(crate) disturbances: BTreeMap<Family, bool>,
     pub(crate) settle: Duration,
     pub(crate) timeout: Duration,
     pub(crate) patience: Duration,
@@ -56,6 +60,7 @@ pub(crate) struct Program {
 pub(crate) struct Controller {
     pub name: String,
     pub program: Program,
+    pub replicas: usize,
 }
 
 #[derive(Clone)]
@@ -143,6 +148,10 @@ impl Scenario {
 
     pub(crate) fn tests(&self, actor: &str) -> bool {
         self.controllers.iter().any(|controller| controller.name == actor)
+    }
+
+    pub(crate) fn allows(&self, family: Family) -> bool {
+        self.disturbances.get(&family) != Some(&false)
     }
 
     pub(crate) fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {

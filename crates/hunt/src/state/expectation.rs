@@ -89,6 +89,15 @@ impl Expectation {
             .unwrap_or_default()
     }
 
+    /// The same, leaving out the objects with these labels.
+    pub fn differences_but(&self, snapshot: &Snapshot, excused: &[String]) -> Vec<Difference> {
+        let mut differences = self.differences(snapshot);
+        differences.retain(|(Difference::Count { object, .. } | Difference::Field { object, .. })| {
+            !excused.contains(object)
+        });
+        differences
+    }
+
     /// What is not compared because it varies by itself.
     pub fn masks(&self) -> Vec<String> {
         let names = self.fixed_names.keys().map(|(_, kind)| format!("the names of {kind}"));

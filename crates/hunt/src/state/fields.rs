@@ -93,6 +93,11 @@ pub(crate) fn fields(object: &Value, aliases: &Aliases) -> Fields {
     flattener.fields
 }
 
+/// The fields of an object by itself, with nothing known of what its UIDs and names stand for.
+pub(crate) fn masked_fields(object: &Value) -> Fields {
+    fields(object, &Aliases::default())
+}
+
 struct Flattener<'a> {
     aliases: &'a Aliases,
     object: &'a Value,
@@ -203,8 +208,7 @@ impl fmt::Display for Edit {
 
 /// What a write changed, the most telling first. Empty if it only moved a time or a version.
 pub(crate) fn edits(before: &Value, after: &Value) -> Vec<Edit> {
-    let aliases = Aliases::default();
-    let (old, new) = (fields(before, &aliases), fields(after, &aliases));
+    let (old, new) = (masked_fields(before), masked_fields(after));
     let set = new
         .iter()
         .filter(|(field, value)| old.get(*field) != Some(value))

@@ -1,0 +1,204 @@
+//! `lost-update`: a write with no precondition undoes a change that its author had not heard of.
+
+use std::collections::HashMap;
+
+use shakedown_cluster::Change;
+use shakedown_gateway::{Call, Credential, Traffic};
+use shakedown_objects::route::{RequestId, Verb};
+use shakedown_objects::{Str, Value, json, protobuf};
+
+use super::{LOST_UPDATE, Violation};
+use crate::history::{Entry, History};
+use crate::precondition::Precondition;
+use crate::scenario::Scenario;
+use crate::state::{self, Edit, Ignored};
+use crate::story::shortened;
+use crate::world;
+
+/// A controller's edit of an object, by its stable label.
+type Deed = (Str, String, Edit);
+
+/// What the controllers of one run did to fields.
+#[derive(Clone, Default)]
+pub(crate) struct Writes {
+    /// The value that each edit replaced, for each time that it was made.
+    deeds: HashMap<Deed, Vec<Option<String>>>,
+    blind: Vec<Overwrite>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Overwrite {
+    deed: Deed,
+    lost: Option<String>,
+    victim: Str,
+    revision: u64,
+}
+
+impl Overwrite {
+    pub fn actor(&self) -> &str {
+        &self.deed.0
+    }
+
+    pub fn violation(&self) -> Violation {
+        let Overwrite { deed: (actor, object, edit), lost, victim, revision } = self;
+        let lost = Edit { field: edit.field.clone(), to: lost.as_deref().map(shortened) };
+        let whose = if victim == actor { "its own".to_owned() } else { format!("{victim}'s") };
+        Violation {
+            culprit: Some(*revision),
+            may_heal: false,
+            details: vec![format!("{victim} {lost}"), format!("{actor}, with no precondition, {edit}")],
+            ..Violation::suspected(
+                LOST_UPDATE,
+                format!("{actor} undoes {whose} change of {object}, having read an older version"),
+                format_args!("{actor} {object} {}", edit.field.split('[').next().unwrap_or("")),
+            )
+        }
+    }
+}
+
+impl Writes {
+    pub fn of(history: &History, scenario: &Scenario, ignored: &Ignored) -> Self {
+        let (mut writes, mut heard) = (Writes::default(), Heard::default());
+        let mut versions: HashMap<&str, Vec<&Change>> = HashMap::new();
+        for entry in &history.entries {
+            match entry {
+                Entry::Traffic(traffic) => heard.follow(traffic, history, scenario),
+                Entry::Change(change) => {
+                    heard.revision = change.revision;
+                    let earlier = versions.entry(world::subject(change).uid()).or_default();
+                    if let Some(actor) = history.author(change).filter(|actor| scenario.tests(actor)) {
+                        let basis = change.origin.and_then(|id| heard.bases.get(&id));
+                        writes.note(actor, change, ignored, |edit| {
+                            basis?.undone_by(edit, actor, earlier, history)
+                        });
+                    }
+                    earlier.push(change);
+                }
+                _ => {}
+            }
+        }
+        writes
+    }
+
+    fn note(
+        &mut self,
+        actor: &Str,
+        change: &Change,
+        ignored: &Ignored,
+        victim_of: impl Fn(&Edit) -> Option<Str>,
+    ) {
+        let Some((before, after)) = change.before.as_ref().zip(change.after.as_ref()) else { return };
+        let (old, kind) = (state::masked_fields(before), world::kind_of(after));
+        for edit in state::edits(before, after) {
+            // Whether a generation is the current one changes without anybody writing it.
+            if edit.field.ends_with("observedGeneration") || ignored.covers(&kind, &edit.field) {
+                continue;
+            }
+            let (lost, victim) = (old.get(&edit.field).cloned(), victim_of(&edit));
+            let deed = (actor.clone(), world::stable_label(after), edit);
+            self.deeds.entry(deed.clone()).or_default().push(lost.clone());
+            self.blind.extend(victim.map(|victim| Overwrite {
+                deed,
+                lost,
+                victim,
+                revision: change.revision,
+            }));
+        }
+    }
+
+    /// The first overwrite that none of the runs with fresh data accounts for.
+    pub fn beyond(&self, fresh: &[&Writes]) -> Option<&Overwrite> {
+        self.blind.iter().find(|Overwrite { deed, lost, victim, .. }| {
+            let accounts = |run: &&Writes| {
+                let replaced = run.deeds.get(deed).map_or(&[][..], Vec::as_slice);
+                // A controller may set and clear a field of its own in each reconcile, however many there are.
+                let is_habit = *victim == deed.0 && replaced.contains(lost);
+                is_habit || replaced.len() >= self.deeds[deed].len()
+            };
+            !fresh.iter().any(accounts)
+        })
+    }
+}
+
+/// The latest revisions that a write can have been built on.
+#[derive(Clone, Copy)]
+struct Basis {
+    /// From reads and events.
+    read: u64,
+    /// From those, and from the answers to its author's earlier writes.
+    told: u64,
+}
+
+impl Basis {
+    /// Whose unseen change of the field an edit removes or reverts. `earlier` holds the object's changes so far.
+    fn undone_by(self, edit: &Edit, actor: &str, earlier: &[&Change], history: &History) -> Option<Str> {
+        let value = |object: &Option<Value>| state::masked_fields(object.as_ref()?).remove(&edit.field);
+        let unread = &earlier[earlier.partition_point(|change| change.revision <= self.read)..];
+        let last = unread.iter().rfind(|change| value(&change.before) != value(&change.after))?;
+        let victim = history.author(last)?;
+        let is_unseen = last.before.is_some() && (victim == actor || last.revision > self.told);
+        let undoes = edit.to.is_none() || unread.iter().any(|change| value(&change.before) == edit.to);
+        (is_unseen && undoes).then(|| victim.clone())
+    }
+}
+
+/// What each process has been sent. Where that is unsure, it is taken to have heard the more.
+#[derive(Default)]
+struct Heard<'a> {
+    revision: u64,
+    /// The last event of each resource, and the revision when it was sent.
+    events: HashMap<(Credential, Str), (&'a [u8], u64)>,
+    /// The revision of the last answer about a resource and a name, and whether that was to a write.
+    answers: HashMap<(Credential, Str, Str, bool), u64>,
+    bases: HashMap<RequestId, Basis>,
+}
+
+impl<'a> Heard<'a> {
+    fn follow(&mut self, traffic: &'a Traffic, history: &History, scenario: &Scenario) {
+        let (Traffic::Response { request, .. }
+        | Traffic::Event { request, .. }
+        | Traffic::Unanswered { request }) = traffic
+        else {
+            if let Traffic::Request(call) = traffic
+                && call.actor.as_ref().is_some_and(|actor| scenario.tests(actor))
+            {
+                self.bases.extend(self.basis(call).map(|basis| (call.id, basis)));
+            }
+            return;
+        };
+        let Some(call) = history.call(*request) else { return };
+        let Some((process, route)) = call.credential.zip(call.route.as_ref()) else { return };
+        match traffic {
+            Traffic::Event { frame, .. } => {
+                self.events.insert((process, route.qualified_resource()), (frame, self.revision));
+            }
+            Traffic::Response { code: ..300, .. } if route.verb != Verb::Watch => {
+                let about = (process, route.qualified_resource(), route.name.clone(), route.verb.writes());
+                self.answers.insert(about, self.revision);
+            }
+            _ => {}
+        }
+    }
+
+    /// `None` unless it is a write with no precondition, of something that its author has read.
+    fn basis(&self, call: &Call) -> Option<Basis> {
+        let (process, route) = call.credential.zip(call.route.as_ref())?;
+        if !matches!(route.verb, Verb::Update | Verb::Patch) || Precondition::of(call).guards_content() {
+            return None;
+        }
+        let resource = route.qualified_resource();
+        let answer = |name: &str, to_write| {
+            self.answers.get(&(process, resource.clone(), name.into(), to_write)).copied()
+        };
+        let event = self.events.get(&(process, resource.clone()));
+        let event = event.map(|(frame, sent_at)| revision_of(frame).unwrap_or(*sent_at));
+        let read = event.max(answer(&route.name, false)).max(answer("", false))?;
+        Some(Basis { read, told: answer(&route.name, true).max(answer("", true)).unwrap_or(0).max(read) })
+    }
+}
+
+fn revision_of(frame: &[u8]) -> Option<u64> {
+    let from_json = json::parse(frame).ok().map(|event| event["object"].clone());
+    let object = from_json.or_else(|| Some(protobuf::decode_watch_event(frame).ok()?.1))?;
+    object.resource_version().parse().ok()
+}

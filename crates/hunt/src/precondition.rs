@@ -1,0 +1,44 @@
+//! What a write demands of the object that it meets.
+
+use shakedown_gateway::Call;
+use shakedown_objects::route::Verb;
+use shakedown_objects::{Value, json, protobuf, yaml};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Precondition {
+    /// Any change of the object makes the write fail with a conflict.
+    pub version: bool,
+    pub uid: bool,
+    /// A JSON Patch has a `test`.
+    pub test: bool,
+}
+
+impl Precondition {
+    pub fn of(call: &Call) -> Precondition {
+        let body = body(call);
+        let is_delete = call.route.as_ref().is_some_and(|route| route.verb == Verb::Delete);
+        let demands = &body[if is_delete { "preconditions" } else { "metadata" }];
+        let sets_version = |operation: &Value| {
+            operation["op"] == "replace" && operation["path"] == "/metadata/resourceVersion"
+        };
+        Precondition {
+            version: !demands["resourceVersion"].is_empty() || body.items().iter().any(sets_version),
+            uid: !demands["uid"].is_empty(),
+            test: body.items().iter().any(|operation| operation["op"] == "test"),
+        }
+    }
+
+    /// Whether the write fails if what it was built on has changed.
+    pub fn guards_content(self) -> bool {
+        self.version || self.test
+    }
+}
+
+fn body(call: &Call) -> Value {
+    let as_yaml = || yaml::parse(str::from_utf8(call.body()).ok()?).ok();
+    let decoded = match call.content_type().contains("protobuf") {
+        true => protobuf::decode(call.body()).ok(),
+        false => json::parse(call.body()).ok().or_else(as_yaml),
+    };
+    decoded.unwrap_or_default()
+}

@@ -1,0 +1,60 @@
+//! The writes of third parties that disturbances need. Each is something that happens in real clusters.
+
+use shakedown_cluster::Client;
+use shakedown_objects::route::Route;
+use shakedown_objects::{Value, object};
+
+use crate::scenario::MEDDLER;
+
+const NUDGE: &str = "shakedown.dev/nudge";
+
+/// Its requests are refused only when their objects have gone or moved on, and then nothing is left to do.
+#[derive(Clone)]
+pub(super) struct Meddler(pub Client);
+
+impl Meddler {
+    /// Clears the holder of a Lease, which is what its expiry would come to, 15 s later.
+    pub fn release(&self, lease: &Value) {
+        let path =
+            format!("/apis/{}/namespaces/{}/leases/{}", lease.api_version(), lease.namespace(), lease.name());
+        let version = object! { "resourceVersion" => lease.resource_version() };
+        let patch = object! { "metadata" => version, "spec" => object! { "holderIdentity" => "" } };
+        let client = self.0.clone();
+        tokio::spawn(async move { client.merge(&path, &patch).await });
+    }
+
+    /// Gives an object a new version and no new content, as a second manager of its fields does.
+    pub async fn touch(&self, Route { group, version, resource, namespace, name, .. }: &Route) {
+        let root = if group.is_empty() { "api".to_owned() } else { format!("apis/{group}") };
+        let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
+        let name = percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
+        let path = format!("/{root}/{version}{scope}/{resource}/{name}");
+        let Ok(current) = self.0.get(&path).await else { return };
+        let mut managers = current.at("metadata.managedFields").clone();
+        managers.push(object! {
+            "manager" => format!("{MEDDLER}-{}", current.resource_version()),
+            "operation" => "Apply",
+            "apiVersion" => current.api_version(),
+            "fieldsType" => "FieldsV1",
+            "fieldsV1" => object! { "f:metadata" => object! { "f:annotations" => object! {} } },
+        });
+        let _ = self.0.merge(&path, &object! { "metadata" => object! { "managedFields" => managers } }).await;
+    }
+
+    /// Sets an annotation and removes it, as a person does to make a controller look again.
+    pub async fn nudge(&self, path: &str) {
+        for value in ["now".into(), Value::Null] {
+            let mut patch = object! {};
+            patch["metadata"]["annotations"][NUDGE] = value;
+            let _ = self.0.merge(path, &patch).await;
+        }
+    }
+
+    /// As a drain does, so a disruption budget can forbid it.
+    pub fn evict(&self, pod: &Value) {
+        let path = format!("/api/v1/namespaces/{}/pods/{}/eviction", pod.namespace(), pod.name());
+        let eviction = object! { "apiVersion" => "policy/v1", "kind" => "Eviction", "metadata" => object! { "name" => pod.name() } };
+        let client = self.0.clone();
+        tokio::spawn(async move { client.create(&path, &eviction).await });
+    }
+}

@@ -1,0 +1,95 @@
+//! Requests that come again and again: polls, retries in vain, and loops.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use shakedown_gateway::Call;
+use shakedown_objects::Str;
+
+/// A request that is made more often than this while nothing changes is a poll, or a retry in vain.
+const REPEATS_THAT_ARE_NEWS: usize = 3;
+/// A controller that retries with no pause never looks blocked, so its repeats must say so.
+const REPEATS_IN_VAIN: usize = 200;
+/// So many writes to one path, beyond twice the calm runs' writes, look like a loop.
+const WRITES_OF_A_LOOP: usize = 50;
+/// A loop that has been silent for this long has ended.
+const LOOP_PAUSE: Duration = Duration::from_secs(1);
+
+/// An actor, and a method with a path.
+type Key = (Str, String);
+
+pub(super) struct Loop {
+    pub actor: Str,
+    pub request: String,
+    pub times: usize,
+    noticed: Instant,
+    last: Instant,
+}
+
+impl Loop {
+    /// How long it has gone on since it looked like one.
+    pub fn duration(&self) -> Duration {
+        self.last - self.noticed
+    }
+}
+
+pub(super) struct Repetition {
+    /// Since the last change.
+    requests: HashMap<Key, usize>,
+    /// Since the last step, disturbance or rest.
+    writes: HashMap<Key, usize>,
+    most_writes: usize,
+    in_vain: bool,
+    looping: Option<Loop>,
+}
+
+impl Repetition {
+    pub fn new(calm_writes: usize) -> Self {
+        let most_writes = WRITES_OF_A_LOOP + 2 * calm_writes;
+        Repetition {
+            requests: HashMap::new(),
+            writes: HashMap::new(),
+            most_writes,
+            in_vain: false,
+            looping: None,
+        }
+    }
+
+    /// Counts a request, and says whether it is news.
+    pub fn count(&mut self, call: &Call, may_loop: bool) -> bool {
+        let key = (call.actor.clone().unwrap_or_default(), call.to_string());
+        let repeats = self.requests.entry(key.clone()).or_default();
+        *repeats += 1;
+        let is_news = *repeats <= REPEATS_THAT_ARE_NEWS;
+        self.in_vain |= *repeats > REPEATS_IN_VAIN;
+        if may_loop {
+            let times = self.writes.entry(key.clone()).or_default();
+            *times += 1;
+            let (times, now) = (*times, Instant::now());
+            if times > self.most_writes {
+                let noticed = self.hot_loop().map_or(now, |known| known.noticed);
+                self.looping = Some(Loop { actor: key.0, request: key.1, times, noticed, last: now });
+            }
+        }
+        is_news
+    }
+
+    pub fn hot_loop(&self) -> Option<&Loop> {
+        self.looping.as_ref().filter(|known| known.last.elapsed() < LOOP_PAUSE)
+    }
+
+    /// Whether a controller only repeats itself.
+    pub fn is_futile(&self) -> bool {
+        self.in_vain || self.hot_loop().is_some()
+    }
+
+    pub fn changed(&mut self) {
+        self.requests.clear();
+        self.in_vain = false;
+    }
+
+    pub fn rested(&mut self) {
+        self.writes.clear();
+        self.looping = None;
+    }
+}

@@ -1,0 +1,135 @@
+//! Pairs and triples. Each extends a plan that ran clean by a disturbance of what that run went on to do.
+//!
+//! There are far too many to try, so they are drawn by lot. The odds favour a plan that reached states not seen
+//! before, a request that no calm run makes, and one that comes while the last disturbance is still felt.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
+
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::candidates::{Candidate, Candidates, Worth};
+use super::{Strategy, spanning};
+use crate::baseline::Baseline;
+use crate::plan::{Disturbance, Family, Plan};
+use crate::run::Outcome;
+use crate::scenario::Scenario;
+
+/// Of one run's extensions only the luckiest are kept, which bounds the memory of a long hunt.
+const KEPT_PER_RUN: usize = 96;
+const ODDS_OF_A_SPAN: f64 = 30.0;
+
+pub(super) struct Combinations<'a> {
+    scenario: &'a Scenario,
+    baseline: &'a Baseline,
+    depth: usize,
+    random: ChaCha8Rng,
+    calm_states: HashSet<u64>,
+    states: HashSet<u64>,
+    /// How often a disturbance has been offered after one of a family.
+    offered: HashMap<(Family, Disturbance), u32>,
+    /// Each plan is due at a random time, the sooner the better its odds. The bits of a positive float sort as it does.
+    due: BinaryHeap<Reverse<(u64, usize)>>,
+    waiting: BTreeMap<usize, Plan>,
+    tickets: usize,
+    now: f64,
+    /// How many plans lost the lot at once, by name.
+    pub passed_over: BTreeMap<&'static str, usize>,
+}
+
+impl<'a> Combinations<'a> {
+    pub fn new(scenario: &'a Scenario, baseline: &'a Baseline, depth: usize, random: ChaCha8Rng) -> Self {
+        let calm = baseline.courses.iter().flat_map(|course| &course.circumstances);
+        let calm_states: HashSet<u64> = calm.map(|circumstances| circumstances.state).collect();
+        Combinations {
+            scenario,
+            baseline,
+            depth,
+            random,
+            states: calm_states.clone(),
+            calm_states,
+            offered: HashMap::new(),
+            due: BinaryHeap::new(),
+            waiting: BTreeMap::new(),
+            tickets: 0,
+            now: 0.0,
+            passed_over: BTreeMap::new(),
+        }
+    }
+
+    pub fn left(&self) -> impl Iterator<Item = &Plan> {
+        self.waiting.values()
+    }
+
+    fn draw(&mut self, odds: f64) -> f64 {
+        self.now - (1.0 - self.random.random::<f64>()).ln() / odds
+    }
+
+    fn enter(&mut self, time: f64, plan: Plan) {
+        self.tickets += 1;
+        self.due.push(Reverse((time.to_bits(), self.tickets)));
+        self.waiting.insert(self.tickets, plan);
+    }
+
+    fn odds(&mut self, last: &Disturbance, candidate: &Candidate) -> f64 {
+        let Candidate { disturbance, worth, distance, state } = candidate;
+        let factor = |applies: bool, factor: f64| if applies { factor } else { 1.0 };
+        let is_new = !self.baseline.courses.iter().any(|calm| disturbance.at.describes_any(&calm.sightings));
+        let is_forgotten = disturbance.at.after_step > last.through_step.unwrap_or(last.at.after_step)
+            && self.calm_states.contains(state);
+        let offers = self.offered.entry((last.fault.family(), disturbance.clone())).or_default();
+        *offers += 1;
+        factor(is_new, 8.0)
+            * factor(!self.calm_states.contains(state), 2.0)
+            * factor(*distance < 3, 3.0)
+            * factor(is_forgotten, 0.2)
+            * factor(*worth == Worth::Minor, 0.1)
+            * factor(!self.scenario.tests(disturbance.victim()), 0.2)
+            * factor(!disturbance.at.request.verb.writes(), 0.4)
+            / f64::from(*offers).sqrt()
+    }
+}
+
+impl Strategy for Combinations<'_> {
+    fn next(&mut self) -> Option<Plan> {
+        let Reverse((time, ticket)) = self.due.pop()?;
+        self.now = f64::from_bits(time);
+        self.waiting.remove(&ticket)
+    }
+
+    fn learn(&mut self, plan: &Plan, outcome: &Outcome) {
+        let Some(last) = plan.0.last().filter(|_| outcome.history.has_struck(plan.0.len() - 1)) else {
+            return;
+        };
+        let reached = outcome.course.circumstances.iter();
+        let novelty = reached.filter(|circumstances| self.states.insert(circumstances.state)).count();
+        let promise = if novelty > 0 { 4.0 } else { 1.0 };
+        if let Some(longer) = spanning(self.scenario, plan, outcome).filter(|_| plan.0.len() > 1) {
+            let time = self.draw(ODDS_OF_A_SPAN * promise);
+            self.enter(time, longer);
+        }
+        if plan.0.len() >= self.depth {
+            return;
+        }
+        let promise = promise
+            * if plan.0.len() > 1 { 0.1 } else { 1.0 }
+            * if self.scenario.tests(last.victim()) { 1.0 } else { 0.3 };
+        let candidates =
+            Candidates { scenario: self.scenario, baseline: self.baseline, course: &outcome.course };
+        let (mut known, mut drawn) = (HashSet::new(), Vec::new());
+        for candidate in candidates.after(Some(last)) {
+            if candidate.worth != Worth::Pruned && known.insert(candidate.disturbance.clone()) {
+                let odds = promise * self.odds(last, &candidate);
+                drawn.push((self.draw(odds), Plan([&plan.0[..], &[candidate.disturbance]].concat())));
+            }
+        }
+        drawn.sort_by(|(left, _), (right, _)| left.total_cmp(right));
+        for (rank, (time, longer)) in drawn.into_iter().enumerate() {
+            match rank < KEPT_PER_RUN {
+                true => self.enter(time, longer),
+                false => *self.passed_over.entry(longer.name()).or_default() += 1,
+            }
+        }
+    }
+}
