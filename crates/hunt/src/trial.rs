@@ -37,8 +37,11 @@ impl Bench {
     }
 
     pub async fn run_calmly(&self, times: usize) -> Result<Vec<Outcome>> {
-        let job = Job { scenario: self.scenario.clone(), manner: Manner::Calm { lingers: false } };
-        try_join_all((0..times).map(|_| self.runner.run(job.clone()))).await
+        let job = |ordinal| Job {
+            scenario: self.scenario.clone(),
+            manner: Manner::Calm { lingers: false, ordinal },
+        };
+        try_join_all((0..times).map(|ordinal| self.runner.run(job(ordinal % CALM_RUNS)))).await
     }
 
     /// Makes the calm runs. If any of them breaks a rule, there is no baseline, and they are all given back.
@@ -175,7 +178,7 @@ impl Trials<'_> {
                     &self.baseline.catalog,
                 )?),
             };
-            let manner = Manner::Calm { lingers: reference == Reference::Lingering };
+            let manner = Manner::Calm { lingers: reference == Reference::Lingering, ordinal: 0 };
             let outcome = self.bench.runner.run(Job { scenario, manner }).await.ok()?;
             if reference == Reference::Lingering {
                 self.advice.borrow_mut().extend(Advice::of(&outcome.history, &self.bench.scenario));

@@ -1,7 +1,9 @@
 //! `lost-update`: a write with no precondition undoes a change that its author had not heard of.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use shakedown_cluster::Change;
 use shakedown_gateway::{Call, Credential, Traffic};
 use shakedown_objects::route::{RequestId, Verb};
@@ -11,9 +13,27 @@ use super::{LOST_UPDATE, Violation};
 use crate::history::{Entry, History};
 use crate::precondition::Precondition;
 use crate::scenario::Scenario;
-use crate::state::{self, Edit, Ignored};
-use crate::story::shortened;
+use crate::state::{self, Edit, Fields, Ignored};
 use crate::world;
+
+const PRESENT: &str = "present";
+
+/// An object's fields, with what is in lists keyed by its value, since a position says nothing of who put it there.
+fn facts(object: &Option<Value>) -> Fields {
+    static POSITION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\[[0-9]+\]").expect("the pattern is valid"));
+    let fields = object.iter().flat_map(state::masked_fields);
+    let keyed = fields.map(|(field, value)| match POSITION.replace_all(&field, "[]") {
+        unplaced if unplaced != field => (format!("{unplaced} {value}"), PRESENT.to_owned()),
+        _ => (field, value),
+    });
+    // Whether a generation is the current one changes without anybody writing it.
+    keyed.filter(|(field, _)| !field.contains("observedGeneration")).collect()
+}
+
+fn in_words(edit: &Edit) -> String {
+    if edit.to.as_deref() == Some(PRESENT) { format!("adds {}", edit.field) } else { edit.to_string() }
+}
 
 /// A controller's edit of an object, by its stable label.
 type Deed = (Str, String, Edit);
@@ -41,12 +61,12 @@ impl Overwrite {
 
     pub fn violation(&self) -> Violation {
         let Overwrite { deed: (actor, object, edit), lost, victim, revision } = self;
-        let lost = Edit { field: edit.field.clone(), to: lost.as_deref().map(shortened) };
+        let [lost, undoing] = [&Edit { field: edit.field.clone(), to: lost.clone() }, edit].map(in_words);
         let whose = if victim == actor { "its own".to_owned() } else { format!("{victim}'s") };
         Violation {
             culprit: Some(*revision),
             may_heal: false,
-            details: vec![format!("{victim} {lost}"), format!("{actor}, with no precondition, {edit}")],
+            details: vec![format!("{victim} {lost}"), format!("{actor}, with no precondition, {undoing}")],
             ..Violation::suspected(
                 LOST_UPDATE,
                 format!("{actor} undoes {whose} change of {object}, having read an older version"),
@@ -87,15 +107,16 @@ impl Writes {
         ignored: &Ignored,
         victim_of: impl Fn(&Edit) -> Option<Str>,
     ) {
-        let Some((before, after)) = change.before.as_ref().zip(change.after.as_ref()) else { return };
-        let (old, kind) = (state::masked_fields(before), world::kind_of(after));
-        for edit in state::edits(before, after) {
-            // Whether a generation is the current one changes without anybody writing it.
-            if edit.field.ends_with("observedGeneration") || ignored.covers(&kind, &edit.field) {
+        let (Some(_), Some(after)) = (&change.before, &change.after) else { return };
+        let (old, new, kind) = (facts(&change.before), facts(&change.after), world::kind_of(after));
+        let label = world::stable_label(after);
+        for field in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+            if old.get(field) == new.get(field) || ignored.covers(&kind, field) {
                 continue;
             }
-            let (lost, victim) = (old.get(&edit.field).cloned(), victim_of(&edit));
-            let deed = (actor.clone(), world::stable_label(after), edit);
+            let edit = Edit { field: field.clone(), to: new.get(field).cloned() };
+            let (lost, victim) = (old.get(field).cloned(), victim_of(&edit));
+            let deed = (actor.clone(), label.clone(), edit);
             self.deeds.entry(deed.clone()).or_default().push(lost.clone());
             self.blind.extend(victim.map(|victim| Overwrite {
                 deed,
@@ -132,7 +153,7 @@ struct Basis {
 impl Basis {
     /// Whose unseen change of the field an edit removes or reverts. `earlier` holds the object's changes so far.
     fn undone_by(self, edit: &Edit, actor: &str, earlier: &[&Change], history: &History) -> Option<Str> {
-        let value = |object: &Option<Value>| state::masked_fields(object.as_ref()?).remove(&edit.field);
+        let value = |object: &Option<Value>| facts(object).remove(&edit.field);
         let unread = &earlier[earlier.partition_point(|change| change.revision <= self.read)..];
         let last = unread.iter().rfind(|change| value(&change.before) != value(&change.after))?;
         let victim = history.author(last)?;

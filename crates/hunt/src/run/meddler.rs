@@ -23,13 +23,24 @@ impl Meddler {
         tokio::spawn(async move { client.merge(&path, &patch).await });
     }
 
-    /// Gives an object a new version and no new content, as a second manager of its fields does.
-    pub async fn touch(&self, Route { group, version, resource, namespace, name, .. }: &Route) {
+    /// Makes a write to this route find a newer version than it was built on.
+    pub async fn get_in_before(&self, Route { group, version, resource, namespace, name, .. }: &Route) {
         let root = if group.is_empty() { "api".to_owned() } else { format!("apis/{group}") };
         let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
         let name = percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
-        let path = format!("/{root}/{version}{scope}/{resource}/{name}");
-        let Ok(current) = self.0.get(&path).await else { return };
+        self.touch(&format!("/{root}/{version}{scope}/{resource}/{name}")).await;
+    }
+
+    /// Moves all later versions on, so that a field which holds one is seen to vary among calm runs.
+    pub async fn skip_versions(&self, count: usize) {
+        for _ in 0..count {
+            self.touch("/api/v1/namespaces/kube-node-lease").await;
+        }
+    }
+
+    /// Gives an object a new version and no new content, as a second manager of its fields does.
+    async fn touch(&self, path: &str) {
+        let Ok(current) = self.0.get(path).await else { return };
         let mut managers = current.at("metadata.managedFields").clone();
         managers.push(object! {
             "manager" => format!("{MEDDLER}-{}", current.resource_version()),
@@ -38,7 +49,7 @@ impl Meddler {
             "fieldsType" => "FieldsV1",
             "fieldsV1" => object! { "f:metadata" => object! { "f:annotations" => object! {} } },
         });
-        let _ = self.0.merge(&path, &object! { "metadata" => object! { "managedFields" => managers } }).await;
+        let _ = self.0.merge(path, &object! { "metadata" => object! { "managedFields" => managers } }).await;
     }
 
     /// Sets an annotation and removes it, as a person does to make a controller look again.

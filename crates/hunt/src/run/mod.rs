@@ -51,7 +51,7 @@ pub(crate) struct Job {
 #[derive(Clone)]
 pub(crate) enum Manner {
     /// Each step starts once the cluster has settled. One that lingers stays for a whole patience at the end.
-    Calm { lingers: bool },
+    Calm { lingers: bool, ordinal: usize },
     /// One that is not patient gives up on its goal after a short silence.
     Disturbed { trouble: Trouble, baseline: Arc<Baseline>, patient: bool },
 }
@@ -172,6 +172,10 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
     let sandbox = Sandbox::new(scenario)?;
     let user = User::new(&cluster, cluster.actor(USER), &sandbox);
     scenario.pods.iter().for_each(|rule| cluster.pods().add(rule.clone()));
+    let meddler = Meddler(cluster.actor(MEDDLER));
+    if let Manner::Calm { ordinal, .. } = manner {
+        meddler.skip_versions(*ordinal).await;
+    }
     let_built_ins_rest(&cluster).await;
     let set_up = user.set_up(&scenario.setup).await?;
     let_built_ins_rest(&cluster).await;
@@ -195,7 +199,7 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
         observer: Observer::new(scenario, &cluster, journal.clone(), objects, &set_up, manner.baseline()),
         cluster: &cluster,
         delays,
-        meddler: Meddler(cluster.actor(MEDDLER)),
+        meddler,
         judged_at: None,
         controllers: Controllers::start(scenario, &cluster, &sandbox)?,
         obstructions: Obstructions::new(plan),

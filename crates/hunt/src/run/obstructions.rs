@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
             Fault::Conflict => {
                 let (meddler, route) = (self.meddler.clone(), call.route.clone());
                 tokio::spawn(async move {
-                    meddler.touch(&route.expect("a trigger names a resource")).await;
+                    meddler.get_in_before(&route.expect("a trigger names a resource")).await;
                     hold.end(Verdict::Pass);
                 });
                 return;

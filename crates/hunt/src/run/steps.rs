@@ -160,7 +160,7 @@ impl<'a> Run<'a> {
         if self.baseline().is_none() {
             self.observer.check_kinds(&[])?;
         }
-        if let Manner::Calm { lingers: true } = self.manner {
+        if let Manner::Calm { lingers: true, .. } = self.manner {
             self.until(Run::settled, |_| false, self.scenario.patience).await?;
         }
         self.until(Run::settled, |run| run.fault_at_the_end().is_none(), self.patience()).await?;

@@ -78,9 +78,13 @@ impl Candidates<'_> {
         let is_tested = self.scenario.tests(&request.actor);
         let mut faults = Vec::new();
         if is_tested {
+            // Which errors a client tells apart is in its code for that sort of request, so once is enough.
+            let is_first =
+                self.course.sightings[..position].iter().all(|earlier| earlier.request != *request);
+            faults.push((Fault::Error(500), Worth::Major));
             faults.extend(
-                [(500, Worth::Major), (429, Worth::Minor), (504, Worth::Minor)]
-                    .map(|(code, worth)| (Fault::Error(code), worth)),
+                [429, 504]
+                    .map(|code| (Fault::Error(code), if is_first { Worth::Minor } else { Worth::Pruned })),
             );
         }
         if !request.verb.writes() {

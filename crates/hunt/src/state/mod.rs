@@ -6,5 +6,5 @@ mod snapshot;
 
 pub(crate) use expectation::{Difference, Expectation};
 pub use fields::Edit;
-pub(crate) use fields::{edits, masked_fields, stable_name};
+pub(crate) use fields::{Fields, edits, masked_fields, stable_name};
 pub(crate) use snapshot::{Ignored, Snapshot};

@@ -1,5 +1,6 @@
 //! The command as users meet it. This program is also the controller under test: see `planted`.
 
+mod bugs;
 mod envtest;
 mod hunts;
 mod lifecycle;
@@ -15,11 +16,14 @@ fn main() {
         planted::run(&name);
     }
     let tests = [envtest::ALL, hunts::ALL, lifecycle::ALL, mistakes::ALL, stress::ALL].concat();
-    let trials = tests.into_iter().map(|(name, test)| {
-        Trial::test(name, move || {
-            test();
-            Ok(())
-        })
-    });
+    let trials = tests.into_iter().map(|(name, test)| trial(name, test));
+    let trials = trials.chain(planted::bugs::ALL.iter().map(|bug| trial(bug.name, || bugs::check(bug))));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
+}
+
+fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        test();
+        Ok(())
+    })
 }

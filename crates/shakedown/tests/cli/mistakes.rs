@@ -24,6 +24,7 @@ tests! {
             ("steps:\n  - {apply: widget.yaml, delete: Widget/a}", "6: a step has exactly one of"),
             ("steps:\n  - patch: Widget/a", "6: `patch` names an object, and `merge`"),
             ("steps:\n  - delete: a", "6: `a` is not Kind/name"),
+            ("steps: []\ndisturbances: {lost-repyl: false}", "6: unknown key `lost-repyl`; did you mean `lost-reply`?"),
             ("steps: 3", "5: steps: found integer `3`, expected a list"),
             ("steps: []\nsteps: []", "6: the key `steps` is given twice"),
             ("steps: []\ntimeout: 10", "6: `10` is not a duration"),

@@ -65,10 +65,14 @@ impl Project {
         project
     }
 
-    /// A scenario with these planted controllers. `rest` starts at line 5 if there is one of them.
+    /// A scenario with these planted controllers, `name*2` for two replicas. `rest` starts at line 5 if there is one of them.
     pub fn with(controllers: &[&str], rest: &str) -> Self {
-        let entry =
-            |name| format!("  - {{name: {name}, command: ['${{SELF}}'], env: {{PLANTED: {name}}}}}\n");
+        let entry = |name: &&str| {
+            let (name, replicas) = name.split_once('*').unwrap_or((name, "1"));
+            format!(
+                "  - {{name: {name}, replicas: {replicas}, command: ['${{SELF}}'], env: {{PLANTED: {name}}}}}\n"
+            )
+        };
         let controllers: String = controllers.iter().map(entry).collect();
         Project::new(&format!("version: 1\nsetup: [widgets.yaml]\ncontrollers:\n{controllers}{rest}"))
     }

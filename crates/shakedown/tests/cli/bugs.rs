@@ -1,0 +1,40 @@
+//! Each planted bug is found, by its own disturbance and check, and its corrected twin is clean.
+
+use shakedown_objects::{Value, object};
+
+use crate::planted::bugs::{Bug, only};
+use crate::support::Project;
+
+pub fn project(bug: &Bug, disturbances: impl Fn(&str) -> bool) -> Project {
+    Project::with(bug.controllers, &format!("patience: 400ms\n{}\n{}", only(disturbances), bug.scenario))
+}
+
+/// The hunt's first finding is the bug, and it replays. Gives that finding.
+#[track_caller]
+pub fn assert_found(project: &Project, bug: &Bug, flags: &str) -> Value {
+    let hunt = project
+        .shakedown(&format!("hunt scenario.yaml --first --budget 10m --format json {flags}"))
+        .expect(1);
+    let finding = hunt.json()["findings"][0].clone();
+    assert_eq!(finding["check"], bug.check, "{}", hunt.stderr);
+    assert!(hunt.stderr.contains(bug.told), "{}", hunt.stderr);
+    let replay =
+        project.shakedown(&format!("replay {} --times 4 --format json", finding["file"].text())).expect(1);
+    assert_eq!(replay.json(), object! { "runs" => 4, "fired" => 4, "reproduced" => 4 }, "{}", hunt.stderr);
+    finding
+}
+
+pub fn check(bug: &Bug) {
+    let finding = assert_found(&project(bug, |name| bug.needs.contains(&name)), bug, "--depth 1");
+    assert_eq!(finding["disturbances"][0].text().replace(' ', "-"), bug.needs[0]);
+
+    let with_the_others = project(bug, |name| name != bug.needs[0] && !bug.overlaps.contains(&name));
+    with_the_others.shakedown("hunt scenario.yaml --depth 1 --budget 10m").expect(0);
+
+    let twin = project(bug, |_| true)
+        .shakedown("FIXED hunt scenario.yaml --depth 1 --budget 10m --format json")
+        .expect(0);
+    let coverage = &twin.json()["scenarios"][0]["coverage"][bug.needs[0].replace('-', " ").as_str()];
+    assert!(coverage["tried"].int() + coverage["pruned"].int() > 0, "{}", twin.stderr);
+    assert_eq!(twin.json()["inconclusive"].int(), 0, "{}", twin.stderr);
+}

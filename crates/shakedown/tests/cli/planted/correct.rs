@@ -1,0 +1,126 @@
+//! Controllers with no bug. Each comment says what might be taken for one.
+
+use std::sync::atomic::Ordering;
+use std::thread::sleep;
+use std::time::Duration;
+
+use shakedown_objects::{Value, object};
+use shakedown_parity::Request;
+
+use super::kit::{Event, Kit, LATEST, MAPS, WIDGETS};
+
+const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
+
+pub fn report_ready(kit: &mut Kit, widget: &Value) -> Option<()> {
+    if widget.at("status.ready").is_null() {
+        kit.report(widget, object! { "ready" => true }, true)
+    } else {
+        Some(())
+    }
+}
+
+/// What it leaves depends on which sizes it got to see.
+pub fn remember_sizes(kit: &mut Kit, widget: &Value) -> Option<()> {
+    kit.make(&format!("size-{}", widget.at("spec.size")))
+}
+
+/// It is slow to retry.
+pub fn sulk_after_conflicts(kit: &mut Kit, widget: &Value) -> Option<()> {
+    kit.report(widget, object! { "size" => widget.at("spec.size") }, true).or_else(|| {
+        sleep(Duration::from_millis(700));
+        None
+    })
+}
+
+/// Its last writes come on a slow timer, or at once after a restart.
+pub fn finish_late(kit: &mut Kit, widget: &Value) -> Option<()> {
+    if widget.at("status.done").is_null() {
+        kit.make("early")?;
+        if !kit.is_new {
+            sleep(Duration::from_millis(900));
+        }
+        kit.report(widget, object! { "done" => true }, true)?;
+    }
+    kit.delete(MAPS, "early")
+}
+
+/// It makes its map again when it hears of its deletion, and has no resync.
+pub fn keep_a_map(kit: &mut Kit) -> Option<()> {
+    if kit.get(MAPS, "kept")?.is_null() { kit.make("kept") } else { Some(()) }
+}
+
+/// It removes a field with no precondition, whatever others have set it to. A calm run shows that only once.
+pub fn undo_drift(kit: &mut Kit, widget: &Value) -> Option<()> {
+    let mut patch = object! {};
+    patch["spec"]["colour"] = Value::Null;
+    if widget.at("spec.colour").is_null() { Some(()) } else { kit.patch(widget, "", patch, false) }
+}
+
+/// All that earns advice but polling.
+pub fn keep_bad_habits(kit: &mut Kit, widget: &Value) -> Option<()> {
+    if widget.at("status.ready").is_null() {
+        kit.make("scratch")?;
+        kit.delete(MAPS, "scratch")?;
+    }
+    kit.report(widget, object! { "ready" => true }, false)
+}
+
+/// It is never silent while it waits for a widget.
+pub fn poll(kit: &mut Kit) {
+    while kit.get(WIDGETS, "a").is_none_or(|widget| widget.is_null()) {
+        sleep(Duration::from_millis(20));
+    }
+}
+
+/// It works only while it is the leader, and a Lease that is held takes for ever to expire.
+pub fn become_the_leader(kit: &mut Kit) {
+    let mut take = || {
+        let mut lease = kit.get(LEASES, "leader")?;
+        lease.at("spec.holderIdentity").is_empty().then_some(())?;
+        let request = if lease.is_null() {
+            Request::new("POST", LEASES)
+        } else {
+            Request::new("PUT", format!("{LEASES}/leader"))
+        };
+        lease["metadata"].set("name", "leader");
+        lease["spec"].set("holderIdentity", std::process::id().to_string());
+        kit.send(&request.with_body("application/json", lease), 200)
+    };
+    while take().is_none() {
+        sleep(Duration::from_millis(50));
+    }
+}
+
+/// Counts up to the widget's size under a lock, and panics if the server breaks a promise, across restarts too.
+/// With `TOO_STRICT` it also demands what is not promised: that a cache filled at the start is up to date.
+pub fn count_and_audit(kit: &mut Kit, widget: &Value) -> Option<()> {
+    let notebook = std::env::temp_dir().join("version");
+    let noted: u64 = std::fs::read_to_string(&notebook).map_or(0, |text| text.parse().unwrap_or(0));
+    LATEST.fetch_max(noted, Ordering::SeqCst);
+    kit.list(MAPS)?;
+    if kit.is_new && noted > 0 && std::env::var("TOO_STRICT").is_ok() {
+        assert!(!kit.cached(WIDGETS).is_empty(), "the cache went back");
+    }
+    std::fs::write(&notebook, LATEST.load(Ordering::SeqCst).to_string()).unwrap();
+
+    let count = widget.at("status.count").int();
+    if count >= widget.at("spec.size").int() {
+        return Some(());
+    }
+    kit.make(&format!("count-{count}"))?;
+    let reported =
+        kit.report(widget, object! { "count" => count + 1, "on" => widget.resource_version() }, true);
+    if kit.last_code == 409 {
+        let now = kit.get(WIDGETS, widget.name())?;
+        assert_ne!(now.resource_version(), widget.resource_version(), "a conflict had no change behind it");
+    }
+    reported
+}
+
+/// A new count was built on the version just before it.
+pub fn audit_event(Event { before, after, is_inferred }: &Event) -> bool {
+    if !is_inferred && after.at("status.count").int() > before.at("status.count").int() {
+        assert_eq!(after.at("status.on"), before.resource_version(), "a precondition was passed over");
+    }
+    true
+}

@@ -1,0 +1,75 @@
+//! Small controllers of widgets. The `flawed` ones have a planted bug, which `FIXED=1` cures. The `correct` ones
+//! are so in ways that a careless hunter would take for bugs.
+
+pub mod bugs;
+mod correct;
+mod flawed;
+mod kit;
+
+use std::time::Duration;
+
+use kit::{Event, Kit, MAPS, PODS, WIDGETS};
+use shakedown_objects::Value;
+
+pub const VARIABLE: &str = "PLANTED";
+
+pub fn run(name: &str) -> ! {
+    let mut kit = Kit::new();
+    match name {
+        "leader" | "usurper" => correct::become_the_leader(&mut kit),
+        "quitter" => flawed::tidy_up_on_termination(kit.fixed),
+        "poller" => correct::poll(&mut kit),
+        _ => {}
+    }
+    kit.inform(WIDGETS);
+    match name {
+        "twins" | "sweeper" | "mender" | "auditor" => kit.inform(MAPS),
+        "keeper" => kit.inform(PODS),
+        _ => {}
+    }
+    let matters = |kit: &Kit, event: &Event| match name {
+        "sweeper" => flawed::unless_inferred(kit, event),
+        "hasty" => event.before.at("metadata.generation") != event.after.at("metadata.generation"),
+        "twins" => event.after.kind() == "Widget",
+        "mender" => event.after.name() != "kube-root-ca.crt",
+        "auditor" => correct::audit_event(event),
+        _ => true,
+    };
+    kit.work(matters, |kit| match name {
+        "sweeper" => flawed::mirror_widgets(kit),
+        "tidy" => flawed::delete_orphans(kit),
+        _ => kit.list(WIDGETS)?.iter().try_for_each(|widget| reconcile(name, kit, widget)),
+    })
+}
+
+fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
+    match name {
+        "pair" => flawed::make_a_pair(kit, widget),
+        "nervous" => flawed::make_a_pair_backwards_after_failures(kit, widget),
+        "requests" => flawed::serve_requests(kit, widget),
+        "hare" => flawed::sign(kit, widget, name, Duration::ZERO),
+        "tortoise" => flawed::sign(kit, widget, name, Duration::from_millis(400)),
+        "twins" => flawed::trust_the_cache(kit),
+        "quitter" => flawed::make_once(kit, widget),
+        "careless" => flawed::swallow_errors(kit, widget),
+        "hasty" => flawed::swallow_conflicts(kit, widget),
+        "forgetful" => flawed::drop_the_retry(kit, widget),
+        "insistent" => flawed::retry_a_create(kit),
+        "usurper" => flawed::check_then_create(kit),
+        "phases" => flawed::step_through_phases(kit, widget),
+        "keeper" => flawed::start_a_pod(kit, widget),
+        "fragile" => flawed::choke_on_leftovers(kit, widget),
+        "jumpy" => flawed::panic_and_recover(kit, widget),
+        "stamper" => flawed::stamp_for_ever(kit, widget),
+        "sizes" => correct::remember_sizes(kit, widget),
+        "leader" | "poller" => correct::report_ready(kit, widget),
+        "sulker" => correct::sulk_after_conflicts(kit, widget),
+        "dawdler" => correct::finish_late(kit, widget),
+        "mender" => correct::keep_a_map(kit),
+        "enforcer" => correct::undo_drift(kit, widget),
+        "sloven" => correct::keep_bad_habits(kit, widget),
+        "auditor" => correct::count_and_audit(kit, widget),
+        "idle" => Some(()),
+        _ => panic!("no controller is called {name}"),
+    }
+}
