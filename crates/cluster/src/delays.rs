@@ -37,6 +37,9 @@ impl Delays {
     /// How `shakedown stress` tells its seed to the clusters that its command starts.
     pub const VARIABLE: &str = "SHAKEDOWN_STRESS_SEED";
 
+    /// The longest that anything is kept back.
+    pub const LONGEST: Duration = Duration::from_millis(*LAG_MILLISECONDS.end());
+
     pub fn new(seed: u64) -> Self {
         Delays { seed, draws: Mutex::default(), deliveries: Mutex::default() }
     }

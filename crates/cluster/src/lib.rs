@@ -89,6 +89,7 @@ impl Cluster {
         options.server.webhooks = Some(webhooks.clone());
         let server = ApiServer::start(options.server).await;
         let gateway = Gateway::start(listener, server.clone(), options.client_authorities.as_deref())?;
+        gateway.inspect_with(&server.issue_token(User::administrator("gateway")));
         let mut cluster =
             Cluster { server, gateway, pods: pods.clone(), webhooks, workloads: Workloads::default() };
         cluster.workloads = Workloads::start(&options.without, pods, |name| cluster.actor(name))

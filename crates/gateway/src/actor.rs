@@ -16,11 +16,13 @@ pub struct Credential(usize);
 #[derive(Default)]
 pub(crate) struct Actors(RwLock<HashMap<HeaderValue, (Str, Credential, HeaderValue)>>);
 
+pub(crate) fn bearer(token: &str) -> HeaderValue {
+    HeaderValue::try_from(format!("Bearer {token}")).expect("a token is plain text")
+}
+
 impl Actors {
     /// Gives the new actor's token.
     pub fn add(&self, name: &str, upstream_token: &str) -> (String, Credential) {
-        let bearer =
-            |token: &str| HeaderValue::try_from(format!("Bearer {token}")).expect("a token is plain text");
         let token = Alphanumeric.sample_string(&mut rand::rng(), 32);
         let mut actors = self.0.write();
         let credential = Credential(actors.len());

@@ -90,6 +90,11 @@ impl Gateway {
         }
     }
 
+    /// Lets rules look at objects with this token, since an actor may write what it cannot read.
+    pub fn inspect_with(&self, upstream_token: &str) {
+        self.relay.upstream.inspector.get_or_init(|| actor::bearer(upstream_token));
+    }
+
     /// Shows `tracer` all later traffic, in order. It must be quick.
     pub fn trace(&self, tracer: impl Fn(Traffic) + Send + Sync + 'static) {
         *self.relay.tracer.write() = Some(Arc::new(tracer));

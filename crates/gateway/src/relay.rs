@@ -1,12 +1,12 @@
 //! Takes a request to the server and its answer back.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use futures::future::{BoxFuture, poll_fn};
-use http::header::ACCEPT;
+use http::header::{ACCEPT, AUTHORIZATION};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full};
@@ -24,7 +24,11 @@ use crate::{Body, Call, Rule, Tracker, Verdict, failure, watch};
 pub struct ConnectionCut;
 
 /// The server behind the gateway.
-pub struct Upstream(Box<dyn Fn(Request<Bytes>) -> BoxFuture<'static, Response<Body>> + Send + Sync>);
+pub struct Upstream {
+    service: Box<dyn Fn(Request<Bytes>) -> BoxFuture<'static, Response<Body>> + Send + Sync>,
+    /// The credential with which objects are looked at, in place of the caller's.
+    pub(crate) inspector: OnceLock<HeaderValue>,
+}
 
 impl Upstream {
     pub(crate) fn new<S>(service: S) -> Self
@@ -36,18 +40,19 @@ impl Upstream {
             + 'static,
         S::Future: Send,
     {
-        Upstream(Box::new(move |request| {
+        let service = Box::new(move |request| -> BoxFuture<'static, _> {
             let mut service = service.clone();
             Box::pin(async move {
                 let Ok(()) = poll_fn(|context| service.poll_ready(context)).await;
                 let Ok(response) = service.call(request).await;
                 response
             })
-        }))
+        });
+        Upstream { service, inspector: OnceLock::new() }
     }
 
     pub(crate) fn send(&self, request: Request<Bytes>) -> BoxFuture<'static, Response<Body>> {
-        (self.0)(request)
+        (self.service)(request)
     }
 
     /// The object at a call's path, if there is one. This is not traced.
@@ -64,6 +69,9 @@ impl Upstream {
         let mut request = call.request.clone().map(|_| Bytes::new());
         *request.method_mut() = Method::GET;
         *request.uri_mut() = path.parse().ok()?;
+        if let Some(inspector) = self.inspector.get() {
+            request.headers_mut().insert(AUTHORIZATION, inspector.clone());
+        }
         self.object(request).await
     }
 

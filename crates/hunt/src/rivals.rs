@@ -15,7 +15,7 @@ use crate::trial::Bench;
 pub enum Rival {
     /// The calm run, again and again.
     Repetition,
-    /// Requests, events and steps come up to 40 ms late, at random from this seed.
+    /// The delays and lags of `shakedown stress`, and steps that start within 50 ms of each other.
     RandomDelays(u64),
 }
 

@@ -83,7 +83,7 @@ pub(crate) fn tell(
                     (false, _) => line,
                 })
             }
-            Entry::Traffic(Traffic::Response { request, code: code @ (409 | 422), .. }) => {
+            Entry::Traffic(Traffic::Response { request, code: code @ (403 | 409 | 422), .. }) => {
                 history.call(*request).and_then(|call| {
                     let route = call.route.as_ref()?;
                     let text =

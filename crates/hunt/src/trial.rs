@@ -33,6 +33,7 @@ pub(crate) struct Bench {
 impl Bench {
     pub async fn prepare(scenario: &Scenario, jobs: Option<NonZero<usize>>) -> Result<Bench> {
         run::build(scenario).await?;
+        let jobs = if scenario.has_fixed_ports() { NonZero::new(1) } else { jobs };
         Ok(Bench { scenario: Arc::new(scenario.clone()), runner: Runner::new(jobs) })
     }
 

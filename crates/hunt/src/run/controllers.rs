@@ -9,6 +9,7 @@ use shakedown_cluster::Cluster;
 use shakedown_gateway::{Credential, Traffic};
 use shakedown_process::Process;
 
+use super::readiness::{Endpoint, Probe};
 use super::sandbox::{SHOWN_LINES, Sandbox};
 use crate::checks::{Violation, panic};
 use crate::error::{Error, Place, Result};
@@ -26,17 +27,27 @@ struct Replica<'a> {
     kubeconfig: PathBuf,
     /// `None` while it is down.
     process: Option<Process>,
-    /// When it was started and how long the history was then, until it makes its first request.
-    silent_since: Option<(Instant, usize)>,
+    starting: Option<Start>,
     /// It has been asked to end.
     is_stopping: bool,
+    is_frozen: bool,
+    /// One for each Service that it serves.
+    ports: Vec<u16>,
     exits: usize,
     /// What it has printed from the line that announced a panic.
     panic: Vec<String>,
 }
 
+/// Lasts until the process has made a request and is ready.
+struct Start {
+    at: Instant,
+    history_length: usize,
+    probe: Probe,
+}
+
 pub(super) struct Controllers<'a> {
     scenario: &'a Scenario,
+    cluster: &'a Cluster,
     sandbox: &'a Sandbox<'a>,
     replicas: Vec<Replica<'a>>,
 }
@@ -88,11 +99,19 @@ impl Replica<'_> {
 }
 
 impl<'a> Controllers<'a> {
-    pub fn start(scenario: &'a Scenario, cluster: &Cluster, sandbox: &'a Sandbox<'a>) -> Result<Self> {
-        let mut controllers = Controllers { scenario, sandbox, replicas: Vec::new() };
+    pub fn start(scenario: &'a Scenario, cluster: &'a Cluster, sandbox: &'a Sandbox<'a>) -> Result<Self> {
+        let mut controllers = Controllers { scenario, cluster, sandbox, replicas: Vec::new() };
         for controller in &scenario.controllers {
             for number in 0..controller.replicas {
-                let client = cluster.actor(&controller.name);
+                let client = match &controller.service_account {
+                    Some((namespace, name)) => cluster.service_account(&controller.name, namespace, name),
+                    None => cluster.actor(&controller.name),
+                };
+                let port = |text: &str| {
+                    let port = sandbox.expand(text, &controller.program, number)?;
+                    port.parse()
+                        .map_err(|_| controller.program.place.mistake(format_args!("`{port}` is not a port")))
+                };
                 let credential = Some(client.credential());
                 controllers.replicas.push(Replica {
                     controller,
@@ -100,8 +119,14 @@ impl<'a> Controllers<'a> {
                     credential,
                     kubeconfig: sandbox.kubeconfig(&client)?,
                     process: None,
-                    silent_since: None,
+                    starting: None,
                     is_stopping: false,
+                    is_frozen: false,
+                    ports: controller
+                        .serves
+                        .iter()
+                        .map(|served| port(&served.port))
+                        .collect::<Result<_>>()?,
                     exits: 0,
                     panic: Vec::new(),
                 });
@@ -115,39 +140,66 @@ impl<'a> Controllers<'a> {
         self.replicas.iter_mut().find(|replica| replica.credential == credential)
     }
 
-    fn process(&mut self, credential: Option<Credential>) -> Option<&Process> {
-        self.replica(credential)?.process.as_ref()
-    }
-
     pub fn restart(&mut self, credential: Option<Credential>, history_length: usize) -> Result<()> {
         let sandbox = self.sandbox;
         let Some(replica) = self.replica(credential) else { return Ok(()) };
-        replica.process =
-            Some(sandbox.start(&replica.controller.program, &replica.kubeconfig, replica.number)?);
-        (replica.silent_since, replica.is_stopping) = (Some((Instant::now(), history_length)), false);
+        let Controller { program, ready, .. } = replica.controller;
+        let endpoint = |url: &String| {
+            let url = sandbox.expand(url, program, replica.number)?;
+            let cause = || format!("`ready` must be http://127.0.0.1:PORT/PATH, and `{url}` is not");
+            Endpoint::parse(&url).ok_or_else(|| program.place.mistake(cause()))
+        };
+        let probe = Probe::start(ready.as_ref().map(endpoint).transpose()?, replica.ports.clone());
+        replica.process = Some(sandbox.start(program, &replica.kubeconfig, replica.number)?);
+        replica.starting = Some(Start { at: Instant::now(), history_length, probe });
+        (replica.is_stopping, replica.is_frozen) = (false, false);
+        self.route_services();
         Ok(())
     }
 
-    pub fn kill(&mut self, credential: Option<Credential>) {
+    /// Changes a replica, and sends webhook calls to whichever can take them then.
+    fn change(&mut self, credential: Option<Credential>, change: impl FnOnce(&mut Replica)) {
         if let Some(replica) = self.replica(credential) {
-            replica.read_output();
-            (replica.process, replica.silent_since) = (None, None);
+            change(replica);
+            self.route_services();
         }
+    }
+
+    fn route_services(&self) {
+        let mut replicas: Vec<&Replica> = self.replicas.iter().collect();
+        // The last route wins.
+        replicas.sort_by_key(|replica| {
+            (
+                replica.process.is_some() && !replica.is_frozen && !replica.is_stopping,
+                replica.starting.is_none(),
+            )
+        });
+        for Replica { controller, ports, .. } in replicas {
+            for (served, port) in controller.serves.iter().zip(ports) {
+                self.cluster.route_service(&served.service.0, &served.service.1, None, *port);
+            }
+        }
+    }
+
+    pub fn kill(&mut self, credential: Option<Credential>) {
+        self.change(credential, |replica| {
+            replica.read_output();
+            (replica.process, replica.starting) = (None, None);
+        });
     }
 
     pub fn terminate(&mut self, credential: Option<Credential>) {
-        if let Some(replica) = self.replica(credential) {
-            replica.is_stopping = true;
+        self.change(credential, |replica| {
+            (replica.is_stopping, replica.starting) = (true, None);
             replica.process.iter().for_each(Process::terminate);
-        }
+        });
     }
 
-    pub fn freeze(&mut self, credential: Option<Credential>) {
-        self.process(credential).into_iter().for_each(Process::freeze);
-    }
-
-    pub fn thaw(&mut self, credential: Option<Credential>) {
-        self.process(credential).into_iter().for_each(Process::thaw);
+    pub fn set_frozen(&mut self, credential: Option<Credential>, is_frozen: bool) {
+        self.change(credential, |replica| {
+            (replica.is_frozen, replica.starting) = (is_frozen, None);
+            replica.process.iter().for_each(if is_frozen { Process::freeze } else { Process::thaw });
+        });
     }
 
     /// Exits that a new disturbance causes are not in a row with those before it.
@@ -165,21 +217,26 @@ impl<'a> Controllers<'a> {
         self.replicas.iter().filter(catches).map(|replica| replica.controller.name.clone()).collect()
     }
 
-    /// Whether each controller that is up has reached the API server. One that takes too long is an error.
-    pub fn have_called(&mut self, history: &History) -> Result<bool> {
+    /// Whether each process has reached the API server and is ready. One that takes too long is an error.
+    pub fn are_up(&mut self, history: &History) -> Result<bool> {
         for replica in &mut self.replicas {
+            let Some(Start { at, history_length, probe }) = &replica.starting else { continue };
             let is_its_call = |entry: &Entry| matches!(entry, Entry::Traffic(Traffic::Request(call)) if call.credential == replica.credential);
-            replica.silent_since =
-                replica.silent_since.filter(|(_, start)| !history.entries[*start..].iter().any(is_its_call));
-            if replica.silent_since.is_some_and(|(started, _)| started.elapsed() >= self.scenario.timeout) {
-                let (name, timeout) = (&replica.controller.name, self.scenario.timeout);
-                let cause = format!(
-                    "the controller `{name}` made no request within {timeout:?} (it must use $KUBECONFIG)"
-                );
-                return Err(replica.controller.program.place.failed(cause, replica.last_lines()));
+            let has_called = history.entries[*history_length..].iter().any(is_its_call);
+            let (Controller { name, program, .. }, timeout) = (replica.controller, self.scenario.timeout);
+            if has_called && probe.has_passed() {
+                replica.starting = None;
+            } else if at.elapsed() >= timeout {
+                let cause = match has_called {
+                    true => format!("did not become ready within {timeout:?} (see its `ready` and `serves`)"),
+                    false => format!("made no request within {timeout:?} (it must use $KUBECONFIG)"),
+                };
+                return Err(program
+                    .place
+                    .failed(format_args!("the controller `{name}` {cause}"), replica.last_lines()));
             }
         }
-        Ok(self.replicas.iter().all(|replica| replica.silent_since.is_none()))
+        Ok(self.replicas.iter().all(|replica| replica.starting.is_none()))
     }
 
     /// A panic that a controller has announced and finished printing, whether or not it lives on.

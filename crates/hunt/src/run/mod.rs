@@ -1,11 +1,11 @@
 //! One run: a fresh cluster, fresh controllers, the steps, and the checks.
 
 mod controllers;
-mod delays;
 mod director;
 mod meddler;
 mod observer;
 mod obstructions;
+mod readiness;
 mod repetition;
 mod sandbox;
 mod steps;
@@ -17,7 +17,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use shakedown_cluster::Cluster;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use shakedown_cluster::{Cluster, Delays};
 use shakedown_gateway::Filter;
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -34,7 +36,6 @@ use crate::scenario::{MEDDLER, Scenario, USER};
 use crate::state::Snapshot;
 use crate::world::Kind;
 use controllers::Controllers;
-use delays::Delays;
 use director::Director;
 use meddler::Meddler;
 use observer::Observer;
@@ -150,7 +151,8 @@ struct Run<'a> {
     cluster: &'a Cluster,
     journal: Arc<Journal>,
     director: Arc<Director>,
-    delays: Option<Arc<Delays>>,
+    /// Says when steps start, in a run with random delays.
+    dice: Option<ChaCha8Rng>,
     meddler: Meddler,
     user: User<'a>,
     controllers: Controllers<'a>,
@@ -181,16 +183,14 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
     let_built_ins_rest(&cluster).await;
 
     let (journal, objects) = Journal::follow(&cluster);
-    let (plan, delays) = match manner {
+    let (plan, seed) = match manner {
         Manner::Calm { .. } => (Plan::default(), None),
         Manner::Disturbed { trouble: Trouble::Planned(plan), .. } => (plan.clone(), None),
-        Manner::Disturbed { trouble: Trouble::Delays(seed), .. } => {
-            (Plan::default(), Some(Arc::new(Delays::new(*seed))))
-        }
+        Manner::Disturbed { trouble: Trouble::Delays(seed), .. } => (Plan::default(), Some(*seed)),
     };
     let director = Arc::new(Director::new(&plan, journal.clone()));
-    match &delays {
-        Some(delays) => cluster.gateway().set_rule(delays.clone()),
+    match seed {
+        Some(seed) => cluster.gateway().set_rule(Arc::new(Delays::new(seed))),
         None => cluster.gateway().set_rule(director.clone()),
     }
     let mut run = Run {
@@ -198,7 +198,7 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
         manner,
         observer: Observer::new(scenario, &cluster, journal.clone(), objects, &set_up, manner.baseline()),
         cluster: &cluster,
-        delays,
+        dice: seed.map(ChaCha8Rng::seed_from_u64),
         meddler,
         judged_at: None,
         controllers: Controllers::start(scenario, &cluster, &sandbox)?,

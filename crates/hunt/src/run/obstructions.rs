@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
                 Obstruction::Held(hold)
             }
             Fault::Pause => {
-                self.controllers.freeze(call.credential);
+                self.controllers.set_frozen(call.credential, true);
                 self.observer.stillness.starting = true;
                 Obstruction::Frozen { hold, leases: self.release_leases(call.credential) }
             }
@@ -166,7 +166,7 @@ impl<'a> Run<'a> {
             }
             Obstruction::Frozen { hold, .. } => {
                 self.journal.write(lifted(Lift::Wakes));
-                self.controllers.thaw(call.credential);
+                self.controllers.set_frozen(call.credential, false);
                 hold.end(Verdict::Pass);
             }
         }

@@ -24,6 +24,9 @@ pub(super) const SHOWN_LINES: usize = 20;
 /// Below the range from which the system hands out ports, so that no connection takes one in the meantime.
 const PORTS: std::ops::Range<u16> = 15_000..32_000;
 
+/// Under `TMPDIR`, where controller-runtime looks by default.
+const CERTIFICATES: &str = "tmp/k8s-webhook-server/serving-certs";
+
 /// What toolchains keep under the real home, and would otherwise fetch or build again.
 const TOOLCHAIN_HOMES: [(&str, &str); 6] = [
     ("CARGO_HOME", ".cargo"),
@@ -45,6 +48,16 @@ impl<'a> Sandbox<'a> {
         let create = || {
             let folder = tempfile::Builder::new().prefix("shakedown-").tempdir()?;
             ["run", "tmp", "home"].iter().try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
+            if let Some(serving) = &scenario.certificate {
+                let certificates = folder.path().join(CERTIFICATES);
+                fs::create_dir_all(&certificates)?;
+                let files = [
+                    ("tls.crt", &serving.certificate),
+                    ("tls.key", &serving.key),
+                    ("ca.crt", &serving.authority),
+                ];
+                files.iter().try_for_each(|(name, pem)| fs::write(certificates.join(name), pem))?;
+            }
             // Any use of the folder moves this on.
             fs::File::open(folder.path().join("run"))?.set_modified(UNIX_EPOCH)?;
             Ok(folder)
@@ -72,7 +85,7 @@ impl<'a> Sandbox<'a> {
         let private = |name: &str| self.folder.path().join(name).into_os_string();
         let mut given =
             vec![("RUN_DIR", private("run")), ("TMPDIR", private("tmp")), ("HOME", private("home"))];
-        given.push(("KUBECONFIG", kubeconfig.into()));
+        given.extend([("KUBECONFIG", kubeconfig.into()), ("CERT_DIR", private(CERTIFICATES))]);
         if let Some(home) = env::home_dir() {
             let unset = TOOLCHAIN_HOMES.iter().filter(|(name, _)| env::var_os(name).is_none());
             given.extend(unset.map(|(name, folder)| (*name, home.join(folder).into())));
@@ -89,8 +102,13 @@ impl<'a> Sandbox<'a> {
         spawn(program, command)
     }
 
+    /// Fills in the ports and the variables of a text that belongs to a program.
+    pub fn expand(&self, text: &str, program: &Program, replica: usize) -> Result<String> {
+        expand(text, |name| lookup(name, program, &[], |name| self.port(name, replica)))
+    }
+
     /// The same port for each mention of a name in one run, and another for each further replica.
-    pub fn port(&self, name: &str, replica: usize) -> Option<u16> {
+    fn port(&self, name: &str, replica: usize) -> Option<u16> {
         static NEXT: LazyLock<AtomicUsize> = LazyLock::new(|| rand::random_range(0..PORTS.len()).into());
         let mut ports = self.ports.borrow_mut();
         let key = (name.to_owned(), replica);
@@ -125,14 +143,7 @@ fn command(
     given: &[(&str, OsString)],
     port: impl Fn(&str) -> Option<u16>,
 ) -> Result<Command> {
-    let lookup = |name: &str| {
-        let value = match given.iter().find(|(known, _)| *known == name) {
-            Some((_, value)) => Some(value.to_string_lossy().into_owned()),
-            None if name.starts_with("PORT_") => port(name).map(|port| port.to_string()),
-            None => env::var(name).ok(),
-        };
-        value.ok_or_else(|| program.place.mistake(format_args!("${{{name}}} is not set in the environment")))
-    };
+    let lookup = |name: &str| lookup(name, program, given, &port);
     let words = program.command.iter().map(|word| expand(word, lookup)).collect::<Result<Vec<_>>>()?;
     let executable =
         if words[0].contains('/') { scenario.folder.join(&words[0]) } else { PathBuf::from(&words[0]) };
@@ -142,6 +153,20 @@ fn command(
         command.env(name, expand(value, lookup)?);
     }
     Ok(command)
+}
+
+fn lookup(
+    name: &str,
+    program: &Program,
+    given: &[(&str, OsString)],
+    port: impl Fn(&str) -> Option<u16>,
+) -> Result<String> {
+    let value = match given.iter().find(|(known, _)| *known == name) {
+        Some((_, value)) => Some(value.to_string_lossy().into_owned()),
+        None if name.starts_with("PORT_") => port(name).map(|port| port.to_string()),
+        None => env::var(name).ok(),
+    };
+    value.ok_or_else(|| program.place.mistake(format_args!("${{{name}}} is not set in the environment")))
 }
 
 fn spawn(program: &Program, command: Command) -> Result<Process> {

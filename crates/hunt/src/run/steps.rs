@@ -1,7 +1,11 @@
 //! The course of a run: start, take each step when its time has come, and judge the end.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::Duration;
+
+use rand::RngExt;
+use shakedown_gateway::Traffic;
 
 use super::user::Reception;
 use super::waiting::Waited;
@@ -12,6 +16,8 @@ use crate::rules::Rule;
 use crate::scenario::{Step, Target, USER};
 use crate::world::{self, DEFINITION};
 
+/// Before each step of a run with random delays.
+const RANDOM_PAUSE: Range<Duration> = Duration::ZERO..Duration::from_millis(50);
 /// How long a controller has to react to a nudge.
 const AFTER_A_NUDGE: Duration = Duration::from_secs(1);
 
@@ -33,7 +39,8 @@ impl<'a> Run<'a> {
     /// Lets the cluster come to rest before a step. False if the step is early: a disturbance keeps
     /// something back, or the cluster rests elsewhere than in the calm runs.
     async fn settle_before(&mut self, step: &Step) -> Result<bool, Stop> {
-        if let Some(delay) = self.delays.as_ref().map(|delays| delays.next()).filter(|_| self.position > 0) {
+        if let Some(dice) = self.dice.as_mut().filter(|_| self.position > 0) {
+            let delay = dice.random_range(RANDOM_PAUSE);
             return self.during(tokio::time::sleep(delay)).await.map(|()| false);
         }
         let checkpoint = self.baseline().and_then(|baseline| baseline.checkpoints.get(&step.number));
@@ -65,10 +72,22 @@ impl<'a> Run<'a> {
         }
         self.observer.check_kinds(&[])?;
         let error = error.map(|error| format!(": {error}")).unwrap_or_default();
-        Err(self
-            .controllers
-            .blame(&step.place, &format!("this wait did not come true within {patience:?}{error}"))
-            .into())
+        let cause = format!("this wait did not come true within {patience:?}{error}{}", self.forbidden());
+        Err(self.controllers.blame(&step.place, &cause).into())
+    }
+
+    /// A missing right is the likeliest reason why a controller with a service account does nothing.
+    fn forbidden(&self) -> String {
+        let history = self.journal.read();
+        let refusal = history.entries.iter().find_map(|entry| {
+            let Entry::Traffic(Traffic::Response { request, code: 403, .. }) = entry else { return None };
+            let call = history.call(*request)?;
+            let (actor, route) =
+                call.actor.as_ref().filter(|actor| self.scenario.tests(actor)).zip(call.route.as_ref())?;
+            let resource = format!("{}/{}", route.resource, route.subresource);
+            Some(format!("; {actor} was forbidden to {} {}", route.verb, resource.trim_end_matches('/')))
+        });
+        refusal.unwrap_or_default()
     }
 
     async fn act(&mut self, step: &Step) -> Result<(), Stop> {

@@ -3,10 +3,10 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use shakedown_cluster::Delays;
 use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::delays::LONGEST_DELAY;
 use super::{Ending, Manner, Run, Stop};
 use crate::checks::Violation;
 use crate::history::Entry;
@@ -32,7 +32,7 @@ impl Run<'_> {
     /// The silence after which no controller is expected to go on by itself.
     pub(super) fn settled(&self) -> Duration {
         let (floor, silences) = match self.baseline() {
-            Some(baseline) if self.delays.is_some() => (LONGEST_DELAY * 2, baseline.silences),
+            Some(baseline) if self.dice.is_some() => (Delays::LONGEST + SHORTEST_SILENCE, baseline.silences),
             Some(baseline) => (SHORTEST_SILENCE, baseline.silences),
             None => (CALM_SILENCE, self.observer.stillness.silences),
         };
@@ -145,7 +145,7 @@ impl Run<'_> {
     fn sample(&mut self) -> Result<(), Stop> {
         self.watch_for_exits()?;
         let history = self.journal.read();
-        let running = self.controllers.have_called(&history)? && !self.obstructions.await_a_leader(&history);
+        let running = self.controllers.are_up(&history)? && !self.obstructions.await_a_leader(&history);
         let answered = self.observer.in_flight.iter().all(|request| self.obstructions.holds(*request));
         self.observer.stillness.sample(running && answered && self.controllers.are_idle());
         Ok(())

@@ -41,13 +41,28 @@ pub(super) struct File {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a controller: a map with `name` and `command`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a controller: a map with `name` and `command`"
+)]
 pub(super) struct Controller {
     pub name: String,
     pub command: Vec<Value>,
     #[serde(default)]
     pub env: BTreeMap<String, Value>,
     pub replicas: Option<usize>,
+    pub service_account: Option<String>,
+    pub ready: Option<String>,
+    #[serde(default)]
+    pub serves: Vec<Served>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with `service` and `port`")]
+pub(super) struct Served {
+    pub service: String,
+    pub port: Value,
 }
 
 #[derive(Deserialize)]

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use shakedown_cluster::controller_names;
+use shakedown_cluster::{MANAGER, controller_names};
 use shakedown_objects::Value;
 use shakedown_objects::yaml::Document;
 
+use super::serving::{Name, Served};
 use super::{
-    Action, Controller, MEDDLER, Manifest, Program, Scenario, Step, Target, USER, format, manifests,
+    Action, Controller, DEFAULT_NAMESPACE, MEDDLER, Manifest, Program, Scenario, Step, Target, USER, format,
+    manifests,
 };
 use crate::error::{Error, Place, Result, suggestion};
 use crate::rules::Rule;
@@ -30,7 +32,10 @@ impl Scenario {
         if let Some((key, line)) = document.duplicates.first() {
             return Err(place.at(*line).mistake(format_args!("the key `{key}` is given twice")));
         }
-        Source { folder: path.parent().unwrap_or(path).to_owned(), place, document }.scenario()
+        let mut scenario =
+            Source { folder: path.parent().unwrap_or(path).to_owned(), place, document }.scenario()?;
+        scenario.issue_certificate()?;
+        Ok(scenario)
     }
 }
 
@@ -65,6 +70,7 @@ impl Source {
             build: file.build.as_ref().map(|command| self.program("build", command)).transpose()?,
             setup: each("setup", &file.setup, |path, entry| self.manifests(path, entry))?.concat(),
             controllers: self.controllers(&file.controllers)?,
+            certificate: None,
             pods: file.pods.clone(),
             steps,
             always: each("always", &file.always, |path, rule| self.rule(path, rule, true))?,
@@ -96,29 +102,62 @@ impl Source {
         if written.is_empty() {
             return Err(self.at("controllers").mistake("a scenario needs at least one controller"));
         }
-        let mut taken: Vec<String> = controller_names().chain([USER, MEDDLER]).map(String::from).collect();
-        each("controllers", written, |path, format::Controller { name, command, env, replicas }| {
+        let mut taken: Vec<String> =
+            controller_names().chain([USER, MEDDLER, MANAGER]).map(String::from).collect();
+        each("controllers", written, |path, controller| {
+            let name = &controller.name;
             if name.is_empty() || taken.contains(name) {
                 return Err(self
                     .at(path)
                     .mistake(format_args!("a controller needs a name of its own, and `{name}` is not")));
             }
             taken.push(name.clone());
-            let replicas = replicas.unwrap_or(1);
-            if !(1..=MAX_REPLICAS).contains(&replicas) {
-                let cause = format!("`replicas` is from 1 to {MAX_REPLICAS}, and {replicas} is not");
-                return Err(self.at(&format!("{path}.replicas")).mistake(cause));
-            }
-            let variable = |(name, value): (&String, _)| {
-                Ok((name.clone(), self.word(&format!("{path}.env.{name}"), value)?))
-            };
-            let env = env.iter().map(variable).collect::<Result<_>>()?;
-            Ok(Controller {
-                name: name.clone(),
-                replicas,
-                program: Program { env, ..self.program(&format!("{path}.command"), command)? },
-            })
+            self.controller(path, controller)
         })
+    }
+
+    fn controller(&self, path: &str, written: &format::Controller) -> Result<Controller> {
+        let format::Controller { name, command, env, replicas, service_account, ready, serves } = written;
+        let (replicas, key) = (replicas.unwrap_or(1), |key: &str| format!("{path}.{key}"));
+        if !(1..=MAX_REPLICAS).contains(&replicas) {
+            let cause = format!("`replicas` is from 1 to {MAX_REPLICAS}, and {replicas} is not");
+            return Err(self.at(&key("replicas")).mistake(cause));
+        }
+        let serves = each(&key("serves"), serves, |path, format::Served { service, port }| {
+            let served = Served {
+                service: self.name(path, service)?,
+                port: self.word(&format!("{path}.port"), port)?,
+            };
+            if replicas > 1 && served.has_fixed_port() {
+                return Err(self
+                    .at(path)
+                    .mistake("replicas cannot share a port; write `${PORT_WEBHOOK}` for it"));
+            }
+            Ok(served)
+        })?;
+        let variable =
+            |(name, value): (&String, _)| Ok((name.clone(), self.word(&key(&format!("env.{name}")), value)?));
+        let env = env.iter().map(variable).collect::<Result<_>>()?;
+        Ok(Controller {
+            name: name.clone(),
+            program: Program { env, ..self.program(&key("command"), command)? },
+            replicas,
+            service_account: service_account
+                .as_ref()
+                .map(|name| self.name(&key("serviceAccount"), name))
+                .transpose()?,
+            ready: ready.clone(),
+            serves,
+        })
+    }
+
+    fn name(&self, path: &str, text: &str) -> Result<Name> {
+        match text.split_once('/').unwrap_or((DEFAULT_NAMESPACE, text)) {
+            (namespace, name) if !namespace.is_empty() && !name.is_empty() && !name.contains('/') => {
+                Ok((namespace.to_owned(), name.to_owned()))
+            }
+            _ => Err(self.at(path).mistake(format_args!("`{text}` is not name or namespace/name"))),
+        }
     }
 
     fn program(&self, path: &str, words: &[Value]) -> Result<Program> {

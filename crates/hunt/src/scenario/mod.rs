@@ -3,6 +3,7 @@
 mod format;
 mod load;
 mod manifests;
+mod serving;
 mod template;
 
 use std::collections::BTreeMap;
@@ -11,13 +12,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shakedown_cluster::PodRule;
+use shakedown_cluster::{PodRule, ServingCertificate};
 use shakedown_objects::Value;
 
 use crate::error::Place;
 use crate::plan::Family;
 use crate::rules::Rule;
 pub(crate) use format::{Checks, Injection};
+use serving::{Name, Served};
 pub(crate) use template::expand;
 
 pub(crate) const DEFAULT_NAMESPACE: &str = "default";
@@ -36,6 +38,8 @@ pub struct Scenario {
     pub(crate) build: Option<Program>,
     pub(crate) setup: Vec<Manifest>,
     pub(crate) controllers: Vec<Controller>,
+    /// For the webhooks that they serve, if any.
+    pub(crate) certificate: Option<ServingCertificate>,
     pub(crate) pods: Vec<PodRule>,
     pub(crate) steps: Vec<Step>,
     pub(crate) always: Vec<Arc<Rule>>,
@@ -61,6 +65,10 @@ pub(crate) struct Controller {
     pub name: String,
     pub program: Program,
     pub replicas: usize,
+    pub service_account: Option<Name>,
+    /// A URL whose `${NAME}`s have yet to be filled in.
+    pub ready: Option<String>,
+    pub serves: Vec<Served>,
 }
 
 #[derive(Clone)]

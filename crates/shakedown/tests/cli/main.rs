@@ -5,6 +5,7 @@ mod envtest;
 mod hunts;
 mod lifecycle;
 mod mistakes;
+mod operators;
 mod planted;
 mod stress;
 mod support;
@@ -15,7 +16,8 @@ fn main() {
     if let Ok(name) = std::env::var(planted::VARIABLE) {
         planted::run(&name);
     }
-    let tests = [envtest::ALL, hunts::ALL, lifecycle::ALL, mistakes::ALL, stress::ALL].concat();
+    let tests =
+        [envtest::ALL, hunts::ALL, lifecycle::ALL, mistakes::ALL, operators::ALL, stress::ALL].concat();
     let trials = tests.into_iter().map(|(name, test)| trial(name, test));
     let trials = trials.chain(planted::bugs::ALL.iter().map(|bug| trial(bug.name, || bugs::check(bug))));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()

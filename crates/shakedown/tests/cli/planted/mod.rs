@@ -5,6 +5,7 @@ pub mod bugs;
 mod correct;
 mod flawed;
 mod kit;
+mod webhook;
 
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ pub fn run(name: &str) -> ! {
     match name {
         "leader" | "usurper" => correct::become_the_leader(&mut kit),
         "quitter" => flawed::tidy_up_on_termination(kit.fixed),
+        "admitter" => webhook::serve(),
         "poller" => correct::poll(&mut kit),
         _ => {}
     }
@@ -62,7 +64,7 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "jumpy" => flawed::panic_and_recover(kit, widget),
         "stamper" => flawed::stamp_for_ever(kit, widget),
         "sizes" => correct::remember_sizes(kit, widget),
-        "leader" | "poller" => correct::report_ready(kit, widget),
+        "leader" | "poller" | "admitter" => correct::report_ready(kit, widget),
         "sulker" => correct::sulk_after_conflicts(kit, widget),
         "dawdler" => correct::finish_late(kit, widget),
         "mender" => correct::keep_a_map(kit),

@@ -1,0 +1,68 @@
+//! Whether a controller that has started can be called yet.
+
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::task::JoinHandle;
+
+const POLL: Duration = Duration::from_millis(5);
+
+/// An HTTP endpoint on loopback.
+pub(super) struct Endpoint {
+    port: u16,
+    path: String,
+}
+
+impl Endpoint {
+    /// `None` for anything else, since a scenario's controllers run on this machine.
+    pub fn parse(url: &str) -> Option<Endpoint> {
+        let rest =
+            ["http://127.0.0.1:", "http://localhost:"].iter().find_map(|start| url.strip_prefix(start))?;
+        let (port, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let is_plain = path.bytes().all(|byte| byte.is_ascii_graphic());
+        Some(Endpoint { port: port.parse().ok().filter(|_| is_plain)?, path: path.to_owned() })
+    }
+
+    /// As for a kubelet, any status from 200 to 399 will do.
+    async fn answers(&self) -> std::io::Result<bool> {
+        let Endpoint { port, path } = self;
+        let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).await?;
+        let request = format!("GET /{path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nConnection: close\r\n\r\n");
+        stream.write_all(request.as_bytes()).await?;
+        let mut start = [0; "HTTP/1.1 2".len()];
+        stream.read_exact(&mut start).await?;
+        Ok(matches!(start, [.., b' ', b'2' | b'3']))
+    }
+}
+
+/// Polls until the endpoint answers and each port listens, or until it is dropped.
+pub(super) struct Probe(JoinHandle<()>);
+
+impl Probe {
+    pub fn start(endpoint: Option<Endpoint>, ports: Vec<u16>) -> Probe {
+        Probe(tokio::spawn(async move {
+            while let Some(endpoint) = &endpoint
+                && !endpoint.answers().await.unwrap_or(false)
+            {
+                tokio::time::sleep(POLL).await;
+            }
+            for port in ports {
+                while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await.is_err() {
+                    tokio::time::sleep(POLL).await;
+                }
+            }
+        }))
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.0.is_finished()
+    }
+}
+
+impl Drop for Probe {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}

@@ -1,0 +1,70 @@
+//! A webhook that labels what it is shown, and a readiness endpoint.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::thread::spawn;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use shakedown_objects::{Value, json, object};
+
+fn listen(variable: &str) -> TcpListener {
+    TcpListener::bind(format!("127.0.0.1:{}", std::env::var(variable).unwrap())).unwrap()
+}
+
+/// The webhook starts only once readiness has been asked for and denied.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
+pub fn serve() {
+    // Where controller-runtime looks by default.
+    let folder = std::env::temp_dir().join("k8s-webhook-server/serving-certs");
+    assert_eq!(folder.to_str(), std::env::var("CERT_DIR").ok().as_deref());
+    let (certificate, key) = (
+        CertificateDer::from_pem_file(folder.join("tls.crt")),
+        PrivateKeyDer::from_pem_file(folder.join("tls.key")),
+    );
+    let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let config = Arc::new(config.with_single_cert(vec![certificate.unwrap()], key.unwrap()).unwrap());
+    let health = listen("HEALTH");
+    spawn(move || {
+        answer(health.accept().unwrap().0, 503, |_| Value::Null);
+        let webhook = listen("WEBHOOK");
+        answer(health.accept().unwrap().0, 200, |_| Value::Null);
+        for socket in webhook.incoming().flatten() {
+            answer(StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), socket), 200, label);
+        }
+    });
+}
+
+fn label(mut review: Value) -> Value {
+    let patch = BASE64_STANDARD
+        .encode(r#"[{"op": "add", "path": "/metadata/labels", "value": {"admitted": "yes"}}]"#);
+    let uid = review.remove("request").unwrap()["uid"].clone();
+    review.set(
+        "response",
+        object! { "uid" => uid, "allowed" => true, "patchType" => "JSONPatch", "patch" => patch },
+    );
+    review
+}
+
+fn answer(stream: impl Read + Write, code: u16, respond: impl Fn(Value) -> Value) -> Option<()> {
+    let (mut stream, mut length) = (BufReader::new(stream), 0);
+    loop {
+        let line = stream.by_ref().lines().next()?.ok()?.to_lowercase();
+        if line.is_empty() {
+            break;
+        }
+        length = line.strip_prefix("content-length: ").map_or(length, |number| number.parse().unwrap());
+    }
+    let mut body = vec![0; length];
+    stream.read_exact(&mut body).ok()?;
+    let body = respond(json::parse(&body).unwrap_or_default()).to_string();
+    let head = format!(
+        "HTTP/1.1 {code} \r\nconnection: close\r\ncontent-type: application/json\r\ncontent-length: {}",
+        body.len()
+    );
+    stream.get_mut().write_all(format!("{head}\r\n\r\n{body}").as_bytes()).ok()
+}
