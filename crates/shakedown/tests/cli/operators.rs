@@ -63,7 +63,7 @@ always: [{{each: Widget, rule: self.metadata.labels.admitted == 'yes'}}]", only(
             ("replicas: 2, serves: [{service: a/b, port: 9443}]", "replicas cannot share a port"),
             ("serviceAccount: a/b/c", "`a/b/c` is not name or namespace/name"),
         ] {
-            let project = project("", &format!("env: {{PLANTED: idle}}, {controller}"), "timeout: 2s\nsteps: []");
+            let project = project(RIGHTS, &format!("env: {{PLANTED: idle}}, {controller}"), "timeout: 2s\nsteps: []");
             let stderr = project.shakedown("run scenario.yaml").expect(2).stderr;
             assert!(stderr.contains(error), "{stderr}");
         }
