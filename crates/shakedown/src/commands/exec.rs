@@ -5,6 +5,8 @@ use std::process::{ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
+use shakedown_cluster::Cluster;
+use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use super::serve::ClusterFlags;
@@ -24,22 +26,25 @@ impl Exec {
     pub async fn execute(self) -> Result<ExitCode> {
         let stop = signals::stop_requested()?;
         let cluster = self.cluster.start().await?;
-        let scratch = tempfile::Builder::new().prefix("shakedown-").tempdir();
-        let scratch = scratch.context("cannot make a temporary folder")?;
-        let assets = envtest::install(scratch.path())?;
-        let kubeconfig = assets.join("kubeconfig");
-        cluster.actor("admin").write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;
-
-        let mut child = Command::new(&self.command[0])
-            .args(&self.command[1..])
-            .env("KUBECONFIG", kubeconfig)
-            .env(envtest::ASSETS, assets)
-            .spawn()
-            .with_context(|| format!("cannot start {}", self.command[0].display()))?;
+        let mut command = Command::new(&self.command[0]);
+        let _folder = connect(command.args(&self.command[1..]).as_std_mut(), &cluster)?;
+        let mut child =
+            command.spawn().with_context(|| format!("cannot start {}", self.command[0].display()))?;
         let status = outlast(&mut child, stop).await.context("cannot wait for the command")?;
         let code = status.code().or(status.signal().map(|signal| 128 + signal));
         Ok(code.map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
     }
+}
+
+/// Points a command at the cluster and at the stand-ins, through files that last as long as the folder.
+pub fn connect(command: &mut std::process::Command, cluster: &Cluster) -> Result<TempDir> {
+    let scratch = tempfile::Builder::new().prefix("shakedown-").tempdir();
+    let scratch = scratch.context("cannot make a temporary folder")?;
+    let assets = envtest::install(scratch.path())?;
+    let kubeconfig = assets.join("kubeconfig");
+    cluster.actor("admin").write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;
+    command.env("KUBECONFIG", kubeconfig).env(envtest::ASSETS, assets);
+    Ok(scratch)
 }
 
 /// A signal is passed on, and the command keeps its cluster while it tidies up. A second one kills it.

@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use shakedown_cluster::{Cidr, Cluster, Options, PodRule, ServerConfig, controller_names};
 use shakedown_objects::yaml;
 
-use crate::signals;
+use crate::{signals, stress};
 
 /// Run a cluster on loopback until signalled
 #[derive(clap::Args)]
@@ -62,6 +62,7 @@ impl ClusterFlags {
             .await
             .with_context(|| format!("cannot serve on port {}", self.port))?;
         pod_rules.into_iter().for_each(|rule| cluster.pods().add(rule));
+        stress::inherit_delays(&cluster)?;
         Ok(cluster)
     }
 }

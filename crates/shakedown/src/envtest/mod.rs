@@ -9,7 +9,8 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs};
+use std::time::Duration;
+use std::{env, fs, future};
 
 use anyhow::{Context, Result, bail};
 use shakedown_report::terminal;
@@ -43,7 +44,7 @@ impl StandIn {
         StandIn::ALL.into_iter().find(|stand_in| program.ends_with(stand_in.name()))
     }
 
-    /// Serves until signalled.
+    /// Serves until signalled, or until its link is removed.
     pub async fn execute(self) -> Result<ExitCode> {
         let flags = Flags::parse(env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
         // envtest searches the help for flags that it might pass, so none is listed.
@@ -64,8 +65,20 @@ impl StandIn {
         tokio::select! {
             outcome = serving => outcome?,
             _ = stop => {}
+            () = link_removed() => {}
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// A suite that panics never stops its servers. `exec` and `stress` remove their links, which ends them.
+async fn link_removed() {
+    let link = PathBuf::from(env::args_os().next().unwrap_or_default());
+    if !link.is_symlink() {
+        return future::pending().await;
+    }
+    while link.is_symlink() {
+        tokio::time::sleep(Duration::from_millis(500)).await;
     }
 }
 

@@ -9,11 +9,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use regex::bytes::Regex;
-use shakedown_cluster::{Cluster, Delays};
+use shakedown_cluster::{Cluster, Delays, Options};
 use shakedown_process::Process;
 use tokio::time::timeout;
 
 use super::failure::Failure;
+use crate::commands::exec;
+use crate::commands::serve::server_config;
 
 /// How long an aborted run has to print its stacks.
 const GRACE: Duration = Duration::from_secs(10);
@@ -29,12 +31,11 @@ pub struct Job {
 impl Job {
     /// Gives the failure, if there is one that counts. Dropping the future kills the run's processes.
     pub async fn run(self: Arc<Self>, seed: Option<u64>) -> Result<Option<Failure>> {
-        let cluster = Cluster::start().await.context("cannot start a cluster")?;
+        let options = Options { server: server_config(), ..Options::default() };
+        let cluster = Cluster::start_with(options).await.context("cannot start a cluster")?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env_remove(Delays::VARIABLE);
-        let folder = tempfile::tempdir()?;
-        cluster.actor("admin").write_kubeconfig(&folder.path().join("kubeconfig"))?;
-        command.env("KUBECONFIG", folder.path().join("kubeconfig"));
+        let _folder = exec::connect(&mut command, &cluster)?;
         if let Some(seed) = seed {
             cluster.gateway().set_rule(Arc::new(Delays::new(seed)));
             command.env(Delays::VARIABLE, seed.to_string());

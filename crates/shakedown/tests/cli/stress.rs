@@ -139,6 +139,20 @@ tests! {
         assert!(log.starts_with("1\n2\n") && log.contains("\n50000\n"));
     }
 
+    fn stress_ends_the_envtest_servers_that_a_run_leaves_behind() {
+        let etcd = r#"setsid "$KUBEBUILDER_ASSETS/etcd" --listen-client-urls=http://127.0.0.1:0"#;
+        let project = script(&format!("{etcd} 2> said & echo $! > etcd; until test -s said; do sleep 0.01; done"));
+        project.shakedown("stress --count 1 --timeout 1m sh run").expect(0);
+        assert_ends(&lines(&project, "etcd")[0]);
+        assert!(lines(&project, "said")[0].starts_with("serving on"));
+    }
+
+    fn a_seed_in_the_environment_must_be_a_number() {
+        let output = script("").command("exec true").env("SHAKEDOWN_STRESS_SEED", "x").output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("SHAKEDOWN_STRESS_SEED must be a whole number"));
+    }
+
     fn each_stress_run_gets_its_own_cluster_its_seed_and_its_words_as_written() {
         let project = script(r#"echo "${SHAKEDOWN_STRESS_SEED-none}" "$@" >> seen; cp "$KUBECONFIG" "config-${SHAKEDOWN_STRESS_SEED-none}""#);
         project.shakedown("stress -p 1 --count 2 --seed 5 sh run --count $HOME -- *").expect(0);
