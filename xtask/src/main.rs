@@ -3,6 +3,7 @@
 mod bootstrap;
 mod clients;
 mod differential;
+mod examples;
 mod lint;
 mod parity;
 mod protobuf;
@@ -53,6 +54,13 @@ enum Chore {
         program: Option<PathBuf>,
     },
 
+    /// Run the Go and Python examples' scenarios, and the Go example's envtest suite under `shakedown stress`
+    Examples {
+        /// A `shakedown` that is built already
+        #[arg(long)]
+        program: Option<PathBuf>,
+    },
+
     /// Run gofmt, go vet, ruff and mypy
     Lint,
 
@@ -88,6 +96,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),
         Chore::Clients { only, real, program } => clients::run(&only.unwrap_or_default(), real, program),
+        Chore::Examples { program } => examples::run(program),
         Chore::Lint => lint::run(),
         Chore::Parity { record, files } => parity::run(files, record),
         Chore::Differential { seed, sequences } => differential::run(seed, sequences),

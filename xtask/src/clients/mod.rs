@@ -95,7 +95,7 @@ fn count_failures(checks: &[&(&str, Check)], kubeconfig: &Path, home: &Path) -> 
     failed
 }
 
-fn build_shakedown() -> Result<PathBuf> {
+pub fn build_shakedown() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--quiet", "--bin=shakedown", "--message-format=json-render-diagnostics"]);
     let messages = tools::output(cargo.current_dir(tools::repository()))?;
