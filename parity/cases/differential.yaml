@@ -286,3 +286,51 @@
     type: json
     body: [{op: add, path: /metadata/ownerReferences/0, value: {<<: *owner, name: z}}]
     pick: [metadata]
+
+- name: The faults of a StatefulSet's status come between those of its metadata
+  steps:
+  - POST: /apis/apps/v1/namespaces/${ns}/statefulsets
+    body:
+      metadata: {name: a}
+      spec:
+        selector: {matchLabels: {app: web}}
+        template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app}]}}
+    quiet: true
+  - PATCH: /apis/apps/v1/namespaces/${ns}/statefulsets/a/status
+    type: merge
+    body: {status: {collisionCount: 2}}
+    quiet: true
+  - PATCH: /apis/apps/v1/namespaces/${ns}/statefulsets/a/status
+    type: merge
+    body:
+      metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, uid: one}]}
+      status: {replicas: -1, collisionCount: 1}
+
+- name: A status that is applied as null is stored, so the next write is a change
+  steps:
+  - POST: /apis/apiextensions.k8s.io/v1/customresourcedefinitions
+    body:
+      metadata: {name: "widgets.${id}.example.com"}
+      spec:
+        group: ${id}.example.com
+        scope: Cluster
+        names: {kind: Widget, plural: widgets}
+        versions:
+        - name: v1
+          served: true
+          storage: true
+          subresources: {status: {}}
+          schema: {openAPIV3Schema: {type: object, properties: {status: {type: object, properties: {size: {type: integer}}}}}}
+    quiet: true
+  - {GET: "/apis/${id}.example.com/v1/widgets", until: {code: 200}, quiet: true}
+  - PATCH: /apis/${id}.example.com/v1/widgets/a?fieldManager=alice
+    type: apply
+    body: {apiVersion: "${id}.example.com/v1", kind: Widget, metadata: {name: a}}
+  - &null-status
+    PATCH: /apis/${id}.example.com/v1/widgets/a/status?fieldManager=alice
+    type: apply
+    body: {apiVersion: "${id}.example.com/v1", kind: Widget, status: null}
+  - {PATCH: "/apis/${id}.example.com/v1/widgets/a", type: merge, body: {}}
+  - <<: *null-status
+    body: {apiVersion: "${id}.example.com/v1", kind: Widget, status: {size: 1}}
+  - *null-status

@@ -56,9 +56,14 @@ impl Operation<'_> {
 
     /// Parts the faults that a create would also have from the rest.
     fn split(&self, object: &Value, found: Problems) -> (Vec<Problem>, Vec<Problem>) {
-        let mut of_create = Problems::default();
-        if !found.is_empty() {
-            self.resource.strategy().validate_create(object, &mut of_create);
+        let (strategy, mut of_create) = (self.resource.strategy(), Problems::default());
+        match (self.resource.facts.kind.as_str(), self.subresource) {
+            _ if found.is_empty() => {}
+            // A create has no status, so an update that changes nothing stands in for it.
+            ("StatefulSet", "status") => {
+                strategy.validate_subresource("status", object, object, &mut of_create)
+            }
+            _ => strategy.validate_create(object, &mut of_create),
         }
         let mut unmatched = HashMap::<String, usize>::new();
         of_create.0.iter().for_each(|problem| *unmatched.entry(problem.to_string()).or_default() += 1);
@@ -76,6 +81,7 @@ impl Operation<'_> {
             "Event" if facts.group.is_empty() => &[],
             "CertificateSigningRequest" => &[Whole, Content, Changes],
             "CronJob" if self.subresource == "status" => &[],
+            "StatefulSet" if self.subresource == "status" => &[Content, Changes],
             _ if !self.subresource.is_empty() => &[Changes],
             "ControllerRevision" | "Endpoints" | "Ingress" | "Pod" | "ServiceAccount" => &[Changes, Whole],
             "ConfigMap" | "IngressClass" | "Secret" => &[Changes, ContentChanges, Whole, Content],

@@ -144,6 +144,10 @@ impl Operation<'_> {
                     let written = std::mem::replace(&mut object, old.clone());
                     object.set("metadata", &written["metadata"]);
                     object.set("status", &written["status"]);
+                    // Only an apply leaves a null. It is stored and never served, so the next write is a change.
+                    if written.get("status").is_some_and(Value::is_null) {
+                        object["status"] = Value::Null;
+                    }
                 }
                 strategy.prepare_subresource(subresource, &mut object, old);
             }

@@ -68,7 +68,9 @@ impl Demands<'_> {
 
     fn check_status(&self, object: &Value, old: &Value, problems: &mut Problems) {
         if let Some((node, status)) = self.root.properties.get("status").zip(object.get("status")) {
-            checks::check_keywords(node, status, old.get("status"), &Path::new("status"), problems);
+            // A null where there was no status counts as unchanged.
+            let before = old.get("status").or(status.is_null().then_some(status));
+            checks::check_keywords(node, status, before, &Path::new("status"), problems);
         }
         self.check_scale_status(object, problems);
     }
