@@ -133,6 +133,9 @@
   - POST: /apis/${id}.example.com/v2/namespaces/${ns}/widgets
     body: {apiVersion: '${id}.example.com/v2', kind: Widget, metadata: {name: a}, spec: {count: 1}}
   - {GET: '/webhook/${ns}/a', pick: ['*.request.kind', '*.request.requestKind', '*.request.object.spec']}
+  - POST: /apis/${id}.example.com/v1/namespaces/${ns}/widgets
+    body: {apiVersion: '${id}.example.com/v1', kind: Scale, metadata: {name: b}, spec: {size: 1}}
+    quiet: true
   - {PUT: '/webhook/${ns}/a', body: {response: {allowed: false}}, quiet: true}
   - DELETE: /apis/${id}.example.com/v2/namespaces/${ns}/widgets/a
   - DELETE: /apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${id}.example.com
@@ -141,3 +144,20 @@
     until: {code: 404}
     within: 15
     quiet: true
+
+- name: Objects stay readable and can be deleted after the storage version has moved
+  steps:
+  - *define
+  - *served
+  - POST: /apis/${id}.example.com/v1/namespaces/${ns}/widgets
+    body: {apiVersion: '${id}.example.com/v1', kind: Widget, metadata: {name: a, finalizers: [example.com/a]}, spec: {size: 1}}
+    quiet: true
+  - PATCH: /apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${id}.example.com
+    type: json
+    body: [{op: add, path: /spec/versions/0/storage, value: false}, {op: add, path: /spec/versions/1/storage, value: true}]
+    pick: [status.storedVersions]
+  - {GET: '/apis/${id}.example.com/v1/namespaces/${ns}/widgets/a', pick: [spec]}
+  - {GET: '/apis/${id}.example.com/v2/namespaces/${ns}/widgets/a', pick: [spec]}
+  - {DELETE: '/apis/${id}.example.com/v1/namespaces/${ns}/widgets/a', pick: [apiVersion, spec]}
+  - {PATCH: '/apis/${id}.example.com/v1/namespaces/${ns}/widgets/a', type: merge, body: {metadata: {finalizers: null}}, pick: [apiVersion, spec]}
+  - {GET: '/apis/${id}.example.com/v2/namespaces/${ns}/widgets/a', quiet: true}

@@ -149,8 +149,14 @@ impl Attempt<'_> {
     pub async fn shown_in(&self, version: &Version) -> Result<Shown, String> {
         let Operation { server, resource: requested, .. } = *self.operation;
         let resource = version.of(requested);
-        let [object, old] =
-            [self.object, self.old].map(|object| object.map(|object| self.as_subresource(object.clone())));
+        let [object, old] = [self.object, self.old].map(|object| {
+            let mut object = object?.clone();
+            // Validation has yet to refuse a custom object that names another kind.
+            if requested.custom_kind().is_some() {
+                object.set("kind", &requested.facts.kind);
+            }
+            Some(self.as_subresource(object))
+        });
         Ok(Shown {
             object: conversion::between(server, requested, resource, object.into()).await?,
             old: conversion::between(server, requested, resource, old.into()).await?,

@@ -96,12 +96,8 @@ fn patched(resource: &Resource, shown: &Value, patch: &Value) -> Result<Value, S
     if patched.as_map().is_none() {
         return Err(patch::cannot_unmarshal(&patched, "value of type map[string]interface {}"));
     }
-    let codec = match shown.kind() == resource.facts.kind
-        || resource.custom_kind().is_some() && shown.kind() != "Scale"
-    {
-        true => resource.codec(),
-        false => Codec::builtin(shown.api_version(), shown.kind()),
-    };
+    let is_whole = shown.kind() == resource.facts.kind;
+    let codec = if is_whole { resource.codec() } else { Codec::builtin(shown.api_version(), shown.kind()) };
     if codec.go_type.is_some() {
         patched.set("apiVersion", codec.api_version);
         patched.set("kind", codec.kind);
