@@ -49,7 +49,10 @@ func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 	if server.Status.AvailableReplicas > 0 {
 		ready.Status, ready.Reason = metav1.ConditionTrue, "Serving"
 	}
-	meta.SetStatusCondition(&site.Status.Conditions, ready)
+	changed := meta.SetStatusCondition(&site.Status.Conditions, ready)
+	if !changed && site.Status.PublishedGeneration == site.Generation {
+		return ctrl.Result{}, nil
+	}
 	site.Status.PublishedGeneration = site.Generation
 	return ctrl.Result{}, client.IgnoreNotFound(r.Status().Update(ctx, site))
 }

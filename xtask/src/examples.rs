@@ -37,6 +37,7 @@ pub fn run(program: Option<PathBuf>) -> Result<()> {
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     ensure!(output.status.code() == Some(1), "stress did not expose the flawed test:\n{printed}");
     println!("{}, as intended", printed.lines().last().unwrap_or_default());
+    tools::run(&mut shakedown(&websites, "run scenario.yaml"))?;
 
     let inherited = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths([tools::python("")?].into_iter().chain(env::split_paths(&inherited)))?;
