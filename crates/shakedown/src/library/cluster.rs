@@ -77,6 +77,11 @@ impl Cluster {
         self.plane.gateway().address()
     }
 
+    /// Sends webhook calls for a Service, which need not exist, to a port of 127.0.0.1.
+    pub fn route_service(&self, namespace: &str, name: &str, local_port: u16) {
+        self.plane.route_service(namespace, name, None, local_port);
+    }
+
     /// Stops the next such request before the server sees it.
     #[track_caller]
     pub fn hold(&self, requests: Requests) -> Hold {

@@ -1,5 +1,6 @@
 //! One run of the command, on a cluster of its own.
 
+use std::env;
 use std::ffi::OsString;
 use std::io::{Read, Seek};
 use std::path::PathBuf;
@@ -35,6 +36,7 @@ impl Job {
         let cluster = Cluster::start_with(options).await.context("cannot start a cluster")?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env_remove(Delays::VARIABLE);
+        command.env("GODEBUG", unique_go_debug());
         let _folder = exec::connect(&mut command, &cluster)?;
         if let Some(seed) = seed {
             cluster.gateway().set_rule(Arc::new(Delays::new(seed)));
@@ -66,4 +68,11 @@ impl Job {
         self.failure.as_ref().is_none_or(|pattern| pattern.is_match(output))
             && self.ignore.as_ref().is_none_or(|pattern| !pattern.is_match(output))
     }
+}
+
+/// `go test` would otherwise repeat a cached pass and run nothing. This variable is part of that cache's key, and Go
+/// ignores settings that it does not know.
+fn unique_go_debug() -> String {
+    let inherited = env::var("GODEBUG").map(|settings| settings + ",").unwrap_or_default();
+    format!("{inherited}shakedownrun={}", rand::random::<u64>())
 }

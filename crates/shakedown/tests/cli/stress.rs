@@ -147,6 +147,13 @@ tests! {
         assert!(lines(&project, "said")[0].starts_with("serving on"));
     }
 
+    fn each_stress_run_has_its_own_key_in_the_cache_of_go_test() {
+        let project = script("echo $GODEBUG >> seen");
+        assert!(project.command("stress --count 2 sh run").env("GODEBUG", "http2debug=1").output().unwrap().status.success());
+        let seen = lines(&project, "seen");
+        assert!(seen[0].starts_with("http2debug=1,") && seen[0] != seen[1], "{seen:?}");
+    }
+
     fn a_seed_in_the_environment_must_be_a_number() {
         let output = script("").command("exec true").env("SHAKEDOWN_STRESS_SEED", "x").output().unwrap();
         assert_eq!(output.status.code(), Some(2));

@@ -8,3 +8,4 @@ mod requests;
 mod stress;
 mod support;
 mod watches;
+mod webhooks;
