@@ -232,7 +232,7 @@ impl Hunt<'_> {
             Examination::NeverAgain => self.summary.inconclusive += 1,
             Examination::Found(finding) => self.found(finding),
         }
-        let suspects = self.causes.examined(cause);
+        let suspects = self.causes.examined(cause, plan);
         self.examine(suspects);
     }
 

@@ -55,27 +55,27 @@ pub enum Fault {
     Pause,
 }
 
-/// The disturbances as users name them.
+/// The disturbances as users name them, from the commonest in production to the rarest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Family {
     EarlyStep,
     Hold,
     Lag,
-    Gap,
     Crash,
-    Rewind,
     Error,
-    LostReply,
-    LateWrite,
     Eviction,
+    LostReply,
+    Gap,
+    LateWrite,
+    Rewind,
     Pause,
 }
 
 impl Family {
     pub const ALL: [Family; 11] = {
         use Family::*;
-        [EarlyStep, Hold, Lag, Gap, Crash, Rewind, Error, LostReply, LateWrite, Eviction, Pause]
+        [EarlyStep, Hold, Lag, Crash, Error, Eviction, LostReply, Gap, LateWrite, Rewind, Pause]
     };
 
     pub fn name(self) -> &'static str {
@@ -147,6 +147,8 @@ impl Disturbance {
     }
 }
 
+pub(crate) type Rarity = (usize, Option<Family>);
+
 impl Plan {
     /// The name of its one disturbance, or of its size.
     pub fn name(&self) -> &'static str {
@@ -156,6 +158,11 @@ impl Plan {
             [_, _] => "pair",
             _ => "triple",
         }
+    }
+
+    /// Of two plans that show one bug, the lesser makes the more convincing story.
+    pub(crate) fn rarity(&self) -> Rarity {
+        (self.0.len(), self.0.iter().map(|disturbance| disturbance.fault.family()).max())
     }
 
     /// The plans with one disturbance fewer.

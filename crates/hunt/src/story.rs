@@ -129,12 +129,9 @@ fn strike(disturbance: &Disturbance) -> Line {
 fn lifting(disturbance: &Disturbance, lift: Lift) -> Line {
     let text = match (lift, &disturbance.fault) {
         (Lift::StartsAgain, Fault::Rewind { before }) => {
-            let (plural, author) = (before.request.plural(), &before.request.actor);
-            let deed = before.deed().replacen("its", &format!("{author}'s"), 1);
-            format!(
-                "starts again, and lists {plural} as they were before {deed} (step {})",
-                before.after_step
-            )
+            let (plural, step) = (before.request.plural(), before.after_step);
+            let deed = before.deed().replacen("its", "the", 1);
+            format!("starts again, and lists {plural} as they were in step {step}, before {deed}")
         }
         (Lift::StartsAgain, _) => "starts again".to_owned(),
         (Lift::GoesOn, _) => "goes on".to_owned(),

@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use shakedown_objects::route::Verb;
 
 use crate::baseline::Baseline;
 use crate::coverage::Coverage;
 use crate::hunt::HuntOptions;
-use crate::plan::{Disturbance, Family, Plan};
+use crate::plan::{Disturbance, Family, Fault, Plan};
 use crate::run::Outcome;
 use crate::scenario::Scenario;
 use candidates::{Candidate, Candidates, Worth};
@@ -132,7 +133,11 @@ fn is_near(disturbance: &Disturbance, centre: &Plan) -> bool {
 fn spanning(scenario: &Scenario, plan: &Plan, outcome: &Outcome) -> Option<Plan> {
     let last = plan.0.len() - 1;
     let step = outcome.notes.could_span.get(&last).copied();
-    if step <= plan.0[last].through_step || !scenario.allows(Family::EarlyStep) {
+    let Disturbance { fault, at, through_step } = &plan.0[last];
+    // No precondition can guard a create, so one that lands after its parent has gone is nobody's bug.
+    let creates = at.request.verb == Verb::Create || at.request.verb == Verb::Patch && at.edit.is_none();
+    let is_unguardable = creates && matches!(fault, Fault::LateWrite | Fault::Pause);
+    if step <= *through_step || is_unguardable || !scenario.allows(Family::EarlyStep) {
         return None;
     }
     let mut longer = plan.clone();

@@ -105,7 +105,7 @@ pub const ALL: &[Bug] = &[
         check: "extra-delete",
         needs: &["rewind"],
         overlaps: &[],
-        told: "lists widgets as they were before user's patch of widgets a",
+        told: "lists widgets as they were in step 1, before the patch of widgets a",
     },
     Bug {
         name: "an_error_is_swallowed",
