@@ -3,6 +3,7 @@
 mod controllers;
 mod director;
 mod meddler;
+mod nudge;
 mod observer;
 mod obstructions;
 mod readiness;

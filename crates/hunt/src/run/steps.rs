@@ -1,6 +1,5 @@
 //! The course of a run: start, take each step when its time has come, and judge the end.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -13,13 +12,10 @@ use super::{Ending, Manner, Run, Stop};
 use crate::checks::Violation;
 use crate::history::Entry;
 use crate::rules::Rule;
-use crate::scenario::{Step, Target, USER};
-use crate::world::{self, DEFINITION};
+use crate::scenario::Step;
 
 /// Before each step of a run with random delays.
 const RANDOM_PAUSE: Range<Duration> = Duration::ZERO..Duration::from_millis(50);
-/// How long a controller has to react to a nudge.
-const AFTER_A_NUDGE: Duration = Duration::from_secs(1);
 
 impl<'a> Run<'a> {
     pub(super) async fn play(&mut self) -> Result<(), Stop> {
@@ -147,31 +143,6 @@ impl<'a> Run<'a> {
         } else {
             Stop::Ended(Ending::Inconclusive)
         }
-    }
-
-    /// Once a run's patience is spent, touches the user's objects to see whether that brings it to its goal.
-    async fn nudge(&mut self, violation: Violation, goal: impl Fn(&Self) -> bool) -> Violation {
-        if !matches!(self.manner, Manner::Disturbed { patient: true, .. }) {
-            return violation;
-        }
-        self.director.dismiss();
-        self.judged_at = Some((self.observer.seen(), self.observer.snapshot()));
-        let in_setup = self.scenario.setup.iter().filter(|manifest| manifest.object.kind() != DEFINITION);
-        let in_setup = in_setup.map(|manifest| Target::of(&manifest.object));
-        let written: Vec<Target> = {
-            let history = self.journal.read();
-            let by_user =
-                history.changes().filter(|change| history.author(change).is_some_and(|actor| actor == USER));
-            by_user.map(|change| Target::of(world::subject(change))).collect()
-        };
-        let paths: BTreeSet<String> =
-            in_setup.chain(written).filter_map(|target| self.observer.catalog.path(&target).ok()).collect();
-        for path in paths {
-            self.meddler.nudge(&path).await;
-        }
-        let waited = self.until(Run::settled, goal, AFTER_A_NUDGE.min(self.patience())).await;
-        self.notes.after_nudge = Some(self.observer.snapshot());
-        Violation { recovers_when_nudged: Some(matches!(waited, Ok(Waited::Reached))), ..violation }
     }
 
     async fn finish(&mut self) -> Result<(), Stop> {

@@ -6,6 +6,9 @@ use crate::plan::{Disturbance, Family, Fault};
 use crate::scenario::{Scenario, USER};
 use crate::trigger::{Sighting, Trigger};
 
+/// A disturbance that comes more requests than this after another is as good as alone.
+const REACH_OF_A_DISTURBANCE: usize = 100;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Worth {
     /// Bugs of its family show there most often.
@@ -46,8 +49,9 @@ impl Candidates<'_> {
             let request = Some(circumstances[*position].request);
             request > *struck || request == *struck && shares_its_request
         };
+        let reach = if last.is_some() { REACH_OF_A_DISTURBANCE } else { usize::MAX };
         let (mut seen, mut candidates) = (Vec::new(), Vec::new());
-        for (distance, position) in (0..sightings.len()).filter(comes_later).enumerate() {
+        for (distance, position) in (0..sightings.len()).filter(comes_later).take(reach).enumerate() {
             seen.push(sightings[position].clone());
             let (at, state) = (self.name(&seen), circumstances[position].state);
             candidates.extend(self.faults(position).into_iter().filter_map(|(fault, worth)| {

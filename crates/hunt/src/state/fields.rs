@@ -27,6 +27,8 @@ static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
 /// What the names, UIDs and addresses that a cluster made up stand for.
 #[derive(Default)]
 pub(crate) struct Aliases {
+    /// Two runs may count generations differently. Within one, a new number is a change.
+    masks_generations: bool,
     uids: HashMap<String, String>,
     /// Longest first, so that one address is never taken for the start of another.
     words: Vec<(String, String)>,
@@ -34,7 +36,7 @@ pub(crate) struct Aliases {
 
 impl Aliases {
     pub fn of<'a>(objects: impl Iterator<Item = &'a Value>) -> Self {
-        let mut aliases = Aliases::default();
+        let mut aliases = Aliases { masks_generations: true, ..Aliases::default() };
         for object in objects {
             let name = stable_name(object);
             let label = world::label(object.kind(), object.namespace(), &name);
@@ -158,7 +160,10 @@ impl Flattener<'_> {
                 if value == self.object.at("metadata.generation") { "<current>" } else { "<stale>" }
                     .to_owned()
             }
-            _ if lowercase.ends_with("generation") => "<generation>".to_owned(),
+            _ if lowercase.ends_with("generation") && self.aliases.masks_generations => {
+                "<generation>".to_owned()
+            }
+            _ if lowercase.ends_with("generation") => format!("<generation {value}>"),
             Value::Int(_) if lowercase.ends_with("nodeport") => "<port>".to_owned(),
             Value::String(text) => match self.aliases.mask(text) {
                 masked if masked.starts_with('<') && masked != *text => masked,
@@ -262,6 +267,12 @@ mod tests {
                 "sets status.observedGeneration to <current>"
             ]
         );
+    }
+
+    #[test]
+    fn a_write_that_only_records_a_generation_is_an_edit() {
+        let edits = described("status: {servedGeneration: 1}", "status: {servedGeneration: 2}");
+        assert_eq!(edits, ["sets status.servedGeneration to <generation 2>"]);
     }
 
     #[test]
