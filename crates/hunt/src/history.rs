@@ -26,6 +26,10 @@ pub(crate) enum Entry {
         disturbance: usize,
         request: RequestId,
     },
+    /// It met its request, but the pod or the past that it needs was not there.
+    Misfired {
+        disturbance: usize,
+    },
     /// What that disturbance kept back goes on.
     Lifted {
         disturbance: usize,
@@ -112,9 +116,12 @@ impl History {
     }
 
     pub fn has_struck(&self, position: usize) -> bool {
-        self.entries
-            .iter()
-            .any(|entry| matches!(entry, Entry::Struck { disturbance, .. } if *disturbance == position))
+        let last_word = self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Struck { disturbance, .. } if *disturbance == position => Some(true),
+            Entry::Misfired { disturbance } if *disturbance == position => Some(false),
+            _ => None,
+        });
+        last_word.unwrap_or(false)
     }
 
     pub fn step(&self) -> usize {

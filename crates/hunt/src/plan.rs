@@ -141,6 +141,15 @@ impl Disturbance {
         self.family().name()
     }
 
+    /// What must happen for it to strike, in words.
+    pub(crate) fn expectation(&self) -> String {
+        match &self.fault {
+            Fault::Rewind { before } => format!("{before}, and that {}", self.at),
+            Fault::Evict { pod, .. } => format!("{}, while Pod/{pod} runs", self.at),
+            _ => self.at.to_string(),
+        }
+    }
+
     /// The actor that it happens to.
     pub(crate) fn victim(&self) -> &Str {
         self.fault.watcher().unwrap_or(&self.at.request.actor)

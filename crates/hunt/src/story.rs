@@ -91,7 +91,7 @@ pub(crate) fn tell(
                     Some(Line::new(call.actor.as_ref()?, text.trim_end().to_owned()))
                 })
             }
-            Entry::Traffic(_) => None,
+            Entry::Traffic(_) | Entry::Misfired { .. } => None,
             Entry::Struck { disturbance, .. } => Some(strike(&plan.0[*disturbance])),
             Entry::Lifted { disturbance, lift } => Some(lifting(&plan.0[*disturbance], *lift)),
             Entry::Exited { controller, status } => {

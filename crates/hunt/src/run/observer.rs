@@ -148,6 +148,7 @@ impl<'a> Observer<'a> {
                         checked => checked?,
                     }
                 }
+                Entry::Misfired { .. } => {}
                 Entry::Step { .. } | Entry::Struck { .. } | Entry::Lifted { .. } | Entry::Exited { .. } => {
                     self.repetition.changed();
                     self.repetition.rested();

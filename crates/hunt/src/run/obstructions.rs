@@ -111,7 +111,7 @@ impl<'a> Run<'a> {
                 Obstruction::Late
             }
             Fault::Evict { namespace, pod } => {
-                self.evict(&namespace, &pod);
+                self.evict(disturbance, &namespace, &pod);
                 Obstruction::Held(hold)
             }
             Fault::Pause => {
@@ -155,7 +155,11 @@ impl<'a> Run<'a> {
                 self.journal.write(lifted(Lift::StartsAgain));
                 if let Fault::Rewind { before } = &fault {
                     let listed = (at.request.actor, before.request.resource.clone());
-                    self.director.start_lag(disturbance, listed, self.revision_before(before));
+                    let past = self.revision_before(before);
+                    if past.is_none() {
+                        self.journal.write(Entry::Misfired { disturbance });
+                    }
+                    self.director.start_lag(disturbance, listed, past);
                     next = Some(Obstruction::Lagging);
                 }
                 self.restart(call.credential)?;
@@ -204,14 +208,16 @@ impl<'a> Run<'a> {
         course.circumstances[write.find_in(&course.sightings)?].revision.checked_sub(1)
     }
 
-    fn evict(&mut self, namespace: &str, stable_name: &str) {
+    fn evict(&mut self, disturbance: usize, namespace: &str, stable_name: &str) {
         let is_meant = |pod: &&Value| {
             pod.kind() == "Pod"
                 && pod.namespace() == namespace
                 && pod.at("status.phase") == "Running"
                 && state::stable_name(pod) == stable_name
         };
-        let Some(pod) = self.observer.world().all().find(is_meant).cloned() else { return };
+        let Some(pod) = self.observer.world().all().find(is_meant).cloned() else {
+            return self.journal.write(Entry::Misfired { disturbance });
+        };
         // A pod that runs once may finish as it goes, and then needs no successor.
         self.notes
             .excused

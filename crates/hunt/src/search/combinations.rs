@@ -3,8 +3,7 @@
 //! There are far too many to try, so they are drawn by lot. The odds favour a plan that reached states not seen
 //! before, a request that no calm run makes, and one that comes while the last disturbance is still felt.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -16,8 +15,8 @@ use crate::plan::{Disturbance, Family, Plan};
 use crate::run::Outcome;
 use crate::scenario::Scenario;
 
-/// Of one run's extensions only the luckiest are kept, which bounds the memory of a long hunt.
-const KEPT_PER_RUN: usize = 96;
+/// Only so many of the luckiest plans are kept, which bounds the memory of a long hunt.
+const KEPT: usize = 10_000;
 const ODDS_OF_A_SPAN: f64 = 30.0;
 
 pub(super) struct Combinations<'a> {
@@ -30,11 +29,10 @@ pub(super) struct Combinations<'a> {
     /// How often a disturbance has been offered after one of a family.
     offered: HashMap<(Family, Disturbance), u32>,
     /// Each plan is due at a random time, the sooner the better its odds. The bits of a positive float sort as it does.
-    due: BinaryHeap<Reverse<(u64, usize)>>,
-    waiting: BTreeMap<usize, Plan>,
+    waiting: BTreeMap<(u64, usize), Plan>,
     tickets: usize,
     now: f64,
-    /// How many plans lost the lot at once, by name.
+    /// How many plans were not kept, by name.
     pub passed_over: BTreeMap<&'static str, usize>,
 }
 
@@ -50,7 +48,6 @@ impl<'a> Combinations<'a> {
             states: calm_states.clone(),
             calm_states,
             offered: HashMap::new(),
-            due: BinaryHeap::new(),
             waiting: BTreeMap::new(),
             tickets: 0,
             now: 0.0,
@@ -62,14 +59,15 @@ impl<'a> Combinations<'a> {
         self.waiting.values()
     }
 
-    fn draw(&mut self, odds: f64) -> f64 {
-        self.now - (1.0 - self.random.random::<f64>()).ln() / odds
-    }
-
-    fn enter(&mut self, time: f64, plan: Plan) {
+    fn enter(&mut self, odds: f64, plan: Plan) {
+        let time = self.now - (1.0 - self.random.random::<f64>()).ln() / odds;
         self.tickets += 1;
-        self.due.push(Reverse((time.to_bits(), self.tickets)));
-        self.waiting.insert(self.tickets, plan);
+        self.waiting.insert((time.to_bits(), self.tickets), plan);
+        if self.waiting.len() > KEPT
+            && let Some((_, unluckiest)) = self.waiting.pop_last()
+        {
+            *self.passed_over.entry(unluckiest.name()).or_default() += 1;
+        }
     }
 
     fn odds(&mut self, last: &Disturbance, candidate: &Candidate) -> f64 {
@@ -93,9 +91,9 @@ impl<'a> Combinations<'a> {
 
 impl Strategy for Combinations<'_> {
     fn next(&mut self) -> Option<Plan> {
-        let Reverse((time, ticket)) = self.due.pop()?;
+        let ((time, _), plan) = self.waiting.pop_first()?;
         self.now = f64::from_bits(time);
-        self.waiting.remove(&ticket)
+        Some(plan)
     }
 
     fn learn(&mut self, plan: &Plan, outcome: &Outcome) {
@@ -106,8 +104,7 @@ impl Strategy for Combinations<'_> {
         let novelty = reached.filter(|circumstances| self.states.insert(circumstances.state)).count();
         let promise = if novelty > 0 { 4.0 } else { 1.0 };
         if let Some(longer) = spanning(self.scenario, plan, outcome).filter(|_| plan.0.len() > 1) {
-            let time = self.draw(ODDS_OF_A_SPAN * promise);
-            self.enter(time, longer);
+            self.enter(ODDS_OF_A_SPAN * promise, longer);
         }
         if plan.0.len() >= self.depth {
             return;
@@ -117,18 +114,11 @@ impl Strategy for Combinations<'_> {
             * if self.scenario.tests(last.victim()) { 1.0 } else { 0.3 };
         let candidates =
             Candidates { scenario: self.scenario, baseline: self.baseline, course: &outcome.course };
-        let (mut known, mut drawn) = (HashSet::new(), Vec::new());
+        let mut known = HashSet::new();
         for candidate in candidates.after(Some(last)) {
             if candidate.worth != Worth::Pruned && known.insert(candidate.disturbance.clone()) {
                 let odds = promise * self.odds(last, &candidate);
-                drawn.push((self.draw(odds), Plan([&plan.0[..], &[candidate.disturbance]].concat())));
-            }
-        }
-        drawn.sort_by(|(left, _), (right, _)| left.total_cmp(right));
-        for (rank, (time, longer)) in drawn.into_iter().enumerate() {
-            match rank < KEPT_PER_RUN {
-                true => self.enter(time, longer),
-                false => *self.passed_over.entry(longer.name()).or_default() += 1,
+                self.enter(odds, Plan([&plan.0[..], &[candidate.disturbance]].concat()));
             }
         }
     }

@@ -63,6 +63,16 @@ tests! {
         assert_eq!(read(&project, &around["findings"][0])["plan"], read(&project, finding)["plan"]);
     }
 
+    fn an_eviction_that_finds_no_pod_has_not_fired() {
+        let project = Project::with(&["keeper"], &with(&["eviction"], READY));
+        let hunt = project.shakedown("hunt scenario.yaml --first --format json").expect(1).json();
+        let mut finding = read(&project, &hunt["findings"][0]);
+        finding.each_mut("plan")[0]["fault"]["evict"].set("pod", "other");
+        project.write("shakedown-out/other.json", finding.to_string());
+        let report = project.shakedown("replay shakedown-out/other.json").expect(2).stdout;
+        assert!(report.contains("while Pod/other runs. That never came"), "{report}");
+    }
+
     fn a_hunt_around_a_finding_keeps_near_it() {
         let project = Project::with(&["requests"], &with(&["hold", "early-step", "crash"], REQUESTS));
         project.write("saved.json", include_str!("finding-v1.json").replace("\"after_step\": 1", "\"after_step\": 3"));
