@@ -1,0 +1,5 @@
+//! The library against an embedded cluster.
+
+mod conditions;
+mod patching;
+mod widgets;
