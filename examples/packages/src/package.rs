@@ -6,6 +6,7 @@
 use kube::api::{Api, ListParams, Patch, PatchParams, PostParams};
 use kube::{Client, ResourceExt};
 use serde_json::json;
+use shakedown_guard::Gate;
 
 use crate::api::{
     Files, LATEST_REVISION, Lifecycle, PackageRevision, PackageRevisionResources, RENDERED_DIGEST,
@@ -61,6 +62,15 @@ impl Package {
     /// Whether the files are as the last render left them. A push makes this false in the same write.
     pub fn files_are_rendered(&self) -> bool {
         self.resources.annotations().get(RENDERED_DIGEST) == Some(&digest(&self.resources.spec.resources))
+    }
+
+    /// Whether `Rendered` is true for this generation and these very files. [`Package::seal`] keeps it so.
+    pub fn may_leave_draft(&self) -> bool {
+        let rendered = self.resources.annotations().get(RENDERED_DIGEST).map(String::as_str);
+        Gate::new("Rendered", &self.revision)
+            .content(rendered, &digest(&self.resources.spec.resources))
+            .check(&self.status.conditions)
+            .is_ok()
     }
 
     /// Stores the status. `Ready` is derived here, so that it can never contradict `Rendered`.

@@ -62,9 +62,8 @@ async fn render_if_due(package: &mut Package) -> Result<()> {
 async fn apply_lifecycle(package: &mut Package) -> Result<()> {
     let wanted = package.revision.spec.lifecycle;
     let is_published = package.status.revision > 0;
-    let is_rendered = package.status.rendered() == Verdict::Holds;
 
-    if !is_published && (wanted == Lifecycle::Draft || !is_rendered) {
+    if !is_published && (wanted == Lifecycle::Draft || !package.may_leave_draft()) {
         package.status.lifecycle = Lifecycle::Draft;
         package.status.numbering = false;
         package.report().await?;
