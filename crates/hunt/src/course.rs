@@ -26,6 +26,8 @@ pub(crate) struct Course {
     pub stale_lists: BTreeSet<Interest>,
     /// The request that the last disturbance struck.
     pub struck: Option<RequestId>,
+    /// How many sightings there had been when a disturbance was last lifted.
+    pub lifted_after: usize,
 }
 
 #[derive(Clone)]
@@ -59,6 +61,7 @@ impl Course {
                 Entry::Traffic(Traffic::Request(call)) => reader.request(call),
                 Entry::Change(change) => reader.change(change),
                 Entry::Struck { request, .. } => reader.course.struck = Some(*request),
+                Entry::Lifted { .. } => reader.course.lifted_after = reader.course.sightings.len(),
                 _ => {}
             }
             reader.so_far.push(entry.clone());

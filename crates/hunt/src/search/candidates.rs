@@ -31,6 +31,8 @@ pub(super) struct Candidate {
     pub worth: Worth,
     /// How many sightings come between the last disturbance, or the start, and its own.
     pub distance: usize,
+    /// It comes while an earlier disturbance still stands.
+    pub overlaps: bool,
     pub state: u64,
 }
 
@@ -56,7 +58,13 @@ impl Candidates<'_> {
             let (at, state) = (self.name(&seen), circumstances[position].state);
             candidates.extend(self.faults(position).into_iter().filter_map(|(fault, worth)| {
                 let disturbance = self.allowed(Disturbance::new(fault, at.clone()))?;
-                Some(Candidate { disturbance, worth, distance, state })
+                Some(Candidate {
+                    disturbance,
+                    worth,
+                    distance,
+                    overlaps: position < self.course.lifted_after,
+                    state,
+                })
             }));
         }
         candidates

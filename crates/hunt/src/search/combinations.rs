@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
+use shakedown_objects::Str;
+use shakedown_objects::route::Verb;
 
 use super::candidates::{Candidate, Candidates, Worth};
 use super::{Strategy, spanning};
@@ -19,6 +21,10 @@ use crate::scenario::Scenario;
 const KEPT: usize = 10_000;
 const ODDS_OF_A_SPAN: f64 = 30.0;
 
+fn factor(applies: bool, factor: f64) -> f64 {
+    if applies { factor } else { 1.0 }
+}
+
 pub(super) struct Combinations<'a> {
     scenario: &'a Scenario,
     baseline: &'a Baseline,
@@ -26,8 +32,8 @@ pub(super) struct Combinations<'a> {
     random: ChaCha8Rng,
     calm_states: HashSet<u64>,
     states: HashSet<u64>,
-    /// How often a disturbance has been offered after one of a family.
-    offered: HashMap<(Family, Disturbance), u32>,
+    /// How often a disturbance has been offered after one of a family, at a resource.
+    offered: HashMap<(Family, Str, Disturbance), u32>,
     /// Each plan is due at a random time, the sooner the better its odds. The bits of a positive float sort as it does.
     waiting: BTreeMap<(u64, usize), Plan>,
     tickets: usize,
@@ -71,21 +77,30 @@ impl<'a> Combinations<'a> {
     }
 
     fn odds(&mut self, last: &Disturbance, candidate: &Candidate) -> f64 {
-        let Candidate { disturbance, worth, distance, state } = candidate;
-        let factor = |applies: bool, factor: f64| if applies { factor } else { 1.0 };
-        let is_new = !self.baseline.courses.iter().any(|calm| disturbance.at.describes_any(&calm.sightings));
-        let is_forgotten = disturbance.at.after_step > last.through_step.unwrap_or(last.at.after_step)
-            && self.calm_states.contains(state);
-        let offers = self.offered.entry((last.fault.family(), disturbance.clone())).or_default();
+        let Candidate { disturbance, worth, distance, overlaps, state } = candidate;
+        let (at, is_calm) = (&disturbance.at, self.calm_states.contains(state));
+        let is_new = !self.baseline.courses.iter().any(|calm| at.describes_any(&calm.sightings));
+        // A hold or a lag that has ended leaves nothing behind but the state that it led to.
+        let leaves_no_trace = matches!(last.fault.family(), Family::Hold | Family::Lag);
+        let is_later = at.after_step > last.through_step.unwrap_or(last.at.after_step);
+        let closeness = match distance {
+            _ if *overlaps => 4.0,
+            _ if is_calm && (is_later || leaves_no_trace) => 0.05,
+            ..3 => 3.0,
+            _ => 0.7,
+        };
+        let sort = (last.fault.family(), last.at.request.resource.clone(), disturbance.clone());
+        let offers = self.offered.entry(sort).or_default();
         *offers += 1;
-        factor(is_new, 8.0)
-            * factor(!self.calm_states.contains(state), 2.0)
-            * factor(*distance < 3, 3.0)
-            * factor(is_forgotten, 0.2)
+        closeness
+            * factor(is_new, 6.0)
+            * factor(!is_calm, 2.0)
+            * factor(at.request.resource == last.at.request.resource, 1.5)
+            * factor(matches!(at.request.verb, Verb::Create | Verb::Delete), 1.5)
+            * factor(!at.request.verb.writes(), 0.3)
             * factor(*worth == Worth::Minor, 0.1)
             * factor(!self.scenario.tests(disturbance.victim()), 0.2)
-            * factor(!disturbance.at.request.verb.writes(), 0.4)
-            / f64::from(*offers).sqrt()
+            / f64::from(*offers)
     }
 }
 
@@ -102,16 +117,15 @@ impl Strategy for Combinations<'_> {
         };
         let reached = outcome.course.circumstances.iter();
         let novelty = reached.filter(|circumstances| self.states.insert(circumstances.state)).count();
-        let promise = if novelty > 0 { 4.0 } else { 1.0 };
+        let promise = factor(novelty > 0, 3.0);
         if let Some(longer) = spanning(self.scenario, plan, outcome).filter(|_| plan.0.len() > 1) {
             self.enter(ODDS_OF_A_SPAN * promise, longer);
         }
         if plan.0.len() >= self.depth {
             return;
         }
-        let promise = promise
-            * if plan.0.len() > 1 { 0.1 } else { 1.0 }
-            * if self.scenario.tests(last.victim()) { 1.0 } else { 0.3 };
+        let promise =
+            promise * factor(plan.0.len() > 1, 0.05) * factor(!self.scenario.tests(last.victim()), 0.3);
         let candidates =
             Candidates { scenario: self.scenario, baseline: self.baseline, course: &outcome.course };
         let mut known = HashSet::new();
