@@ -1,6 +1,7 @@
 //! Habits that are no race, and invite one or load the server. They never fail a hunt.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::{Duration, Instant};
 
 use shakedown_gateway::{Call, Traffic};
 use shakedown_objects::route::{RequestId, Route, Verb, query_pairs};
@@ -10,10 +11,10 @@ use crate::precondition::Precondition;
 use crate::scenario::Scenario;
 use crate::world;
 
-/// An informer lists once, and a second time may be chance.
-const LISTS_THAT_ARE_A_HABIT: usize = 3;
-/// So many of one read while nothing changes are more than a burst of events explains.
-const READS_THAT_ARE_POLLING: usize = 8;
+/// Beyond the one with which each watch begins.
+const LISTS_THAT_ARE_A_HABIT: isize = 3;
+/// So many of one read while nothing changes, over so long, are more than a burst of events explains.
+const POLLING: (usize, Duration) = (5, Duration::from_secs(1));
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -32,34 +33,26 @@ impl Advice {
     }
 
     /// What the controllers do in a run that nothing disturbs.
-    pub(crate) fn of(calm: &History, scenario: &Scenario) -> Vec<Advice> {
+    pub(crate) fn of(calm: &History, scenario: &Scenario) -> BTreeSet<Advice> {
         let effective: HashSet<RequestId> = calm.changes().filter_map(|change| change.origin).collect();
-        let (mut lists, mut idle_reads) = (HashMap::<String, usize>::new(), HashMap::<String, usize>::new());
-        let mut advice = BTreeMap::new();
+        let (mut advice, mut lists, mut watches) = (BTreeSet::new(), HashMap::new(), HashMap::new());
+        let mut idle_reads: HashMap<String, (usize, Instant)> = HashMap::new();
         for entry in &calm.entries {
-            let (request, code) = match entry {
-                Entry::Traffic(Traffic::Response { request, code, .. }) => (request, *code),
+            let (request, succeeded) = match entry {
+                Entry::Traffic(Traffic::Response { request, code, .. }) => (*request, *code < 300),
                 Entry::Change(change) if !world::is_chatter_object(world::subject(change)) => {
                     idle_reads.clear();
                     continue;
                 }
                 _ => continue,
             };
-            let Some((call, actor, route)) = calm.call(*request).and_then(|call| of_interest(call, scenario))
-            else {
-                continue;
-            };
-            let tally = |counts: &mut HashMap<String, usize>| {
-                let count =
-                    counts.entry(format!("{:?} {call}?{}", call.credential, call.query())).or_default();
-                *count += 1;
-                *count
-            };
-            let (resource, succeeded, precondition) = (&route.resource, code < 300, Precondition::of(call));
+            let known = calm.call(request).and_then(|call| of_interest(call, scenario));
+            let Some(((call, actor, route), time)) = known.zip(calm.time_of(request)) else { continue };
+            let (resource, precondition) = (&route.resource, Precondition::of(call));
             let mut say =
-                |habit, text: String| advice.insert((habit, actor, resource), format!("{actor} {text}"));
+                |habit, text: String| advice.insert(Advice { habit, text: format!("{actor} {text}") });
             let edits = matches!(route.verb, Verb::Update | Verb::Patch) && succeeded;
-            if edits && !effective.contains(request) {
+            if edits && !effective.contains(&request) {
                 say("no-op-write", format!("sends writes of {resource} that change nothing"));
             }
             // An apply names the fields that its author owns, and leaves the others alone.
@@ -70,19 +63,26 @@ impl Advice {
             if route.verb == Verb::Delete && succeeded && !precondition.uid && !precondition.version {
                 say("unguarded-delete", format!("deletes {resource} by name, with no UID precondition"));
             }
-            if route.verb == Verb::List && tally(&mut lists) >= LISTS_THAT_ARE_A_HABIT {
-                say(
-                    "repeated-list",
-                    format!("lists {resource} again and again; a cache would spare the server"),
-                );
+            let line = format!("{:?} {call}?{}", call.credential, call.query());
+            if matches!(route.verb, Verb::Get | Verb::List) {
+                let (count, first) = idle_reads.entry(line.clone()).or_insert((0, time));
+                *count += 1;
+                if *count >= POLLING.0 && time - *first >= POLLING.1 {
+                    say("polling", format!("polls {resource} while nothing changes; a watch would tell it"));
+                }
             }
-            if matches!(route.verb, Verb::Get | Verb::List)
-                && tally(&mut idle_reads) >= READS_THAT_ARE_POLLING
-            {
-                say("polling", format!("polls {resource} while nothing changes; a watch would tell it"));
+            match route.verb {
+                Verb::List => *lists.entry((actor, resource, call.credential, line)).or_insert(0) += 1,
+                Verb::Watch => *watches.entry((resource, call.credential)).or_insert(0) += 1,
+                _ => {}
             }
         }
-        advice.into_iter().map(|((habit, ..), text)| Advice { habit, text }).collect()
+        advice.extend(lists.into_iter().filter_map(|((actor, resource, process, _), count)| {
+            let text = format!("{actor} lists {resource} again and again; a cache would spare the server");
+            let unwatched = count - watches.get(&(resource, process)).unwrap_or(&0);
+            (unwatched >= LISTS_THAT_ARE_A_HABIT).then_some(Advice { habit: "repeated-list", text })
+        }));
+        advice
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 use shakedown_cluster::{Change, Cluster};
@@ -55,7 +56,7 @@ pub(crate) enum Lift {
 #[derive(Clone, Default)]
 pub(crate) struct History {
     pub entries: Vec<Entry>,
-    calls: HashMap<RequestId, Arc<Call>>,
+    calls: HashMap<RequestId, (Arc<Call>, Instant)>,
     /// The step that acted last, or 0 before the first.
     step: usize,
     /// How many changes each actor has made since that step.
@@ -67,7 +68,9 @@ pub(crate) struct History {
 impl History {
     pub fn push(&mut self, entry: Entry) {
         match &entry {
-            Entry::Traffic(Traffic::Request(call)) => drop(self.calls.insert(call.id, call.clone())),
+            Entry::Traffic(Traffic::Request(call)) => {
+                drop(self.calls.insert(call.id, (call.clone(), Instant::now())))
+            }
             Entry::Change(change) => {
                 let object = world::subject(change);
                 if object.api_version() == "coordination.k8s.io/v1" {
@@ -86,7 +89,11 @@ impl History {
     }
 
     pub fn call(&self, request: RequestId) -> Option<&Arc<Call>> {
-        self.calls.get(&request)
+        self.calls.get(&request).map(|(call, _)| call)
+    }
+
+    pub fn time_of(&self, request: RequestId) -> Option<Instant> {
+        self.calls.get(&request).map(|(_, time)| *time)
     }
 
     pub fn author(&self, change: &Change) -> Option<&Str> {

@@ -55,7 +55,7 @@ impl Bench {
             bench: self,
             baseline: Arc::new(Baseline::learn(&calm)),
             kinds: calm[0].notes.kinds.clone(),
-            advice: RefCell::new(Advice::of(&calm[0].history, &self.scenario).into_iter().collect()),
+            advice: RefCell::new(Advice::of(&calm[0].history, &self.scenario)),
             references: RefCell::default(),
         }))
     }

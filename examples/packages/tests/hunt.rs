@@ -36,7 +36,7 @@ async fn the_flaw_passes_a_calm_run_is_found_and_replays_every_time() {
     let scenario = scenario(Some(FLAW));
     assert!(run_calmly(&scenario).await.unwrap().is_none());
     let finding = hunt(&scenario, &options()).await.unwrap().findings.remove(0);
-    assert_eq!(finding.plan.0[0].name(), "early step");
+    assert!(finding.plan.0[0].through_step.is_some(), "it takes an early step: {finding:?}");
     let replayed = replay(&finding, &scenario, 20, None).await.unwrap();
     assert_eq!((replayed.fired, replayed.reproduced), (20, 20));
 }

@@ -29,7 +29,7 @@ impl Worth {
 pub(super) struct Candidate {
     pub disturbance: Disturbance,
     pub worth: Worth,
-    /// How many sightings come between the last disturbance, or the start, and its own.
+    /// How many writes come between the last disturbance, or the start, and its own.
     pub distance: usize,
     /// It comes while an earlier disturbance still stands.
     pub overlaps: bool,
@@ -53,7 +53,8 @@ impl Candidates<'_> {
         };
         let reach = if last.is_some() { REACH_OF_A_DISTURBANCE } else { usize::MAX };
         let (mut seen, mut candidates) = (Vec::new(), Vec::new());
-        for (distance, position) in (0..sightings.len()).filter(comes_later).take(reach).enumerate() {
+        for position in (0..sightings.len()).filter(comes_later).take(reach) {
+            let distance = seen.iter().filter(|earlier: &&Sighting| earlier.request.verb.writes()).count();
             seen.push(sightings[position].clone());
             let (at, state) = (self.name(&seen), circumstances[position].state);
             candidates.extend(self.faults(position).into_iter().filter_map(|(fault, worth)| {

@@ -86,7 +86,7 @@ impl<'a> Combinations<'a> {
         let closeness = match distance {
             _ if *overlaps => 4.0,
             _ if is_calm && (is_later || leaves_no_trace) => 0.05,
-            ..3 => 3.0,
+            ..2 => 3.0,
             _ => 0.7,
         };
         let sort = (last.fault.family(), last.at.request.resource.clone(), disturbance.clone());

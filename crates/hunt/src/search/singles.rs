@@ -90,6 +90,10 @@ impl Strategy for Singles<'_> {
                 early if early.family() == Family::EarlyStep && self.scenario.tests(early.victim()) => {
                     self.early_steps.push(longer);
                 }
+                // To be down while a step lands is much like being held.
+                other if matches!(other.family(), Family::Crash | Family::Rewind | Family::Eviction) => {
+                    self.lane(other).push_back(longer.clone());
+                }
                 other => self.lane(other).push_front(longer.clone()),
             }
         }

@@ -140,7 +140,7 @@ tests! {
         let scenario = with(&["hold"], READY);
         let sloven = assert_clean(&Project::with(&["sloven"], &scenario), "hold");
         assert_eq!(habits(&sloven), ["no-op-write", "repeated-list", "unguarded-delete", "unguarded-status"]);
-        let poller = assert_clean(&Project::with(&["poller"], &format!("settle: 500ms\n{scenario}")), "hold");
+        let poller = assert_clean(&Project::with(&["poller"], &format!("settle: 1500ms\n{scenario}")), "hold");
         assert!(habits(&poller).contains(&"polling"), "{poller}");
     }
 

@@ -62,6 +62,8 @@ pub fn keep_bad_habits(kit: &mut Kit, widget: &Value) -> Option<()> {
         kit.make("scratch")?;
         kit.delete(MAPS, "scratch")?;
     }
+    kit.list(MAPS)?;
+    kit.list(MAPS)?;
     kit.report(widget, object! { "ready" => true }, false)
 }
 
