@@ -14,6 +14,9 @@ use crate::scenario::Scenario;
 /// A family, and whether its victim is a built-in controller.
 type Lane = (Family, bool);
 
+/// Holding a controller under test is the way to the commonest races, so that lane has several turns in a round.
+const TURNS_OF_HOLDS: usize = 3;
+
 /// Takes a plan from each lane in turn, so that no family waits for another.
 pub(super) struct Singles<'a> {
     scenario: &'a Scenario,
@@ -54,7 +57,8 @@ impl<'a> Singles<'a> {
     fn lane(&mut self, disturbance: &Disturbance) -> &mut VecDeque<Plan> {
         let lane = (disturbance.fault.family(), !self.scenario.tests(disturbance.victim()));
         if !self.turns.contains(&lane) {
-            self.turns.push_back(lane);
+            let share = if lane == (Family::Hold, false) { TURNS_OF_HOLDS } else { 1 };
+            self.turns.extend(std::iter::repeat_n(lane, share));
         }
         self.lanes.entry(lane).or_default()
     }
