@@ -54,8 +54,7 @@ async fn serve(socket: TcpStream, tls: TlsAcceptor, relay: Arc<Relay>) {
     let Ok(stream) = tls.accept(socket).await else { return };
     // Nothing answers the handshake's last message, and a client with Nagle's algorithm on, as kube-rs is, would
     // keep its first request back until the delayed acknowledgement, 40 ms later.
-    #[cfg(target_os = "linux")]
-    let _ = stream.get_ref().0.set_quickack(true);
+    shakedown_system::acknowledge_now(stream.get_ref().0);
     let certificate =
         stream.get_ref().1.peer_certificates().and_then(<[_]>::first).map(|der| der.clone().into_owned());
     let (switch, mut switches) = mpsc::channel(1);

@@ -13,8 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
-
-use crate::system::tree;
+use shakedown_system::tree;
 
 /// A name of its own keeps the marks of a shakedown that this one runs under.
 static VARIABLE: LazyLock<String> =

@@ -5,9 +5,6 @@ pub mod isolation;
 mod leash;
 mod logged;
 mod output;
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
-mod system;
 mod transcript;
 
 use std::fs::{File, Permissions};
@@ -18,13 +15,12 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
+use shakedown_system::tree;
 use tempfile::TempDir;
 
 use isolation::PrivateFolder;
 pub use leash::Leash;
 use output::Output;
-pub use system::SHORTCOMING;
-use system::tree;
 pub use transcript::Transcript;
 
 /// A temporary folder for a program's credentials, which no other user can enter.

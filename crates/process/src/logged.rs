@@ -6,9 +6,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::{Signal, kill_process, kill_process_group};
+use shakedown_system::tree;
 
 use crate::Process;
-use crate::system::tree;
 
 impl Process {
     /// Like [`Process::start`], with both outputs going to a file. So it has no last lines.

@@ -6,8 +6,9 @@ use std::sync::Once;
 use anstream::eprintln;
 use anyhow::Result;
 use shakedown_hunt::Scenario;
-use shakedown_process::{SHORTCOMING, isolation};
+use shakedown_process::isolation;
 use shakedown_report::{terminal, text};
+use shakedown_system::SHORTCOMING;
 
 #[derive(clap::Args)]
 pub struct Loader {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::{fs, io};
 
+use shakedown_system::namespaces;
+
 use super::on_another_thread;
-use crate::system::namespaces;
 
 /// Where the program finds what the machine has in the covered folder.
 const UNCOVERED: &str = ".machine";

@@ -10,10 +10,10 @@ use std::fs::File;
 use std::io;
 use std::sync::{Arc, LazyLock};
 
+use shakedown_system::namespaces;
+
 pub use folder::PrivateFolder;
 pub use rights::{restart_with_rights, resume};
-
-use crate::system::namespaces;
 
 /// A network with nothing but a loopback of its own. It lasts as long as anything uses it.
 #[derive(Clone)]

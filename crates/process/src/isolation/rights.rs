@@ -5,8 +5,9 @@ use std::os::unix::process::CommandExt;
 use std::process::{self, Command, Stdio};
 use std::{env, io};
 
+use shakedown_system::namespaces;
+
 use super::obstacle;
-use crate::system::namespaces;
 
 /// Holds [`TRIAL`], or the id of the process that has started again. So it means nothing to that one's children.
 const MARK: &str = "SHAKEDOWN_USER_NAMESPACE";

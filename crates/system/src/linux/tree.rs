@@ -28,12 +28,12 @@ fn threads(process: Pid) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Call it before starting a process that [`marked`] is to find.
-pub(crate) fn note_strangers() {
+pub fn note_strangers() {
     LazyLock::force(&STRANGERS);
 }
 
 /// The processes that were started with this `NAME=value` in their environment.
-pub(crate) fn marked(variable: &str) -> Vec<Pid> {
+pub fn marked(variable: &str) -> Vec<Pid> {
     let has_it = |process: &Pid| {
         let environment = fs::read(format!("/proc/{}/environ", process.as_raw_pid())).unwrap_or_default();
         environment.split(|byte| *byte == 0).any(|entry| entry == variable.as_bytes())
@@ -42,13 +42,13 @@ pub(crate) fn marked(variable: &str) -> Vec<Pid> {
 }
 
 /// The process and all its descendants.
-pub(crate) fn family(root: Pid) -> Vec<Pid> {
+pub fn family(root: Pid) -> Vec<Pid> {
     family_while(root, |_| true).unwrap_or_default()
 }
 
 /// Whether all threads of the family are. One that waits for a core or for the disk is not asleep, so a starved
 /// process is never taken for idle.
-pub(crate) fn is_asleep(root: Pid) -> bool {
+pub fn is_asleep(root: Pid) -> bool {
     let sleeps = |thread: &Path| {
         // The state follows the command's name, which is short, is in parentheses and may hold anything.
         let mut stat = [0; 48];
@@ -73,7 +73,7 @@ fn family_while(root: Pid, holds: impl Fn(&Path) -> bool) -> Option<Vec<Pid>> {
     Some(family)
 }
 
-pub(crate) fn catches(process: Pid, signal: Signal) -> bool {
+pub fn catches(process: Pid, signal: Signal) -> bool {
     let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap_or_default();
     let mask =
         status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigCgt:")?.trim(), 16).ok());

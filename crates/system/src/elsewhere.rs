@@ -1,12 +1,17 @@
 //! Takes the place of the module `linux` on systems that have neither namespaces nor `/proc`.
 
+use tokio::net::TcpStream;
+
+/// The delay stays, which costs only time.
+pub fn acknowledge_now(_: &TcpStream) {}
+
 /// What cannot be known of programs on this system, if anything.
 pub const SHORTCOMING: Option<&str> = Some(
     "only Linux tells whether a controller is busy, so silence alone counts as quiet here; \
      if findings do not replay, raise the scenario's `settle`",
 );
 
-pub(crate) mod namespaces {
+pub mod namespaces {
     use std::fs::File;
     use std::io;
     use std::path::Path;
@@ -40,7 +45,7 @@ pub(crate) mod namespaces {
     }
 }
 
-pub(crate) mod tree {
+pub mod tree {
     use rustix::process::{Pid, Signal};
 
     pub fn note_strangers() {}
