@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use shakedown_objects::quoted;
+use shakedown_objects::{parse_duration, quoted};
 
 use super::Table;
 use super::conversions::refusal;
@@ -83,7 +83,7 @@ fn local_time(arguments: &[Val]) -> Result<DateTime, String> {
 pub(crate) fn to_duration(value: &Val) -> Outcome {
     match value {
         Val::Duration(_) => Ok(value.clone()),
-        _ => parse_duration(value.text())
+        _ => nanoseconds(value.text())
             .map(Val::Duration)
             .ok_or_else(|| refusal(value, "google.protobuf.Duration")),
     }
@@ -163,39 +163,9 @@ fn split_while(text: &str, fits: impl Fn(char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|character| !fits(character)).unwrap_or(text.len()))
 }
 
-/// Go's durations, such as `-1h30.5m`.
-fn parse_duration(text: &str) -> Option<i64> {
-    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
-    let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
-    if rest == "0" {
-        return Some(0);
-    }
-    let mut total = 0i128;
-    loop {
-        let (number, after) = split_while(rest, is_numeric);
-        let (unit, after) = split_while(after, |character| !is_numeric(character));
-        let unit = match unit {
-            "ns" => 1,
-            "us" | "µs" | "μs" => 1_000,
-            "ms" => 1_000_000,
-            "s" => SECOND,
-            "m" => 60 * SECOND,
-            "h" => HOUR,
-            _ => return None,
-        };
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if whole.is_empty() && fraction.is_empty() || fraction.contains('.') {
-            return None;
-        }
-        let whole = i128::from(format!("0{whole}").parse::<u64>().ok()?);
-        let fraction = format!("{fraction:0<18.18}").parse::<i128>().ok()?;
-        total += whole * i128::from(unit) + fraction * i128::from(unit) / 10i128.pow(18);
-        let signed = i64::try_from(if text.starts_with('-') { -total } else { total }).ok()?;
-        if after.is_empty() {
-            return Some(signed);
-        }
-        rest = after;
-    }
+/// A duration as Go writes it.
+fn nanoseconds(text: &str) -> Option<i64> {
+    parse_duration(text).ok()?.as_nanos().try_into().ok()
 }
 
 /// A schema's `duration` format, which also takes the likes of `3 days`.
@@ -210,7 +180,7 @@ pub(crate) fn parse_loose_duration(text: &str) -> Option<i64> {
         (&["d"], "day", 24 * HOUR),
         (&["w", "wk"], "week", 7 * 24 * HOUR),
     ];
-    parse_duration(text).or_else(|| {
+    nanoseconds(text).or_else(|| {
         let (mut total, mut rest) = (None, text);
         while let Some(start) = rest.find(|character: char| character.is_ascii_digit()) {
             let (count, after) = split_while(&rest[start..], |character| character.is_ascii_digit());
