@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 use std::sync::mpsc;
 use std::{fs, thread};
 
@@ -30,6 +31,15 @@ fn ready_pod(server: &mut Server, name: &str) -> Value {
         pod = accepted(server.send(Request { events: Some(1), ..watch }))[0]["object"].clone();
     }
     pod
+}
+
+fn port_of(server: &mut Server) -> i64 {
+    server.get("/api/v1/namespaces/default/endpoints/kubernetes")["subsets"][0]["ports"][0]["port"].int()
+}
+
+/// One that the system gives to nobody unasked.
+fn free_port(project: &Project) -> i64 {
+    port_of(&mut Server::start(project, "--bare --data-dir other"))
 }
 
 /// Creates, changes and deletes objects of its own until the server has gone. Tells of each write as it is
@@ -88,6 +98,20 @@ tests! {
         }
     }
 
+    fn a_folder_of_format_1_opens_whole() {
+        let project = Project::new("");
+        let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/data-v1.redb.gz");
+        fs::create_dir(project.path("data")).unwrap();
+        project.write(DATABASE, Command::new("gzip").args(["-dc", stored]).output().unwrap().stdout);
+        let mut server = Server::start(&project, &format!("--bare --data-dir data --port {}", free_port(&project)));
+        assert!(server.kubeconfig.contains("v6ca21nRlW4NKKv2UqHM8EPPDMRxl2zj"));
+        let widget = server.get(&format!("{WIDGETS}/a"));
+        assert_eq!((version(&widget), &widget["spec"]), (187, &object! { "label" => "é", "size" => 1 }));
+        assert_eq!(server.get("/apis/rbac.authorization.k8s.io/v1/clusterroles")["items"].items().len(), 68);
+        // The last write, at 189, deleted it.
+        assert!(version(&server.create(MAPS, "metadata: {name: gone}")) > 189);
+    }
+
     fn a_restart_needs_no_webhook() {
         let project = Project::new("");
         let unreachable = WEBHOOK.replace("[example.com]", "['*']").replace("[widgets]", "['*']");
@@ -136,13 +160,12 @@ tests! {
 
     fn a_server_that_moves_to_another_port_says_so_in_its_service() {
         let project = Project::new("");
-        let port_of = |server: &mut Server| server.get("/api/v1/namespaces/default/endpoints/kubernetes")["subsets"][0]["ports"][0]["port"].int();
         let old = port_of(&mut Server::start(&project, "--bare --data-dir data"));
         let _squatter = TcpListener::bind(format!("127.0.0.1:{old}")).unwrap();
         let stderr = project.shakedown("serve --data-dir data").expect(2).stderr;
         assert!(stderr.starts_with(&format!("error: data: cannot serve on port {old}: ")), "{stderr}");
 
-        let new = port_of(&mut Server::start(&project, "--bare --data-dir other"));
+        let new = free_port(&project);
         for flags in [&format!("--port {new}"), ""] {
             assert_eq!(port_of(&mut Server::start(&project, &format!("--bare --data-dir data {flags}"))), new);
         }
