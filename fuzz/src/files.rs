@@ -43,8 +43,7 @@ pub fn run(input: &[u8]) {
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
-    let folders = ["games/scenarios", "packages/scenarios", "hosted/scenarios", "hosted", "websites"];
-    let examples = folders.iter().flat_map(|folder| samples::files(&format!("examples/{folder}"), ".yaml"));
+    let examples = samples::scenarios().into_iter().chain(samples::files("examples/hosted", ".yaml"));
     // With no paths to other files, they are read to the end.
     let alone = examples.map(|text| {
         let mut value = yaml::parse(&text.replace("../", "")).expect("it is YAML");

@@ -3,6 +3,7 @@
 mod cel;
 mod documents;
 mod files;
+mod placeholders;
 mod protobuf;
 mod requests;
 mod samples;
@@ -15,13 +16,14 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 6] = [
+pub const TARGETS: [Target; 7] = [
     Target { name: "documents", run: documents::run, seeds: documents::seeds },
     Target { name: "protobuf", run: protobuf::run, seeds: protobuf::seeds },
     Target { name: "cel", run: cel::run, seeds: cel::seeds },
     Target { name: "words", run: words::run, seeds: words::seeds },
     Target { name: "requests", run: requests::run, seeds: requests::seeds },
     Target { name: "files", run: files::run, seeds: files::seeds },
+    Target { name: "placeholders", run: placeholders::run, seeds: placeholders::seeds },
 ];
 
 /// Names the target that the `fuzz` program runs.

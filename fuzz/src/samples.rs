@@ -14,6 +14,11 @@ pub fn files(folder: &str, ending: &str) -> Vec<String> {
     paths.iter().map(|path| fs::read_to_string(path).expect("the file is text")).collect()
 }
 
+pub fn scenarios() -> Vec<String> {
+    let folders = ["games/scenarios", "packages/scenarios", "hosted/scenarios", "websites"];
+    folders.iter().flat_map(|folder| files(&format!("examples/{folder}"), ".yaml")).collect()
+}
+
 /// The steps of each parity case.
 pub fn cases() -> Vec<Value> {
     let filled = |text: String| text.replace("${ns}", "default").replace("${id}", "a");

@@ -54,7 +54,7 @@ pub use merge::{Hunted, is_shard_file, merge};
 pub use narration::{Line, Mark};
 pub use plan::{Disturbance, Fault, Plan};
 pub use replay::{Divergence, Replayed, replay, run_calmly};
-pub use scenario::{Scenario, objects, pod_rules, schema};
+pub use scenario::{Scenario, objects, pod_rules, schema, template};
 pub use shakedown_cluster::RealCluster;
 pub use shard::Shard;
 pub use state::Edit;

@@ -10,7 +10,7 @@ mod program;
 mod schema;
 mod serving;
 mod sources;
-mod template;
+pub mod template;
 mod typed;
 
 use std::collections::BTreeMap;

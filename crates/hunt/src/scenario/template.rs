@@ -1,7 +1,7 @@
 //! `${NAME}` in commands and in `env`.
 
 /// Fills in each `${NAME}`. `$${` stands for a literal `${`, and any other `$` is itself.
-pub(super) fn expand<E>(text: &str, mut lookup: impl FnMut(&str) -> Result<String, E>) -> Result<String, E> {
+pub fn expand<E>(text: &str, mut lookup: impl FnMut(&str) -> Result<String, E>) -> Result<String, E> {
     let mut expanded = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("${") {
