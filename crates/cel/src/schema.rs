@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use shakedown_objects::Schema;
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::schema::Shape;
 
 use crate::Type;
@@ -77,10 +78,10 @@ fn with_metadata(schema: &Arc<Schema>) -> Arc<Schema> {
     if has_names && has(schema, ["apiVersion", "kind"]) {
         return schema.clone();
     }
-    let text = Arc::new(Schema { shape: Some(Shape::String), ..Schema::default() });
+    let text = Arc::new(Schema::of(Shape::String));
     let texts = |names: [&str; 2]| names.map(|name| (name.into(), text.clone()));
-    let properties = texts(["name", "generateName"]).into();
-    let metadata = Schema { shape: Some(Shape::Object), properties, ..Schema::default() };
+    let mut metadata = Schema::of(Shape::Object);
+    metadata.properties.extend(texts(["name", "generateName"]));
     let mut resource = Schema::clone(schema);
     resource.properties.extend(texts(["apiVersion", "kind"]));
     resource.properties.insert("metadata".into(), metadata.into());
@@ -89,13 +90,18 @@ fn with_metadata(schema: &Arc<Schema>) -> Arc<Schema> {
 
 /// `name` is what the type is called, should it be an object.
 pub(crate) fn type_of(schema: &Arc<Schema>, name: &str) -> Option<Type> {
-    if schema.int_or_string {
-        return Some(Type::Dyn);
+    type_within(schema, name, Type::MAX_PARTS)
+}
+
+fn type_within(schema: &Arc<Schema>, name: &str, levels: usize) -> Option<Type> {
+    if schema.int_or_string || levels == 0 {
+        return min_bytes(schema).map(|_| Type::Dyn);
     }
+    let inner = |inner, step| deeper(|| type_within(&exposed(inner), &format!("{name}.{step}"), levels - 1));
     Some(match schema.shape? {
-        Shape::Array => Type::list(type_of(&exposed(schema.items.as_ref()?), &format!("{name}.@idx"))?),
+        Shape::Array => Type::list(inner(schema.items.as_ref()?, "@idx")?),
         Shape::Object => match map_values(schema) {
-            Some(values) => Type::map(Type::String, type_of(&exposed(values), &format!("{name}.@elem"))?),
+            Some(values) => Type::map(Type::String, inner(values, "@elem")?),
             None => Type::with_properties(name, schema.clone()),
         },
         Shape::String => match &*schema.format {
@@ -120,16 +126,17 @@ fn min_bytes(schema: &Schema) -> Option<u64> {
     if schema.int_or_string {
         return Some(1);
     }
+    let inner = |inner: &Arc<Schema>| deeper(|| min_bytes(inner));
     Some(match (schema.shape?, &*schema.format) {
-        (Shape::Array, _) => min_bytes(schema.items.as_ref()?).map(|_| 2)?,
+        (Shape::Array, _) => inner(schema.items.as_ref()?).map(|_| 2)?,
         (Shape::Object, _) => match map_values(schema) {
-            Some(values) => min_bytes(values).map(|_| 2)?,
+            Some(values) => inner(values).map(|_| 2)?,
             None => {
                 let needed = schema.properties.iter();
                 let needed =
                     needed.filter(|(name, field)| schema.required.contains(name) && field.default.is_none());
                 2 + needed
-                    .filter_map(|(name, field)| Some(name.len() as u64 + min_bytes(field)? + 4))
+                    .filter_map(|(name, field)| Some(name.len() as u64 + inner(field)? + 4))
                     .sum::<u64>()
             }
         },

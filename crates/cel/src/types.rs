@@ -56,6 +56,9 @@ impl Type {
     /// As [`Type::AUTHORIZER`], with `resourceAttributes` filled in.
     pub const RESOURCE_CHECK: Type = Type::Library("kubernetes.authorization.ResourceCheck");
 
+    /// A type can double in size with each macro. What has more parts than this is taken for `dyn`.
+    pub(crate) const MAX_PARTS: usize = 128;
+
     pub fn list(item: Type) -> Type {
         Type::List(item.into())
     }

@@ -1,6 +1,7 @@
 //! The smallest values that a schema allows.
 
 use regex::Regex;
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Value, object};
 
 /// What a string is likely to hold, by its format or the end of its name.
@@ -51,10 +52,11 @@ pub(crate) fn value(name: &str, schema: &Value) -> Value {
         "integer" | "number" => number(name, schema).into(),
         "string" => text(name, schema).into(),
         "array" => {
-            (0..schema["minItems"].int().clamp(1, 10)).map(|_| value(name, &schema["items"])).collect()
+            vec![deeper(|| value(name, &schema["items"])); schema["minItems"].int().clamp(1, 10) as usize]
+                .into()
         }
         _ if schema["x-kubernetes-int-or-string"].is_true() => 1.into(),
-        _ => fields(schema),
+        _ => deeper(|| fields(schema)),
     }
 }
 

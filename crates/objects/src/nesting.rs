@@ -1,5 +1,5 @@
-//! Values nest as deep as Go's decoders allow, which is deeper than a thread's stack goes. So every walk that no
-//! schema bounds takes each level [`deeper`].
+//! Values nest as deep as Go's decoders allow, which is deeper than a thread's stack goes. So do the schemas
+//! of CRDs. Every walk over either takes each level [`deeper`].
 
 use crate::Value;
 

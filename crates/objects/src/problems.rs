@@ -66,12 +66,16 @@ impl Display for Problem {
 pub struct Problems(pub Vec<Problem>);
 
 impl Problems {
+    /// A value that prints longer is left out, or else a deep one would be copied into a message at each level.
+    pub const LONGEST_VALUE: usize = 16 << 10;
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     pub fn add(&mut self, reason: Reason, path: &Path, value: Option<String>, detail: impl Display) {
         let field = if path.is_root() { "<nil>".to_owned() } else { path.to_string() };
+        let value = value.filter(|value| value.len() <= Self::LONGEST_VALUE);
         self.0.push(Problem { reason, field, value, detail: detail.to_string() });
     }
 

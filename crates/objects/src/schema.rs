@@ -1,8 +1,10 @@
 //! The shape of a value: the structural part of an OpenAPI schema, with Kubernetes' extensions.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::sync::Arc;
 
+use crate::nesting::deeper;
 use crate::{Str, Value};
 
 /// What patching, pruning, defaulting and CEL need to know, for built-in and custom types alike.
@@ -56,12 +58,21 @@ pub enum ListType {
 impl Schema {
     /// Allows and keeps anything.
     pub fn any() -> Self {
-        Schema { preserve_unknown_fields: true, ..Schema::default() }
+        let mut schema = Schema::default();
+        schema.preserve_unknown_fields = true;
+        schema
+    }
+
+    /// Demands a shape and nothing more.
+    pub fn of(shape: Shape) -> Self {
+        let mut schema = Schema::default();
+        schema.shape = Some(shape);
+        schema
     }
 
     /// Reads an OpenAPI v3 node without references, as a CRD holds it. Nothing is validated here.
     pub fn from_openapi(node: &Value) -> Self {
-        let child = |node: &Value| Arc::new(Schema::from_openapi(node));
+        let child = |node: &Value| Arc::new(deeper(|| Schema::from_openapi(node)));
         let names = |list: &Value| list.texts().map(Str::from).collect();
         Schema {
             shape: match node["type"].text() {
@@ -109,5 +120,11 @@ impl Schema {
     /// The schema of what an object or map holds under a key.
     pub fn field(&self, key: &str) -> Option<&Arc<Schema>> {
         self.properties.get(key).or(self.additional.as_ref())
+    }
+}
+
+impl Drop for Schema {
+    fn drop(&mut self) {
+        deeper(|| drop((mem::take(&mut self.properties), self.additional.take(), self.items.take())));
     }
 }

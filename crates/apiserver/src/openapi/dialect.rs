@@ -1,5 +1,6 @@
 //! How the two versions of OpenAPI spell a schema.
 
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Value, list, object};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,9 +42,9 @@ pub(super) fn for_each_child(node: &mut Value, mut visit: impl FnMut(&mut Value)
     for (keyword, value) in node.as_map_mut().into_iter().flat_map(|node| node.iter_mut()) {
         match (keyword.as_str(), value) {
             ("properties", Value::Map(properties)) => {
-                properties.iter_mut().for_each(|(_, child)| visit(child))
+                properties.iter_mut().for_each(|(_, child)| deeper(|| visit(child)))
             }
-            ("items" | "additionalProperties", child @ Value::Map(_)) => visit(child),
+            ("items" | "additionalProperties", child @ Value::Map(_)) => deeper(|| visit(child)),
             _ => {}
         }
     }

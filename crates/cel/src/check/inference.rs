@@ -3,9 +3,6 @@
 use crate::Type;
 use crate::library::Overload;
 
-/// A type can double in size with each macro. What has more parts than this is taken for `dyn`.
-const MAX_PARTS: usize = 128;
-
 /// What has been learned about each [`Type::Unknown`].
 #[derive(Default)]
 pub(super) struct Inference {
@@ -60,17 +57,17 @@ impl Inference {
 
     /// With what is known put in place of unknowns.
     pub fn resolved(&self, given: &Type) -> Type {
-        self.substituted(given, false, &mut { MAX_PARTS })
+        self.substituted(given, false, &mut { Type::MAX_PARTS })
     }
 
     /// Resolved, with `dyn` for what is still unknown.
     pub fn settled(&self, given: &Type) -> Type {
-        self.substituted(given, true, &mut { MAX_PARTS })
+        self.substituted(given, true, &mut { Type::MAX_PARTS })
     }
 
     /// The type as it is, unless it is too large.
     pub fn bounded(&self, given: Type) -> Type {
-        let mut room = MAX_PARTS;
+        let mut room = Type::MAX_PARTS;
         let cut = self.substituted(&given, false, &mut room);
         if room == 0 { cut } else { given }
     }
@@ -91,7 +88,7 @@ impl Inference {
     /// Whether all the pairs fit. If not, nothing is learned from those that did.
     pub fn assign<'a>(&mut self, pairs: impl IntoIterator<Item = (&'a Type, &'a Type)>) -> bool {
         self.undo.clear();
-        let fits = pairs.into_iter().all(|(first, second)| self.unify(first, second, MAX_PARTS));
+        let fits = pairs.into_iter().all(|(first, second)| self.unify(first, second, Type::MAX_PARTS));
         while !fits && let Some((number, earlier)) = self.undo.pop() {
             self.bindings[number] = earlier;
         }

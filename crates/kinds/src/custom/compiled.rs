@@ -1,12 +1,14 @@
 //! The schema of one version, compiled on first use and shared by every cluster in the process.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::mem;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use shakedown_objects::builtin::Type;
-use shakedown_objects::schema::ListType;
-use shakedown_objects::{Path, Schema, Str, Value, object};
+use shakedown_objects::nesting::deeper;
+use shakedown_objects::schema::{ListType, Shape};
+use shakedown_objects::{Path, Schema, Str, Value};
 
 use super::checks::Keywords;
 use super::checks::rules::{RULES, Rule};
@@ -49,7 +51,9 @@ impl VersionSchema {
 
     pub fn root(&self) -> &Node {
         self.root.get_or_init(|| {
-            Node::new(Arc::new(Schema { embedded_resource: true, ..Schema::from_openapi(&self.source) }))
+            let mut schema = Schema::from_openapi(&self.source);
+            schema.embedded_resource = true;
+            Node::new(Arc::new(schema))
         })
     }
 
@@ -84,7 +88,7 @@ pub(super) struct Features {
 
 impl Node {
     pub fn new(schema: Arc<Schema>) -> Self {
-        let child = |schema: &Arc<Schema>| Node::new(schema.clone());
+        let child = |schema: &Arc<Schema>| deeper(|| Node::new(schema.clone()));
         let properties = schema.properties.iter();
         let typed_values = schema.source["additionalProperties"].as_map().and(schema.additional.as_ref());
         let mut node = Node {
@@ -142,13 +146,12 @@ impl Node {
             return self.schema.clone();
         }
         let mut schema = Schema::clone(&self.schema);
-        schema
-            .properties
-            .extend(self.properties.iter().map(|(name, node)| (name.clone(), node.with_metadata())));
-        schema.additional = self.additional.as_deref().map(Node::with_metadata).or(schema.additional);
-        schema.items = self.items.as_deref().map(Node::with_metadata);
+        let child = |node: &Node| deeper(|| node.with_metadata());
+        schema.properties.extend(self.properties.iter().map(|(name, node)| (name.clone(), child(node))));
+        schema.additional = self.additional.as_deref().map(child).or(schema.additional.take());
+        schema.items = self.items.as_deref().map(child);
         if schema.embedded_resource {
-            let text = Arc::new(Schema::from_openapi(&object! { "type" => "string" }));
+            let text = Arc::new(Schema::of(Shape::String));
             let fields = [text.clone(), text, Type::object_meta().schema()];
             schema.properties.extend(RESOURCE_FIELDS.map(Str::from).into_iter().zip(fields));
         }
@@ -156,8 +159,17 @@ impl Node {
     }
 }
 
+impl Drop for Node {
+    fn drop(&mut self) {
+        let children = (mem::take(&mut self.properties), self.additional.take(), self.items.take());
+        deeper(|| drop((children, self.keywords.take())));
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use shakedown_objects::object;
+
     use super::*;
 
     #[test]

@@ -48,7 +48,7 @@ fn pruned(
             return None;
         }
         return edit_items(items, |index, item| {
-            deeper(|| pruned(item_node, item, preserves, &path.index(index), unknown))
+            pruned(item_node, item, preserves, &path.index(index), unknown)
         });
     }
     edit_entries(value.as_map()?, |key, value| {
@@ -74,7 +74,7 @@ fn lacks_value(node: &Node, value: &Value) -> bool {
 
 fn defaulted(node: &Node, value: &Value) -> Option<Value> {
     let completed =
-        |node: &Node, default: &Value| defaulted(node, default).unwrap_or_else(|| default.clone());
+        |node: &Node, default: &Value| deeper(|| defaulted(node, default)).unwrap_or_else(|| default.clone());
     match value {
         _ if !node.holds.defaults => None,
         _ if lacks_value(node, value) => Some(completed(node, node.schema.default.as_ref()?)),
@@ -168,7 +168,7 @@ impl From<Option<Value>> for Edit {
 fn edit_entries(map: &Map, mut edit: impl FnMut(&str, &Value) -> Edit) -> Option<Value> {
     let mut copy: Option<Vec<(Str, Value)>> = None;
     for (position, (key, value)) in map.iter().enumerate() {
-        let kept = match edit(key, value) {
+        let kept = match deeper(|| edit(key, value)) {
             Edit::Keep if copy.is_none() => continue,
             Edit::Keep => Some(value.clone()),
             Edit::Replace(value) => Some(value),
@@ -183,7 +183,7 @@ fn edit_entries(map: &Map, mut edit: impl FnMut(&str, &Value) -> Edit) -> Option
 fn edit_items(items: &[Value], mut edit: impl FnMut(usize, &Value) -> Option<Value>) -> Option<Value> {
     let mut copy: Option<Vec<Value>> = None;
     for (index, item) in items.iter().enumerate() {
-        if let Some(changed) = edit(index, item) {
+        if let Some(changed) = deeper(|| edit(index, item)) {
             copy.get_or_insert_with(|| items.to_vec())[index] = changed;
         }
     }

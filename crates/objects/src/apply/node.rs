@@ -42,7 +42,7 @@ impl<'v> Parts<'v> {
 }
 
 static ANYTHING: LazyLock<Schema> = LazyLock::new(Schema::any);
-static TEXT: LazyLock<Schema> = LazyLock::new(|| Schema { shape: Some(Shape::String), ..Schema::default() });
+static TEXT: LazyLock<Schema> = LazyLock::new(|| Schema::of(Shape::String));
 static METADATA: LazyLock<Arc<Schema>> = LazyLock::new(|| Type::object_meta().schema());
 
 impl<'a> Node<'a> {

@@ -1,5 +1,6 @@
 //! Built-in types as schemas.
 
+use std::mem;
 use std::sync::Arc;
 
 use super::fact;
@@ -22,7 +23,8 @@ impl Type {
             }
             Class::Quantity | Class::IntOrString => schema.int_or_string = true,
             Class::Raw | Class::Either(_) => {
-                schema = Schema { atomic_map: self.name == "RawExtension", ..Schema::any() };
+                schema = Schema::any();
+                schema.atomic_map = self.name == "RawExtension";
             }
             _ => {}
         }
@@ -35,10 +37,11 @@ impl Type {
             (Some(named), _) if std::ptr::eq(named, self) => schema = Schema::any(),
             (Some(named), _) if keywords.is_empty() => return named.schema(),
             (Some(named), _) => {
-                let shared = named.schema();
-                let atomic_map = keywords.get(MAP_TYPE).map_or(shared.atomic_map, |_| schema.atomic_map);
-                let Schema { default, patch_replace, .. } = schema;
-                schema = Schema { default, patch_replace, atomic_map, ..Schema::clone(&shared) };
+                let own = mem::replace(&mut schema, Schema::clone(&named.schema()));
+                (schema.default, schema.patch_replace) = (own.default.clone(), own.patch_replace);
+                if keywords.get(MAP_TYPE).is_some() {
+                    schema.atomic_map = own.atomic_map;
+                }
             }
             (None, Class::List(item)) => schema.items = Some(self.schema_of(item, item.keywords())),
             (None, Class::Map { value, .. }) => {

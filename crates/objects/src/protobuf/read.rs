@@ -7,17 +7,16 @@ use super::Error;
 use super::wire::{Payload, Reader};
 use crate::builtin::table::{Class, Form, Type};
 use crate::builtin::time::{self, Precision};
+use crate::nesting::{MAX_DEPTH, deeper};
 use crate::{Map, Str, Value, json};
 
-/// Only a CRD's schema can nest this deep, and the server takes none that does.
-const MAX_DEPTH: usize = 128;
-
+/// `depth` counts the lists and maps that the message lies in.
 pub(super) fn message(owner: &'static Type, bytes: &[u8], depth: usize) -> Result<Value, Error> {
-    if depth > MAX_DEPTH {
+    if depth >= MAX_DEPTH {
         return Err(Error::TooDeep);
     }
     let mut entries = Vec::new();
-    fields(owner, bytes, depth, &mut entries)?;
+    deeper(|| fields(owner, bytes, depth, &mut entries))?;
     Ok(Map::from(entries).into())
 }
 

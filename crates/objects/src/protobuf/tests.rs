@@ -108,10 +108,14 @@ fn lists_and_watch_events_are_built_from_encoded_objects() {
 }
 
 #[test]
-fn nesting_is_bounded() {
-    let schema = (0..200).fold(object! {}, |inner, _| object! { "not" => inner });
-    let version = object! { "schema" => object! { "openAPIV3Schema" => schema } };
-    let definition = object! { "spec" => object! { "versions" => list![version] } };
-    let bytes = encode(Type::of("apiextensions.k8s.io/v1", "CustomResourceDefinition").unwrap(), &definition);
-    assert!(matches!(decode(&bytes), Err(Error::TooDeep)));
+fn messages_nest_as_deep_as_json() {
+    let decoded = |depth| {
+        // The schema is the sixth level of its definition.
+        let schema = (6..depth).fold(object! {}, |inner, _| object! { "not" => inner });
+        let version = object! { "schema" => object! { "openAPIV3Schema" => schema } };
+        let definition = object! { "spec" => object! { "versions" => list![version] } };
+        decode(&encode(Type::of("apiextensions.k8s.io/v1", "CustomResourceDefinition").unwrap(), &definition))
+    };
+    assert_eq!(decoded(10_000).unwrap().depth(), 10_000);
+    assert!(matches!(decoded(10_001), Err(Error::TooDeep)));
 }

@@ -1,6 +1,7 @@
 //! Protobuf's wire format, without any types.
 
 use super::Error;
+use crate::nesting::deeper;
 
 const VARINT: u8 = 0;
 const FIXED64: u8 = 1;
@@ -34,7 +35,7 @@ impl Writer<'_> {
         // Most lengths take one byte. A longer one is written after the message, and then moved before it.
         self.0.push(0);
         let start = self.0.len();
-        write_fields(self);
+        deeper(|| write_fields(self));
         let end = self.0.len();
         if end - start < 0x80 {
             self.0[start - 1] = (end - start) as u8;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use shakedown_objects::{Value, object};
+use shakedown_objects::{Value, json, object};
 use shakedown_parity::{Request, Response};
 
 use crate::server::{MAPS, Server, WIDGETS, accepted, assert_refused, version, with_header};
@@ -66,6 +66,25 @@ fn definition(plural: &str, spec: Value) -> Value {
     let names = object! { "plural" => plural, "kind" => plural.to_uppercase() };
     let spec = object! { "group" => "example.com", "scope" => "Cluster", "names" => names, "versions" => vec![version] };
     object! { "metadata" => object! { "name" => format!("{plural}.example.com") }, "spec" => spec }
+}
+
+fn define(server: &mut Server, definition: Value) -> Response {
+    write(server, "POST", DEFINITIONS, "application/json", definition)
+}
+
+/// Of a kind that [`definition`] has defined.
+fn post_custom(server: &mut Server, plural: &str, spec: &str) -> Response {
+    let body = widget("a", spec).replace("Widget", &plural.to_uppercase());
+    write(server, "POST", &format!("/apis/example.com/v1/{plural}"), "application/json", body)
+}
+
+fn parsed(text: &str) -> Value {
+    json::parse(text.as_bytes()).unwrap()
+}
+
+/// A schema that keeps unknown fields.
+fn open(keywords: &str) -> Value {
+    parsed(&format!(r#"{{"x-kubernetes-preserve-unknown-fields":true,{keywords}}}"#))
 }
 
 fn with_rule(mut schema: Value, rule: &str) -> Value {
@@ -136,16 +155,50 @@ tests! {
         accepted(server.send(Request::new("DELETE", format!("{WIDGETS}/a"))));
     }
 
-    fn a_definition_nests_128_deep() {
+    fn a_schema_nests_as_deep_as_json() {
         let (_project, mut server) = start("--bare");
-        let lists = |depth| (7..depth).fold(object! { "type" => "string" }, |items, _| object! { "type" => "array", "items" => items });
-        for depth in [129, 9000] {
-            assert_refused(server.post(DEFINITIONS, definition("lists", lists(depth))), 422, "may not nest more than 128 deep");
+        // The schema of `spec` is the eighth level of its definition.
+        let negations = |plural, depth: usize| definition(plural, open(&format!(r#""not":{}"#, nested(r#"{"not":"#, "{}", "}", depth - 9))));
+        assert_refused(define(&mut server, negations("deeps", MAX_DEPTH + 1)), 400, "exceeded max depth");
+        accepted(define(&mut server, negations("evens", MAX_DEPTH)));
+        accepted(post_custom(&mut server, "evens", "1"));
+        accepted(define(&mut server, negations("odds", MAX_DEPTH - 1)));
+        assert_refused(post_custom(&mut server, "odds", "1"), 422, "must not validate the schema (not)");
+    }
+
+    fn every_walk_of_a_schema_goes_deeper_than_the_stack() {
+        const LEVELS: usize = 4900;
+        let (_project, mut server) = start("--bare");
+        let core = open(r#""type":"object","x-kubernetes-embedded-resource":true,"x-kubernetes-validations":[{"rule":"self.n < 2"}],
+            "properties":{"n":{"type":"integer","default":1},"set":{"type":"array","items":{"type":"string"},"x-kubernetes-list-type":"set"}}"#);
+        let shapes = [
+            ("lists", [r#"{"type":"array","maxItems":1,"items":"#, "}"], ["[", "]"]),
+            ("maps", [r#"{"type":"object","maxProperties":1,"additionalProperties":"#, "}"], [r#"{"a":"#, "}"]),
+            ("fields", [r#"{"type":"object","required":["a"],"properties":{"a":"#, "}}"], [r#"{"a":"#, "}"]),
+        ];
+        for (plural, [opening, closing], [before, after]) in shapes {
+            let with_core = |core: &str| definition(plural, with_rule(parsed(&nested(opening, core, closing, LEVELS)), "self == oldSelf"));
+            assert_refused(define(&mut server, with_core("{}")), 422, "must not be empty");
+            accepted(define(&mut server, with_core(&core.to_string())));
+            let spec = |fields: &str| nested(before, &format!(r#"{{"apiVersion":"v1","kind":"A"{fields}}}"#), after, LEVELS);
+            assert_refused(post_custom(&mut server, plural, &spec(r#","n":2"#)), 422, "failed rule: self.n < 2");
+            assert_refused(post_custom(&mut server, plural, &spec(r#","set":["a","a"]"#)), 422, "Duplicate value");
+            accepted(post_custom(&mut server, plural, &spec("")));
+            let path = format!("/apis/example.com/v1/{plural}/a");
+            assert!(server.get(&path)["spec"] == parsed(&spec(r#","n":1"#)));
+            let change = format!(r#"{{"spec":{}}}"#, spec(r#","n":0"#));
+            assert_refused(write(&mut server, "PATCH", &path, "merge", change), 422, "failed rule: self == oldSelf");
         }
-        server.create(DEFINITIONS, definition("lists", lists(128)));
-        let spec = nested("[", r#""a""#, "]", 121);
-        server.create("/apis/example.com/v1/lists", format!("{{apiVersion: example.com/v1, kind: LISTS, metadata: {{name: a}}, spec: {spec}}}"));
-        server.get("/openapi/v3/apis/example.com/v1");
+        for path in ["/openapi/v2", "/openapi/v3/apis/example.com/v1"] {
+            assert!(server.get(path).depth() > LEVELS);
+        }
+    }
+
+    fn a_refusal_does_not_repeat_a_deep_value_at_each_level() {
+        let (_project, mut server) = start("--bare");
+        let keyed = r#"{"type":"array","x-kubernetes-list-type":"map","x-kubernetes-list-map-keys":["a"],"items":["#;
+        let refusal = define(&mut server, definition("lists", parsed(&nested(keyed, "{}", "]}", 200))));
+        assert_refused(refusal, 422, "Invalid value: must only have a single schema");
     }
 
     fn aliases_may_add_sixteen_mebibytes() {
@@ -182,11 +235,7 @@ tests! {
         };
         assert_refused(server.post(DEFINITIONS, squared(1414)), 422, "estimated rule cost exceeds budget");
         server.create(DEFINITIONS, squared(1413));
-        let mut zeros = |count| {
-            let spec = vec![Value::from(0); count];
-            let square = object! { "apiVersion" => "example.com/v1", "kind" => "SQUARES", "metadata" => object! { "name" => "a" }, "spec" => spec };
-            server.post("/apis/example.com/v1/squares", square)
-        };
+        let mut zeros = |count| post_custom(&mut server, "squares", &format!("{:?}", vec![0; count]));
         assert_refused(zeros(408), 422, "cost limit exceeded");
         accepted(zeros(407));
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::schema::ListType;
 use shakedown_objects::{Str, Value};
 
@@ -38,7 +39,7 @@ fn identity(keys: &[Str], item: &Value) -> Option<String> {
 /// Whether a value is as it was, which excuses it from checks that it fails. The order of a `map` list does not
 /// count. A field that the schema does not describe always counts as changed.
 pub(super) fn is_unchanged(node: &Node, value: &Value, old: &Value) -> bool {
-    match (value, old) {
+    deeper(|| match (value, old) {
         (Value::Map(map), Value::Map(old)) => {
             map.len() == old.len()
                 && map.iter().all(|(key, value)| {
@@ -58,5 +59,5 @@ pub(super) fn is_unchanged(node: &Node, value: &Value, old: &Value) -> bool {
                 })
         }
         _ => value == old,
-    }
+    })
 }

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::patch::go_type;
 use shakedown_objects::{Path, Problems, Reason, Schema, Str, Value, quoted, shown, shown_json};
 
@@ -117,17 +118,17 @@ impl Check {
         self.value_type(node, value, path);
         if value.is_set() {
             self.score += 4;
-            self.junctors(keywords, value, path);
+            deeper(|| self.junctors(keywords, value, path));
         }
         match value {
             Value::String(text) => self.string(node, text, path),
             Value::Int(_) | Value::Float(_) => self.number(keywords, value, path),
-            Value::List(items) => self.list(node, items, old, path),
+            Value::List(items) => deeper(|| self.list(node, items, old, path)),
             _ => {}
         }
         self.enumeration(keywords.allowed.items(), value, path);
         if value.as_map().is_some() {
-            self.object(node, value, old, path);
+            deeper(|| self.object(node, value, old, path));
         }
         if self.problems.0.len() > before && old.is_some_and(|old| is_unchanged(node, value, old)) {
             self.problems.0.truncate(before);

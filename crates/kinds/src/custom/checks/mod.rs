@@ -8,6 +8,7 @@ mod lists;
 pub(super) mod rules;
 mod scale;
 
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Path, Value};
 
 pub(super) use embedded::check_embedded;
@@ -32,12 +33,12 @@ fn walk(
     visit(node, value, path);
     for (key, value) in value.entries() {
         if let Some(field) = node.field(key) {
-            walk(field, value, &node.path_to(key, path), of_interest, visit);
+            deeper(|| walk(field, value, &node.path_to(key, path), of_interest, visit));
         }
     }
     if let Some(item_node) = &node.items {
         for (index, item) in value.items().iter().enumerate() {
-            walk(item_node, item, &path.index(index), of_interest, visit);
+            deeper(|| walk(item_node, item, &path.index(index), of_interest, visit));
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use shakedown_cel::{CompileError, Environment, Error, Inputs, Program, Type};
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Path, Problems, Reason, Schema, Value, quoted};
 
 use super::correlation::{FormerItems, is_unchanged};
@@ -134,12 +135,12 @@ impl RuleRun {
             if path.is_root() && matches!(key.as_str(), "apiVersion" | "kind") {
                 child.excuse = None;
             }
-            self.visit(child, &node.path_to(key, path))?;
+            deeper(|| self.visit(child, &node.path_to(key, path)))?;
         }
         if let Some(item_node) = node.items.as_ref().filter(|items| items.holds.rules) {
             let former = FormerItems::new(node, old);
             for (index, item) in value.items().iter().enumerate() {
-                self.visit(subject.child(item_node, item, former.of(item)), &path.index(index))?;
+                deeper(|| self.visit(subject.child(item_node, item, former.of(item)), &path.index(index)))?;
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! A default must itself be something that the schema accepts.
 
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Path, Problems, Value, list, object};
 
 use crate::custom::checks::{self, rules::RuleRun};
@@ -31,8 +32,10 @@ fn check_node(node: &Node, place: Option<InMetadata>, path: &Path, problems: &mu
     }
     let mut descend =
         |child: &Node, outer: Option<InMetadata>, wrap: &dyn Fn(Value) -> Value, path: &Path| {
-            let surround = |value| outer.map_or(Value::Null, |outer| (outer.surround)(wrap(value)));
-            check_node(child, outer.map(|outer| InMetadata { surround: &surround, ..outer }), path, problems);
+            let surround =
+                |value| outer.map_or(Value::Null, |outer| deeper(|| (outer.surround)(wrap(value))));
+            let place = outer.map(|outer| InMetadata { surround: &surround, ..outer });
+            deeper(|| check_node(child, place, path, problems));
         };
     if let Some(items) = &node.items {
         descend(items, place, &|item| list![item], &path.child("items"));

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Path, Problems, Reason, Value};
 
 use super::{demand, internal, rules};
@@ -40,7 +41,7 @@ fn check_node(node: &Value, around: Surroundings, path: &Path, problems: &mut Pr
         return;
     }
     check_keywords(node, around, path, problems);
-    check_children(node, around, path, problems);
+    deeper(|| check_children(node, around, path, problems));
     if node[PRESERVES] == Value::Bool(false) {
         problems.invalid(&path.child(PRESERVES), false, "must be true or undefined");
     }

@@ -1,6 +1,7 @@
 //! Parts of a definition as problems print them: in the real server's internal form, with every field.
 
-use shakedown_objects::{Value, shown_json};
+use shakedown_objects::nesting::deeper;
+use shakedown_objects::{Problems, Value, shown_json};
 
 /// The name of a field in the internal form, its name in the API, and how it prints.
 type Field = (&'static str, &'static str, Form);
@@ -135,28 +136,67 @@ pub(super) fn keywords(schema: &Value) -> impl Iterator<Item = &'static str> {
 }
 
 fn print(value: &Value, form: Form) -> String {
-    let joined = |parts: &mut dyn Iterator<Item = String>| parts.collect::<Vec<_>>().join(",");
-    match (form, value) {
-        (Form::Plain(zero), Value::Null) => zero.to_owned(),
-        (Form::Plain(_), _) | (_, Value::Null) => shown_json(value),
-        (Form::SchemaOrList, Value::List(_)) => {
-            format!(r#"{{"Schema":null,"JSONSchemas":{}}}"#, schema(value))
+    let mut printer = Printer::default();
+    printer.value(value, form);
+    printer.text
+}
+
+#[derive(Default)]
+struct Printer {
+    text: String,
+}
+
+impl Printer {
+    fn value(&mut self, value: &Value, form: Form) {
+        match (form, value) {
+            // It will not be shown.
+            _ if self.text.len() > Problems::LONGEST_VALUE => {}
+            (Form::Plain(zero), Value::Null) => self.text += zero,
+            (Form::Plain(_), _) | (_, Value::Null) => self.text += &shown_json(value),
+            (Form::SchemaOrList, _) => {
+                let (one, many) =
+                    if value.as_list().is_some() { (&Value::Null, value) } else { (value, &Value::Null) };
+                self.object([("Schema", one, Form::Schema), ("JSONSchemas", many, Form::Schema)]);
+            }
+            (Form::SchemaOrFlag, _) => {
+                let (allows, schema) = if value.as_map().is_some() {
+                    (&Value::Bool(true), value)
+                } else {
+                    (value, &Value::Null)
+                };
+                self.object([("Allows", allows, FLAG), ("Schema", schema, Form::Schema)]);
+            }
+            (_, Value::List(items)) => {
+                self.separated(['[', ']'], items.iter(), |printer, item| printer.value(item, form))
+            }
+            (Form::Schema, _) => self.value(value, Form::Nested(SCHEMA)),
+            (Form::SchemasByName, _) => {
+                self.object(value.entries().map(|(name, value)| (name.as_str(), value, Form::Schema)));
+            }
+            (Form::Nested(fields), _) => {
+                self.object(fields.iter().map(|(name, key, form)| (*name, &value[*key], *form)))
+            }
         }
-        (Form::SchemaOrList, _) => format!(r#"{{"Schema":{},"JSONSchemas":null}}"#, schema(value)),
-        (Form::SchemaOrFlag, Value::Bool(allows)) => format!(r#"{{"Allows":{allows},"Schema":null}}"#),
-        (Form::SchemaOrFlag, _) => format!(r#"{{"Allows":true,"Schema":{}}}"#, schema(value)),
-        (_, Value::List(items)) => format!("[{}]", joined(&mut items.iter().map(|item| print(item, form)))),
-        (Form::Schema, _) => print(value, Form::Nested(SCHEMA)),
-        (Form::SchemasByName, _) => {
-            let mut entries = value
-                .entries()
-                .map(|(name, value)| format!("{}:{}", shown_json(&name.into()), schema(value)));
-            format!("{{{}}}", joined(&mut entries))
+    }
+
+    fn object<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, &'a Value, Form)>) {
+        self.separated(['{', '}'], fields, |printer, (name, value, form)| {
+            printer.text.extend([&shown_json(&name.into()), ":"]);
+            deeper(|| printer.value(value, form));
+        });
+    }
+
+    fn separated<T>(
+        &mut self,
+        [opening, closing]: [char; 2],
+        parts: impl IntoIterator<Item = T>,
+        write: impl Fn(&mut Self, T),
+    ) {
+        self.text.push(opening);
+        for (position, part) in parts.into_iter().enumerate() {
+            self.text.extend((position > 0).then_some(','));
+            write(self, part);
         }
-        (Form::Nested(fields), _) => {
-            let mut entries =
-                fields.iter().map(|(name, key, form)| format!("\"{name}\":{}", print(&value[*key], *form)));
-            format!("{{{}}}", joined(&mut entries))
-        }
+        self.text.push(closing);
     }
 }

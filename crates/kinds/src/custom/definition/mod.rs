@@ -59,15 +59,11 @@ impl Strategy for Definition {
     }
 
     fn validate_create(&self, definition: &Value, problems: &mut Problems) {
-        if is_shallow(definition, problems) {
-            spec::check_create(definition, problems);
-        }
+        spec::check_create(definition, problems);
     }
 
     fn validate_update(&self, definition: &Value, old: &Value, problems: &mut Problems) {
-        if is_shallow(definition, problems) {
-            spec::check_update(definition, old, problems);
-        }
+        spec::check_update(definition, old, problems);
     }
 
     fn validate_subresource(&self, _status: &str, definition: &Value, _old: &Value, problems: &mut Problems) {
@@ -101,16 +97,6 @@ impl Strategy for Definition {
 pub(super) fn storage_version(definition: &Value) -> Option<&str> {
     let versions = definition["spec"]["versions"].items();
     versions.iter().find(|version| version["storage"].is_true()).map(|version| version["name"].text())
-}
-
-/// Schemas are walked, compiled and published by plain recursion.
-fn is_shallow(definition: &Value, problems: &mut Problems) -> bool {
-    const MAX_DEPTH: usize = 128;
-    let is_shallow = definition["spec"].depth() <= MAX_DEPTH;
-    if !is_shallow {
-        problems.forbidden(&Path::new("spec"), format_args!("may not nest more than {MAX_DEPTH} deep"));
-    }
-    is_shallow
 }
 
 /// Demands one value of a schema's keyword, because `cause` holds.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::schema::{ListType, Shape};
 use shakedown_objects::{Path, Problems, Reason, Value};
 
@@ -92,24 +93,7 @@ impl Survey<'_> {
         if !node.holds.rules {
             return;
         }
-        let inner_repeats =
-            repeats.zip(capacity(node)).map(|(repeats, capacity)| repeats.saturating_mul(capacity));
-        if let Some(values) = &node.additional {
-            self.node(values, inner_repeats, unkeyed_list, &path.child("additionalProperties"));
-        }
-        for (name, property) in &node.properties {
-            self.node(property, inner_repeats, unkeyed_list, &path.child("properties").key(name));
-        }
-        if let Some(items) = &node.items {
-            let is_keyed = matches!(node.schema.list_type, ListType::Map(_));
-            self.node(
-                items,
-                inner_repeats,
-                unkeyed_list.or((!is_keyed).then_some(path)),
-                &path.child("items"),
-            );
-        }
-
+        deeper(|| self.children(node, repeats, unkeyed_list, path));
         let below = format!("{path}.");
         if self.earlier.0.iter().any(|problem| problem.field.starts_with(&below)) {
             return;
@@ -123,6 +107,20 @@ impl Survey<'_> {
         for (index, rule) in rules.iter().enumerate() {
             let repeats = repeats.unwrap_or_else(|| shakedown_cel::max_cardinality(&node.schema));
             self.rule(rule, repeats, unkeyed_list, &path.index(index));
+        }
+    }
+
+    fn children(&mut self, node: &Node, repeats: Option<u64>, unkeyed_list: Option<&Path>, path: &Path) {
+        let repeats = repeats.zip(capacity(node)).map(|(repeats, capacity)| repeats.saturating_mul(capacity));
+        if let Some(values) = &node.additional {
+            self.node(values, repeats, unkeyed_list, &path.child("additionalProperties"));
+        }
+        for (name, property) in &node.properties {
+            self.node(property, repeats, unkeyed_list, &path.child("properties").key(name));
+        }
+        if let Some(items) = &node.items {
+            let is_keyed = matches!(node.schema.list_type, ListType::Map(_));
+            self.node(items, repeats, unkeyed_list.or((!is_keyed).then_some(path)), &path.child("items"));
         }
     }
 

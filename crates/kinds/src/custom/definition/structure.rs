@@ -1,5 +1,6 @@
 //! What makes a schema structural: every field has a type, and the logical junctors only constrain values.
 
+use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Path, Problem, Problems, Str, Value, list, object};
 
 use crate::custom::patterns;
@@ -39,6 +40,15 @@ pub(super) fn check(root: &Value, path: &Path) -> Problems {
 }
 
 fn check_node(node: &Value, place: Place, path: &Path, problems: &mut Problems) {
+    deeper(|| check_children(node, place, path, problems));
+    check_type(node, place, path, problems);
+    if place == Place::Root || node["x-kubernetes-embedded-resource"].is_true() {
+        check_resource(node, place, path, problems);
+    }
+    check_constraints(&without_int_or_string(node), path, problems);
+}
+
+fn check_children(node: &Value, place: Place, path: &Path, problems: &mut Problems) {
     if node["items"].is_set() {
         check_node(&node["items"], Place::Item, &path.child("items"), problems);
     } else if node["type"] == "array" {
@@ -54,11 +64,6 @@ fn check_node(node: &Value, place: Place, path: &Path, problems: &mut Problems) 
     if values.as_map().is_some() {
         check_node(values, Place::Field, &values_path, problems);
     }
-    check_type(node, place, path, problems);
-    if place == Place::Root || node["x-kubernetes-embedded-resource"].is_true() {
-        check_resource(node, place, path, problems);
-    }
-    check_constraints(&without_int_or_string(node), path, problems);
 }
 
 fn check_type(node: &Value, place: Place, path: &Path, problems: &mut Problems) {
@@ -133,11 +138,11 @@ fn without_int_or_string(node: &Value) -> Value {
 fn each_clause(node: &Value, path: &Path, mut visit: impl FnMut(&Value, &Path)) {
     for junctor in ["allOf", "anyOf", "oneOf"] {
         for (index, clause) in node[junctor].items().iter().enumerate() {
-            visit(clause, &path.child(junctor).index(index));
+            deeper(|| visit(clause, &path.child(junctor).index(index)));
         }
     }
     if let Some(clause) = node.get("not") {
-        visit(clause, &path.child("not"));
+        deeper(|| visit(clause, &path.child("not")));
     }
 }
 
@@ -154,11 +159,11 @@ fn check_constraints(node: &Value, path: &Path, problems: &mut Problems) {
 fn check_clause(clause: &Value, path: &Path, problems: &mut Problems) {
     check_constraints(clause, path, problems);
     if let Some(items) = clause.get("items") {
-        check_clause(items, &path.child("items"), problems);
+        deeper(|| check_clause(items, &path.child("items"), problems));
     }
     let properties = path.child("properties");
     for (name, property) in clause["properties"].entries() {
-        check_clause(property, &properties.key(name), problems);
+        deeper(|| check_clause(property, &properties.key(name), problems));
         if name == "metadata" {
             problems.forbidden(&properties.key(name), "must not be specified in a nested context");
         }
@@ -179,16 +184,12 @@ fn check_declared(clause: &Value, clause_path: &Path, node: &Value, path: &Path,
         check_declared(inner, inner_path, node, path, problems)
     });
     if let Some(items) = clause.get("items") {
-        check_declared(items, &clause_path.child("items"), &node["items"], &path.child("items"), problems);
+        let (clause_path, path) = (clause_path.child("items"), path.child("items"));
+        deeper(|| check_declared(items, &clause_path, &node["items"], &path, problems));
     }
     let (clause_path, path) = (clause_path.child("properties"), path.child("properties"));
     for (name, property) in clause["properties"].entries() {
-        check_declared(
-            property,
-            &clause_path.key(name),
-            &node["properties"][name.as_str()],
-            &path.key(name),
-            problems,
-        );
+        let declared = &node["properties"][name.as_str()];
+        deeper(|| check_declared(property, &clause_path.key(name), declared, &path.key(name), problems));
     }
 }
