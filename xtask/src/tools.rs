@@ -64,17 +64,18 @@ fn from_conda(program: &str, folder: &str, packages: &[&str]) -> Result<PathBuf>
     Ok(path)
 }
 
-/// The path of a program in a virtual environment that holds `xtask/requirements.txt`.
+/// The path of a program in a virtual environment, which holds the chores' tools and what the Python example needs.
 pub fn python(program: &str) -> Result<PathBuf> {
     let (_turn, environment) = (turn_to_install("python")?, cache()?.join("python"));
+    let read = |folder| std::fs::read_to_string(repository().join(folder).join("requirements.txt"));
     let (wanted, installed) =
-        (repository().join("xtask/requirements.txt"), environment.join("requirements.txt"));
-    if std::fs::read(&installed).ok() != Some(std::fs::read(&wanted)?) {
+        (read("xtask")? + &read("examples/passwords")?, environment.join("requirements.txt"));
+    if std::fs::read_to_string(&installed).ok().as_ref() != Some(&wanted) {
         run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&environment))?;
         run(Command::new(environment.join("bin/pip"))
-            .args(["install", "--quiet", "--no-compile", "-r"])
-            .arg(&wanted))?;
-        std::fs::copy(wanted, installed)?;
+            .args(["install", "--quiet", "--no-compile"])
+            .args(wanted.lines()))?;
+        std::fs::write(installed, wanted)?;
     }
     Ok(environment.join("bin").join(program))
 }

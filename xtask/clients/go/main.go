@@ -6,13 +6,10 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log"
 	"net/http"
 	"os"
-	"reflect"
 	"strings"
-	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -68,55 +65,4 @@ func connect(kubeconfig, namespace string) *cluster {
 	return c
 }
 
-// wire remembers every exchange, since client-go falls back silently to JSON and to plain lists.
-type wire struct {
-	mutex     sync.Mutex
-	exchanges []string
-}
-
-func (w *wire) matching(part string) (found []string) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	for _, exchange := range w.exchanges {
-		if strings.Contains(exchange, part) {
-			found = append(found, exchange)
-		}
-	}
-	return found
-}
-
-type tap struct {
-	next http.RoundTripper
-	wire *wire
-}
-
-func (t tap) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
-	if err == nil {
-		t.wire.mutex.Lock()
-		defer t.wire.mutex.Unlock()
-		exchange := fmt.Sprint(request.Method, " ", request.URL, " ", response.Proto, " ", response.Header.Get("Content-Type"))
-		t.wire.exchanges = append(t.wire.exchanges, exchange)
-	}
-	return response, err
-}
-
 func empty[T any]() *T { return new(T) }
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func expect[T any](what string, got, want T) {
-	if !reflect.DeepEqual(got, want) {
-		check(log.Output(2, fmt.Sprintf("%s: got %v, want %v", what, got, want)))
-		os.Exit(1)
-	}
-}
