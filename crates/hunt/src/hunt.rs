@@ -149,6 +149,7 @@ impl Hunt<'_> {
                     continue;
                 }
                 self.summary.runs += self.probing;
+                self.summary.cut_short = self.probing;
                 self.summary.inconclusive += self.probing + self.causes.undecided();
                 break;
             };

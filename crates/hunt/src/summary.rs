@@ -18,6 +18,9 @@ pub struct Summary {
     pub runs: usize,
     /// Runs that the budget cut short, that never came to rest, or whose violation did not come back.
     pub inconclusive: usize,
+    /// Those of them that the budget cut short.
+    #[serde(default)]
+    pub cut_short: usize,
     pub elapsed: Duration,
     /// Each is kept in a file of its own.
     #[serde(skip)]
@@ -39,6 +42,7 @@ impl Summary {
         // Each has tried the calm plan.
         self.runs += other.runs.saturating_sub(1);
         self.inconclusive += other.inconclusive;
+        self.cut_short += other.cut_short;
         self.elapsed = self.elapsed.max(other.elapsed);
         for (name, coverage) in other.coverage {
             *self.coverage.entry(name).or_default() += coverage;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use shakedown_hunt::{Coverage, Finding, Line, Mark, Progress, Replayed, Summary};
 
-use crate::text::{after_a_nudge, counted, effort, one_line, replay_command};
+use crate::text::{after_a_nudge, counted, effort, inconclusive, one_line, replay_command};
 use crate::{Case, Hunted, Verdict, coverage};
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -86,7 +86,9 @@ pub fn hunt(Hunted { scenario, summary, files }: &Hunted) -> String {
     };
     text += &format!("{}: {style}{verdict}{style:#} in {}", one_line(scenario), effort(summary));
     if summary.inconclusive > 0 {
-        text += &format!("; {DISTURBED}{} inconclusive{DISTURBED:#}", summary.inconclusive);
+        // Every hunt that uses up its budget leaves some runs unfinished.
+        let style = if summary.inconclusive > summary.cut_short { DISTURBED } else { FAINT };
+        text += &format!("; {style}{}{style:#}", inconclusive(summary));
     }
     text += "\n";
     text.extend(coverage(summary).lines().map(|line| format!("{FAINT}  {line}{FAINT:#}\n")));

@@ -58,6 +58,14 @@ pub(crate) fn effort(summary: &Summary) -> String {
     format!("{}, {:.1} s", counted(summary.runs, "run"), summary.elapsed.as_secs_f64())
 }
 
+pub(crate) fn inconclusive(&Summary { inconclusive, cut_short, .. }: &Summary) -> String {
+    match cut_short {
+        0 => format!("{inconclusive} inconclusive"),
+        _ if cut_short == inconclusive => format!("{inconclusive} inconclusive, cut short by the budget"),
+        _ => format!("{inconclusive} inconclusive, {cut_short} of them cut short by the budget"),
+    }
+}
+
 pub(crate) fn after_a_nudge(finding: &Finding) -> Option<&'static str> {
     Some(match finding.violation.recovers_when_nudged? {
         true => "it recovers only when nudged: a change of the user's objects sets it going again",

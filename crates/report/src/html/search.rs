@@ -2,14 +2,14 @@
 
 use maud::{Markup, html};
 
-use crate::text::{effort, spelled_out};
+use crate::text::{effort, inconclusive, spelled_out};
 use crate::{Hunted, coverage};
 
 pub(super) fn section(Hunted { scenario, summary, .. }: &Hunted) -> Markup {
     html! {
         section {
             h2 { "The hunt of “" (spelled_out(scenario)) "”" }
-            p { (effort(summary)) "; " (summary.inconclusive) " inconclusive." }
+            p { (effort(summary)) "; " (inconclusive(summary)) "." }
             h3 { "Coverage" }
             table.coverage {
                 @if summary.coverage.is_empty() {
