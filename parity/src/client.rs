@@ -12,13 +12,14 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::ClientConfig;
+use rustls::pki_types::ServerName;
 use shakedown_objects::{Value, json, object, yaml};
 use tokio::net::TcpStream;
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsConnector;
+
+use crate::tls;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -72,6 +73,14 @@ impl Response {
         answer["body"] = self.body.clone();
         answer
     }
+}
+
+/// The text of a kubeconfig with one context, `a`. Each argument is fields in YAML, with commas between.
+pub fn kubeconfig(cluster: &str, user: &str) -> String {
+    let context = "current-context: a\ncontexts: [{name: a, context: {cluster: a, user: a}}]";
+    format!(
+        "{context}\nclusters: [{{name: a, cluster: {{{cluster}}}}}]\nusers: [{{name: a, user: {{{user}}}}}]"
+    )
 }
 
 /// A blocking HTTP/1.1 client. Not for use inside an async runtime.
@@ -139,7 +148,7 @@ impl Endpoint {
         if let Some(token) = user["token"].as_str() {
             headers.insert(AUTHORIZATION, format!("Bearer {token}").parse()?);
         }
-        Ok(Self { url, tls: Arc::new(tls_config(&cluster, &user)?).into(), headers })
+        Ok(Self { url, tls: tls_config(&cluster, &user)?.into(), headers })
     }
 
     async fn connect(&self) -> Result<Connection> {
@@ -168,26 +177,13 @@ impl Endpoint {
     }
 }
 
-fn tls_config(cluster: &Value, user: &Value) -> Result<ClientConfig> {
-    let certificates = |data: &Value| -> Result<Vec<_>> {
-        Ok(CertificateDer::pem_slice_iter(&BASE64_STANDARD.decode(data.text())?).collect::<Result<_, _>>()?)
-    };
-    let mut roots = RootCertStore::empty();
-    for authority in certificates(&cluster["certificate-authority-data"])? {
-        roots.add(authority)?;
-    }
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
-    let provider = rustls::crypto::ring::default_provider();
-    let builder = ClientConfig::builder_with_provider(Arc::new(provider))
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots);
-    Ok(match user["client-key-data"].as_str() {
-        Some(key) => builder.with_client_auth_cert(
-            certificates(&user["client-certificate-data"])?,
-            PrivateKeyDer::from_pem_slice(&BASE64_STANDARD.decode(key)?)?,
-        )?,
-        None => builder.with_no_client_auth(),
-    })
+fn tls_config(cluster: &Value, user: &Value) -> Result<Arc<ClientConfig>> {
+    let pem = |data: &Value| anyhow::Ok(String::from_utf8(BASE64_STANDARD.decode(data.text())?)?);
+    let (certificate, key) = (pem(&user["client-certificate-data"])?, pem(&user["client-key-data"])?);
+    tls::client(
+        &pem(&cluster["certificate-authority-data"])?,
+        (!key.is_empty()).then_some((&certificate, &key)),
+    )
 }
 
 async fn read(response: http::Response<Incoming>, request: &Request) -> Result<Response> {

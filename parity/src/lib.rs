@@ -1,7 +1,7 @@
 //! Plays requests against a server, and compares its answers with those of real Kubernetes.
 //!
 //! A [`Suite`] is a file of cases with the real server's recorded answers; `README.md` has the format.
-//! [`Client`] also serves tests that make up their requests.
+//! [`Client`] and [`tls`] also serve tests that make up their requests.
 
 mod case;
 mod client;
@@ -10,10 +10,11 @@ pub mod differential;
 mod mask;
 mod suite;
 mod template;
+pub mod tls;
 mod webhook;
 
 pub use case::{Case, fresh_namespace};
-pub use client::{Client, Request, Response};
+pub use client::{Client, Request, Response, kubeconfig};
 use compare::difference;
 use mask::Masker;
 pub use suite::Suite;

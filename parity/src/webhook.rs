@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex};
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,14 +12,12 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use rcgen::{CertificateParams, DnType, Issuer, KeyPair};
-use rustls::ServerConfig;
-use rustls::pki_types::PrivatePkcs8KeyDer;
 use shakedown_objects::{Value, json, object, patch};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsAcceptor;
 
+use crate::tls::{self, Authority};
 use crate::{Request, Response};
 
 /// Steps whose path starts with this talk to the webhook, not to the server.
@@ -90,20 +88,8 @@ impl Webhook {
 
 /// As in envtest, the bundle is the serving certificate itself, whose issuer nobody knows.
 fn identity() -> Result<(String, TlsAcceptor)> {
-    let (mut serving, key) = (CertificateParams::new(["127.0.0.1".into()])?, KeyPair::generate()?);
-    serving.distinguished_name.push(DnType::CommonName, "webhook");
-    let certificate =
-        serving.signed_by(&key, &Issuer::new(CertificateParams::default(), KeyPair::generate()?))?;
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
-    let provider = rustls::crypto::ring::default_provider();
-    let config = ServerConfig::builder_with_provider(Arc::new(provider))
-        .with_safe_default_protocol_versions()?
-        .with_no_client_auth()
-        .with_single_cert(
-            vec![certificate.der().clone()],
-            PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
-        )?;
-    Ok((BASE64_STANDARD.encode(certificate.pem()), Arc::new(config).into()))
+    let (certificate, key) = Authority::generate()?.issue("webhook")?;
+    Ok((BASE64_STANDARD.encode(&certificate), tls::server(&certificate, &key)?.into()))
 }
 
 async fn serve(request: http::Request<Incoming>) -> Result<http::Response<Full<Bytes>>> {

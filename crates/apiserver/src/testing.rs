@@ -1,7 +1,8 @@
 //! A server for tests to send JSON to.
 
 use bytes::Bytes;
-use http::Request;
+use http::request::Builder;
+use http::{Request, Response};
 use http_body_util::BodyExt;
 use shakedown_objects::{Value, json};
 use tower_service::Service;
@@ -35,15 +36,22 @@ impl Fixture {
     }
 
     pub async fn send_as(&self, token: &str, method: &str, path: &str, body: &str) -> (u16, Value) {
-        let request = Request::builder()
-            .method(method)
-            .uri(path)
-            .header("authorization", format!("Bearer {token}"))
-            .header("content-type", "application/json");
+        let request = Request::builder().method(method).uri(path).header("content-type", "application/json");
+        let response = self.exchange_as(token, request, body).await;
+        (response.status().as_u16(), json::parse(response.body()).unwrap())
+    }
+
+    /// For what is not JSON.
+    pub async fn exchange(&self, request: Builder, body: &str) -> Response<Bytes> {
+        self.exchange_as(&self.token, request, body).await
+    }
+
+    async fn exchange_as(&self, token: &str, request: Builder, body: &str) -> Response<Bytes> {
+        let request = request.header("authorization", format!("Bearer {token}"));
         let Ok(response) =
             self.server.clone().call(request.body(Bytes::from(body.to_owned())).unwrap()).await;
-        let code = response.status().as_u16();
-        let Ok(body) = response.into_body().collect().await;
-        (code, json::parse(&body.to_bytes()).unwrap())
+        let (head, body) = response.into_parts();
+        let Ok(body) = body.collect().await;
+        Response::from_parts(head, body.to_bytes())
     }
 }

@@ -1,7 +1,6 @@
 //! What a cluster offers a program under test: the rights of a ServiceAccount, and webhook calls to a Service.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{Request, Response};
@@ -10,11 +9,9 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use rustls::ServerConfig;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use shakedown_cluster::{Cluster, Options, ServingCertificate};
 use shakedown_objects::{Value, object, yaml};
+use shakedown_parity::tls;
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
@@ -26,15 +23,8 @@ fn parsed(text: &str) -> Value {
 
 /// Serves a webhook that denies everything with the URL that it was called at, and gives its port.
 async fn denying_webhook(identity: &ServingCertificate) -> u16 {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
-    let provider = rustls::crypto::ring::default_provider();
-    let certificate = CertificateDer::from_pem_slice(identity.certificate.as_bytes()).unwrap();
-    let key = PrivateKeyDer::from_pem_slice(identity.key.as_bytes()).unwrap();
-    let builder =
-        ServerConfig::builder_with_provider(Arc::new(provider)).with_safe_default_protocol_versions();
-    let config = builder.unwrap().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
-    let (tls, listener) =
-        (TlsAcceptor::from(Arc::new(config)), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let tls = TlsAcceptor::from(tls::server(&identity.certificate, &identity.key).unwrap());
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let port = listener.local_addr().unwrap().port();
     let deny = |request: Request<Incoming>| async move {
         let url = format!("{}{}", request.headers()["host"].to_str().unwrap(), request.uri());

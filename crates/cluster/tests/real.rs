@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
-use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use shakedown_cluster::{Cluster, Options, RealCluster, ServingCertificate};
 use shakedown_objects::{Value, object, yaml};
+use shakedown_parity::kubeconfig;
+use shakedown_parity::tls::Authority;
 use tempfile::TempDir;
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
@@ -22,13 +23,9 @@ struct Server {
 impl Server {
     /// Its folder holds `ca.crt`, and an administrator's `token`, `me.crt` and `me.key`.
     async fn start() -> Server {
-        let (mut authority, authority_key) = (CertificateParams::default(), KeyPair::generate().unwrap());
-        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        let client_authorities = Some(authority.self_signed(&authority_key).unwrap().pem().into_bytes());
-        let (mut me, key) = (CertificateParams::default(), KeyPair::generate().unwrap());
-        me.distinguished_name.push(DnType::OrganizationName, "system:masters");
-        let me = me.signed_by(&key, &Issuer::new(authority, authority_key)).unwrap().pem();
-
+        let authority = Authority::generate().unwrap();
+        let (me, key) = authority.issue("me").unwrap();
+        let client_authorities = Some(authority.certificate.into_bytes());
         let cluster = Cluster::start_with(Options { client_authorities, ..Options::bare() }).await.unwrap();
         let token =
             parsed(&cluster.actor("admin").kubeconfig())["users"][0].at("user.token").text().to_owned();
@@ -36,7 +33,7 @@ impl Server {
         server.write("ca.crt", shakedown_gateway::authority_pem());
         server.write("token", &format!("{}\n", server.token));
         server.write("me.crt", &me);
-        server.write("me.key", &key.serialize_pem());
+        server.write("me.key", &key);
         server
     }
 
@@ -52,11 +49,7 @@ impl Server {
 
     async fn connect(&self, cluster: &str, user: &str) -> Result<RealCluster, String> {
         let address = self.cluster.gateway().address();
-        let text = format!(
-            "{{current-context: a, contexts: [{{name: a, context: {{cluster: c, user: u}}}}], users: [{{name: u, user: {{{user}}}}}], \
-             clusters: [{{name: c, cluster: {{server: 'https://{address}', {cluster}}}}}]}}"
-        );
-        self.write("kubeconfig", &text);
+        self.write("kubeconfig", &kubeconfig(&format!("server: 'https://{address}', {cluster}"), user));
         RealCluster::connect(&self.folder.path().join("kubeconfig"), false)
             .await
             .map_err(|error| error.to_string())
@@ -122,7 +115,7 @@ async fn changes_are_told_in_order_before_their_answers_and_without_other_people
         let path = [MAPS, "/api/v1/namespaces/default/secrets"][number % 2];
         stranger.create(path, &parsed("metadata: {generateName: theirs-}")).await.unwrap();
         let made = user.create(path, &parsed("metadata: {generateName: ours-}")).await.unwrap();
-        assert!(told.lock().contains(&(made.resource_version().parse().unwrap(), true)));
+        assert!(told.lock().contains(&(made.revision(), true)));
     };
     futures::future::join_all((0..20).map(make)).await;
     assert!(told.lock().len() == 20 && told.lock().is_sorted(), "{told:?}");

@@ -77,10 +77,6 @@ impl Rule for Script {
     }
 }
 
-fn version(object: &Value) -> u64 {
-    object.resource_version().parse().unwrap()
-}
-
 fn count(map: &Value) -> usize {
     map.at("data.count").text().parse().unwrap()
 }
@@ -90,8 +86,8 @@ async fn write(cluster: &Cluster) {
     let (client, mut latest) = (cluster.actor("writer"), 0);
     loop {
         let Ok(list) = client.get(MAPS).await else { continue };
-        assert!(version(&list) >= latest, "a consistent read went back");
-        latest = version(&list);
+        assert!(list.revision() >= latest, "a consistent read went back");
+        latest = list.revision();
         let map = &list["items"][0];
         if count(map) == ROUNDS {
             return;
@@ -99,7 +95,7 @@ async fn write(cluster: &Cluster) {
         let lock = object! { "resourceVersion" => map.resource_version() };
         let next = object! { "count" => (count(map) + 1).to_string(), "on" => map.resource_version() };
         if let Ok(stored) = client.merge(COUNTER, &object! { "metadata" => lock, "data" => next }).await {
-            latest = version(&stored);
+            latest = stored.revision();
         }
     }
 }
@@ -109,7 +105,7 @@ async fn follow(cluster: &Cluster) {
     let client = cluster.actor("reader");
     'list: loop {
         let Ok(list) = client.get(&format!("{MAPS}?resourceVersion=0")).await else { continue };
-        let (mut last, mut cursor) = (list["items"][0].clone(), version(&list));
+        let (mut last, mut cursor) = (list["items"][0].clone(), list.revision());
         while last.is_null() || count(&last) < ROUNDS {
             let watch = client.watch(&format!("{MAPS}?watch=1&resourceVersion={cursor}")).await;
             let Ok(mut events) = watch else { continue };
@@ -124,7 +120,7 @@ async fn follow(cluster: &Cluster) {
                     last.resource_version(),
                     "a precondition was passed over"
                 );
-                (last, cursor) = (map.clone(), version(map));
+                (last, cursor) = (map.clone(), map.revision());
                 if count(map) == ROUNDS {
                     return;
                 }
@@ -135,14 +131,14 @@ async fn follow(cluster: &Cluster) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn no_verdicts_break_order_consistency_or_preconditions(choices in prop::collection::vec(choice(), 0..150)) {
         tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
             let cluster = Cluster::start_with(Options::bare()).await.unwrap();
             let counter = object! { "metadata" => object! { "name" => "counter" }, "data" => object! { "count" => "0" } };
-            let first = version(&cluster.actor("user").create(MAPS, &counter).await.unwrap());
+            let first = cluster.actor("user").create(MAPS, &counter).await.unwrap().revision();
             cluster.gateway().set_rule(Arc::new(Script(Mutex::new(choices), first)));
             tokio::join!(write(&cluster), write(&cluster), follow(&cluster));
         });

@@ -52,7 +52,7 @@ pub use finding::{Finding, Origin};
 pub use hunt::{HuntOptions, Progress, Until, hunt};
 pub use merge::{Hunted, is_shard_file, merge};
 pub use narration::{Line, Mark};
-pub use plan::{Disturbance, Fault, Plan};
+pub use plan::{Disturbance, Fault, Plan, disturbance_keys};
 pub use replay::{Divergence, Replayed, replay, run_calmly};
 pub use scenario::{Scenario, objects, pod_rules, schema, template};
 pub use shakedown_cluster::RealCluster;

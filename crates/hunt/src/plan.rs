@@ -72,6 +72,11 @@ pub(crate) enum Family {
     Pause,
 }
 
+/// The keys of a scenario's `disturbances`.
+pub fn disturbance_keys() -> impl Iterator<Item = String> {
+    Family::ALL.into_iter().map(|family| family.name().replace(' ', "-"))
+}
+
 impl Family {
     pub const ALL: [Family; 11] = {
         use Family::*;

@@ -5,23 +5,12 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::Duration;
 
-use shakedown_hunt::{Finding, HuntOptions, Scenario, Summary, Until, hunt, replay, run_calmly};
+use shakedown_hunt::{
+    Finding, HuntOptions, Scenario, Summary, Until, disturbance_keys, hunt, replay, run_calmly,
+};
 use shakedown_objects::{object, yaml};
 use tempfile::TempDir;
 
-const DISTURBANCES: [&str; 11] = [
-    "early-step",
-    "hold",
-    "lag",
-    "gap",
-    "crash",
-    "rewind",
-    "error",
-    "lost-reply",
-    "late-write",
-    "eviction",
-    "pause",
-];
 const MOST_RUNS_TO_A_FLAW: usize = 300;
 const REPLAYS: usize = 5;
 
@@ -36,7 +25,7 @@ impl Example {
     /// The flaw passes a calm run, is found, names its page, and replays every time. To keep that quick in a debug
     /// build, only the disturbances that it `needs` are tried.
     pub async fn assert_finds(&self, flaw: &str, needs: &[&str], page: &str) -> Finding {
-        let (scenario, _folder) = self.scenario(flaw, flaw, needs);
+        let (scenario, _folder) = self.scenario(flaw, flaw, |name| needs.contains(&name));
         let calm = run_calmly(&scenario).await.unwrap();
         assert!(calm.is_none(), "{calm:#?}");
         let finding = hunt_for(&scenario, MOST_RUNS_TO_A_FLAW).await.findings.pop().expect("a finding");
@@ -49,7 +38,7 @@ impl Example {
 
     /// With no flaw on, so many runs of a scenario find nothing, and the plans that are `tried` are among them.
     pub async fn assert_clean(&self, scenario: &str, runs: usize, tried: &[&str]) {
-        let (scenario, _folder) = self.scenario(scenario, "", &DISTURBANCES);
+        let (scenario, _folder) = self.scenario(scenario, "", |_| true);
         let summary = hunt_for(&scenario, runs).await;
         assert!(summary.findings.is_empty(), "{:#?}", summary.findings);
         for name in tried {
@@ -58,7 +47,7 @@ impl Example {
     }
 
     /// Loads it from a likeness of the repository, in which the release build is this test's binary.
-    fn scenario(&self, name: &str, flaw: &str, allowed: &[&str]) -> (Scenario, TempDir) {
+    fn scenario(&self, name: &str, flaw: &str, is_allowed: impl Fn(&str) -> bool) -> (Scenario, TempDir) {
         let (folder, program, root) =
             (Path::new(self.folder), Path::new(self.program), TempDir::new().unwrap());
         let (example, release) = (root.path().join("examples/example"), root.path().join("target/release"));
@@ -78,8 +67,8 @@ impl Example {
         let mut scenario = yaml::parse(&fs::read_to_string(folder.join(&file)).unwrap()).unwrap();
         scenario.remove("build");
         scenario.set_default("disturbances", object! {});
-        for name in DISTURBANCES.iter().filter(|name| !allowed.contains(name)) {
-            scenario["disturbances"].set(name, false);
+        for name in disturbance_keys().filter(|name| !is_allowed(name)) {
+            scenario["disturbances"].set(&name, false);
         }
         for controller in scenario.each_mut("controllers") {
             controller.set_default("env", object! {});

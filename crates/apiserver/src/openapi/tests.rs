@@ -1,11 +1,10 @@
 //! The expected schemas are a real server's, without their descriptions.
 
-use http_body_util::BodyExt;
 use shakedown_objects::yaml;
-use tower_service::Service;
 
 use super::*;
-use crate::{ApiServer, Config, User};
+use crate::Config;
+use crate::testing::Fixture;
 
 const WIDGETS: &str = "
 apiVersion: apiextensions.k8s.io/v1
@@ -33,15 +32,8 @@ spec:
               free: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ";
 
-async fn send(server: &mut ApiServer, request: http::request::Builder, body: &'static str) -> Response {
-    let token = server.issue_token(User::administrator("tester"));
-    let request = request.header("authorization", format!("Bearer {token}"));
-    server.call(request.body(body.into()).unwrap()).await.unwrap()
-}
-
-async fn get(server: &mut ApiServer, path: &str) -> Value {
-    let response = send(server, Request::get(path), "").await;
-    json::parse(&response.into_body().collect().await.unwrap().to_bytes()).unwrap()
+async fn get(server: &Fixture, path: &str) -> Value {
+    server.send("GET", path, "").await.1
 }
 
 fn parsed(text: &str) -> Value {
@@ -52,9 +44,9 @@ fn parsed(text: &str) -> Value {
 async fn a_built_in_group_is_published_with_all_that_it_refers_to() {
     let descriptions =
         || parsed("io.k8s.api.apps.v1.Deployment: {properties: {spec: {description: Wanted.}}}");
-    let mut server = ApiServer::start(Config { descriptions: Some(descriptions), ..Config::default() }).await;
-    let index = get(&mut server, "/openapi/v3").await;
-    let document = get(&mut server, index["paths"]["apis/apps/v1"]["serverRelativeURL"].text()).await;
+    let server = Fixture::start_with(Config { descriptions: Some(descriptions), ..Config::default() }).await;
+    let index = get(&server, "/openapi/v3").await;
+    let document = get(&server, index["paths"]["apis/apps/v1"]["serverRelativeURL"].text()).await;
 
     let schemas = document.at("components.schemas");
     let spec = "{allOf: [$ref: '#/components/schemas/io.k8s.api.apps.v1.DeploymentSpec'], default: {}, description: Wanted.}";
@@ -75,35 +67,34 @@ async fn a_custom_kind_is_published_for_as_long_as_it_is_defined() {
     const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
     const GROUP: &str = "/openapi/v3/apis/example.com/v1";
     let spec = |definitions: &Value| definitions["com.example.v1.Widget"]["properties"]["spec"].clone();
-    let mut server = ApiServer::start(Config::default()).await;
-    send(&mut server, Request::post(DEFINITIONS).header("content-type", "application/yaml"), WIDGETS).await;
+    let server = Fixture::start().await;
+    server.exchange(Request::post(DEFINITIONS).header("content-type", "application/yaml"), WIDGETS).await;
 
     let in_v3 = "{type: object, required: [size, maybe], properties: {
         size: {type: integer, default: 1},
         maybe: {type: string, nullable: true},
         port: {x-kubernetes-int-or-string: true, anyOf: [type: integer, type: string]},
         free: {type: object, x-kubernetes-preserve-unknown-fields: true}}}";
-    assert_eq!(spec(get(&mut server, GROUP).await.at("components.schemas")), parsed(in_v3));
+    assert_eq!(spec(get(&server, GROUP).await.at("components.schemas")), parsed(in_v3));
     let in_v2 = "{type: object, required: [size], properties: {
         size: {type: integer},
         maybe: {},
         port: {x-kubernetes-int-or-string: true},
         free: {x-kubernetes-preserve-unknown-fields: true}}}";
-    assert_eq!(spec(&get(&mut server, "/openapi/v2").await["definitions"]), parsed(in_v2));
+    assert_eq!(spec(&get(&server, "/openapi/v2").await["definitions"]), parsed(in_v2));
 
-    send(&mut server, Request::delete(format!("{DEFINITIONS}/widgets.example.com")), "").await;
-    assert_eq!(send(&mut server, Request::get(GROUP), "").await.status(), 404);
-    assert!(spec(&get(&mut server, "/openapi/v2").await["definitions"]).is_null());
+    server.exchange(Request::delete(format!("{DEFINITIONS}/widgets.example.com")), "").await;
+    assert_eq!(server.exchange(Request::get(GROUP), "").await.status(), 404);
+    assert!(spec(&get(&server, "/openapi/v2").await["definitions"]).is_null());
 }
 
 #[tokio::test]
 async fn only_version_2_has_a_protobuf_form() {
-    let mut server = ApiServer::start(Config::default()).await;
-    let response = send(&mut server, Request::get("/openapi/v2").header("accept", OLD_PROTOBUF), "").await;
+    let server = Fixture::start().await;
+    let response = server.exchange(Request::get("/openapi/v2").header("accept", OLD_PROTOBUF), "").await;
     assert_eq!(response.headers()["content-type"], PROTOBUF);
-    let body = response.into_body().collect().await.unwrap().to_bytes();
-    assert!(body.starts_with(b"\x0a\x032.0\x12\x12\x0a\x0aKubernetes\x12\x041.34\x42"));
+    assert!(response.body().starts_with(b"\x0a\x032.0\x12\x12\x0a\x0aKubernetes\x12\x041.34\x42"));
 
     let request = Request::get("/openapi/v3/api/v1").header("accept", OLD_PROTOBUF);
-    assert_eq!(send(&mut server, request, "").await.status(), 406);
+    assert_eq!(server.exchange(request, "").await.status(), 406);
 }

@@ -1,4 +1,4 @@
-//! The built-in controllers and the simulated nodes, as a user of a whole cluster sees them.
+//! The built-in controllers, the simulated nodes and the delays of `stress`, as a user of a whole cluster sees them.
 
 mod apps;
 mod control;

@@ -16,6 +16,10 @@ pub fn parse(text: &str) -> Value {
     yaml::parse(text).unwrap()
 }
 
+pub fn is_ready(pod: &Value) -> bool {
+    pod.condition("Ready")["status"] == "True"
+}
+
 /// Objects are named by the path of their collection and their name, and written in YAML.
 pub struct Bench {
     pub cluster: Cluster,

@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use shakedown_objects::Value;
 
-use crate::lifecycle::stop;
 use crate::planted::bugs::{READY, only};
+use crate::signals::stop;
 use crate::support::{Project, tests};
 
 /// Leaves children in its group, in a session of their own, with no parent, and with no environment. All hold the
@@ -50,7 +50,7 @@ tests! {
         let project = Project::new(&format!("version: 1\ntimeout: 10m\nsteps: []\ncontrollers: [{controller}]"));
         project.write("breed.sh", BREEDER);
         project.write("breed-marked.sh", BREEDER.replace("env -i ", ""));
-        assert!(Command::new("mkfifo").arg(project.path("alive")).status().unwrap().success());
+        project.make_pipe("alive");
         for words in ["run scenario.yaml", "stress --count 1 sh breed.sh", "exec --bare sh breed-marked.sh"] {
             let shakedown = project.command(words).stdout(Stdio::null()).spawn().unwrap();
             let mut alive = File::open(project.path("alive")).unwrap();

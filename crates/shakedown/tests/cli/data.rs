@@ -13,7 +13,7 @@ use shakedown_objects::{Value, object};
 use shakedown_parity::{Client, Request};
 
 use crate::operators::WEBHOOK;
-use crate::server::{MAPS, Server, WIDGETS, accepted, assert_refused, version, with_header};
+use crate::server::{MAPS, Server, WIDGETS, accepted, assert_refused, with_header};
 use crate::support::{Project, tests};
 
 const DATABASE: &str = "data/cluster.redb";
@@ -27,10 +27,15 @@ fn ready_pod(server: &mut Server, name: &str) -> Value {
         format!("{{metadata: {{name: {name}}}, spec: {{containers: [{{name: c, image: i}}]}}}}"),
     );
     while pod.condition("Ready")["status"] != "True" {
-        let watch = Request::new("GET", format!("{pods}?watch=1&resourceVersion={}", version(&pod)));
+        let watch = Request::new("GET", format!("{pods}?watch=1&resourceVersion={}", pod.revision()));
         pod = accepted(server.send(Request { events: Some(1), ..watch }))[0]["object"].clone();
     }
     pod
+}
+
+/// A list's items have no `kind`.
+fn only_metadata(object: &Value) -> Value {
+    object! { "metadata" => &object["metadata"] }
 }
 
 fn port_of(server: &mut Server) -> i64 {
@@ -91,7 +96,7 @@ tests! {
         let taken = format!("{{metadata: {{name: c}}, spec: {{clusterIP: {address}, ports: [{{port: 80}}]}}}}");
         assert_refused(server.post(services, taken), 422, "provided IP is already allocated");
         assert_ne!(ready_pod(&mut server, "second").at("status.podIP"), pod.at("status.podIP"));
-        let from_before = Request::new("GET", format!("{WIDGETS}?watch=1&resourceVersion={}", version(&widget)));
+        let from_before = Request::new("GET", format!("{WIDGETS}?watch=1&resourceVersion={}", widget.revision()));
         assert_eq!(accepted(server.send(Request { events: Some(1), ..from_before }))[0]["object"]["code"].int(), 410);
         for (path, mode) in [("data", 0o700), (DATABASE, 0o600)] {
             assert_eq!(fs::metadata(project.path(path)).unwrap().permissions().mode() & 0o777, mode);
@@ -106,10 +111,10 @@ tests! {
         let mut server = Server::start(&project, &format!("--bare --data-dir data --port {}", free_port(&project)));
         assert!(server.kubeconfig.contains("v6ca21nRlW4NKKv2UqHM8EPPDMRxl2zj"));
         let widget = server.get(&format!("{WIDGETS}/a"));
-        assert_eq!((version(&widget), &widget["spec"]), (187, &object! { "label" => "é", "size" => 1 }));
+        assert_eq!((widget.revision(), &widget["spec"]), (187, &object! { "label" => "é", "size" => 1 }));
         assert_eq!(server.get("/apis/rbac.authorization.k8s.io/v1/clusterroles")["items"].items().len(), 68);
         // The last write, at 189, deleted it.
-        assert!(version(&server.create(MAPS, "metadata: {name: gone}")) > 189);
+        assert!(server.create(MAPS, "metadata: {name: gone}").revision() > 189);
     }
 
     fn a_restart_needs_no_webhook() {
@@ -135,21 +140,20 @@ tests! {
             drop(server);
             let (in_doubt, floor) = (Vec::from_iter(writers.into_iter().map(|writer| writer.join().unwrap())), newest);
             for (name, object) in before_the_kill.into_iter().chain(writes) {
-                assert!(object.as_ref().is_none_or(|object| version(object) > floor), "a version went back");
-                newest = newest.max(object.as_ref().map_or(0, version));
-                expected.insert(name, object.map(|object| object["metadata"].clone()));
+                assert!(object.as_ref().is_none_or(|object| object.revision() > floor), "a version went back");
+                newest = newest.max(object.as_ref().map_or(0, Value::revision));
+                expected.insert(name, object.as_ref().map(only_metadata));
             }
 
             server = Server::start(&project, "--bare --data-dir data");
             let list = server.get(MAPS);
-            assert!(version(&list) >= newest, "the revision went back");
-            newest = version(&list);
-            let found = BTreeMap::from_iter(list["items"].items().iter().map(|it| (it.name().to_owned(), Some(it["metadata"].clone()))));
+            assert!(list.revision() >= newest, "the revision went back");
+            newest = list.revision();
+            let found = BTreeMap::from_iter(list["items"].items().iter().map(|it| (it.name().to_owned(), Some(only_metadata(it)))));
             for name in in_doubt {
                 // It may have landed, and then the object is newer or gone.
                 let (was, is) = (expected.get(&name).cloned().flatten(), found.get(&name).cloned().flatten());
-                let version = |metadata: &Value| metadata["resourceVersion"].text().parse::<u64>().unwrap();
-                assert!(was.zip(is.clone()).is_none_or(|(was, is)| version(&is) >= version(&was)));
+                assert!(was.zip(is.clone()).is_none_or(|(was, is)| is.revision() >= was.revision()));
                 expected.insert(name, is);
             }
             expected.retain(|_, object| object.is_some());

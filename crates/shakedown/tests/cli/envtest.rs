@@ -1,15 +1,14 @@
-//! The stand-ins, started as envtest starts them, and `exec`.
+//! The stand-ins, started as envtest starts them.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
-use shakedown_parity::{Client, Request};
+use shakedown_parity::tls::Authority;
+use shakedown_parity::{Client, Request, kubeconfig};
 
-use crate::lifecycle::stop;
+use crate::signals::stop;
 use crate::support::{Project, tests};
 
 const FLAGS: &str =
@@ -20,17 +19,12 @@ fn prepared() -> Project {
     let project = Project::new("");
     let printed = project.shakedown("envtest bin").expect(0).stdout;
     assert_eq!(printed, format!("{}\n", project.path("bin").canonicalize().unwrap().display()));
-    let (mut authority, key) = (CertificateParams::default(), KeyPair::generate().unwrap());
-    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    project.write("ca.crt", authority.self_signed(&key).unwrap().pem());
-    let issuer = Issuer::new(authority, key);
+    let authority = Authority::generate().unwrap();
+    project.write("ca.crt", &authority.certificate);
     for name in ["apiserver", "admin"] {
-        let (mut subject, key) =
-            (CertificateParams::new(["127.0.0.1".into()]).unwrap(), KeyPair::generate().unwrap());
-        subject.distinguished_name.push(DnType::CommonName, name);
-        subject.distinguished_name.push(DnType::OrganizationName, "system:masters");
-        project.write(&format!("{name}.crt"), subject.signed_by(&key, &issuer).unwrap().pem());
-        project.write(&format!("{name}.key"), key.serialize_pem());
+        let (certificate, key) = authority.issue(name).unwrap();
+        project.write(&format!("{name}.crt"), certificate);
+        project.write(&format!("{name}.key"), key);
     }
     project
 }
@@ -55,16 +49,11 @@ fn started(command: &mut Command) -> (Child, String, Vec<String>) {
 }
 
 fn client(project: &Project, url: &str, is_administrator: bool) -> Client {
-    let data = |file| BASE64_STANDARD.encode(fs::read(project.path(file)).unwrap());
+    let data = |file| BASE64_STANDARD.encode(project.read(file));
     let user =
         format!("client-certificate-data: {}, client-key-data: {}", data("admin.crt"), data("admin.key"));
-    Client::new(&format!(
-        "{{current-context: a, contexts: [{{name: a, context: {{cluster: a, user: a}}}}], users: [{{name: a, user: {{{}}}}}],
-          clusters: [{{name: a, cluster: {{server: '{url}', certificate-authority-data: {}}}}}]}}",
-        if is_administrator { &user } else { "" },
-        data("ca.crt")
-    ))
-    .unwrap()
+    let cluster = format!("server: '{url}', certificate-authority-data: {}", data("ca.crt"));
+    Client::new(&kubeconfig(&cluster, if is_administrator { &user } else { "" })).unwrap()
 }
 
 tests! {
@@ -107,28 +96,7 @@ tests! {
         project.shakedown("envtest bin").expect(0);
         project.write("kube-apiserver", "the real one");
         assert!(project.shakedown("envtest .").expect(2).stderr.contains("kube-apiserver exists and is not shakedown's"));
-        assert_eq!(fs::read_to_string(project.path("kube-apiserver")).unwrap(), "the real one");
+        assert_eq!(project.read("kube-apiserver"), "the real one");
         assert!(!project.path("etcd").exists());
-    }
-
-    fn exec_ends_as_its_command_does() {
-        let project = Project::new("");
-        project.write("test.sh", r#""$KUBEBUILDER_ASSETS/etcd" --help; exit 7"#);
-        assert!(project.shakedown("exec -- sh test.sh").expect(7).stdout.contains("standing in for etcd"));
-        project.write("test.sh", "kill -KILL $$");
-        project.shakedown("exec sh test.sh").expect(137);
-        assert!(project.shakedown("exec -- ./absent").expect(2).stderr.contains("cannot start ./absent"));
-    }
-
-    fn exec_serves_a_cluster_and_passes_a_signal_on() {
-        let project = Project::new("");
-        project.write("test.sh", r#"trap 'exit 9' TERM; echo "$KUBECONFIG"; while :; do sleep 0.01; done"#);
-        let mut exec = project.command("exec -- sh test.sh").stdout(Stdio::piped()).spawn().unwrap();
-        let kubeconfig = BufReader::new(exec.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        let mut client = Client::new(&fs::read_to_string(kubeconfig).unwrap()).unwrap();
-        let nodes = client.send(&Request::new("GET", "/api/v1/nodes"));
-        assert_eq!(stop(exec, "TERM"), Some(9));
-        assert_eq!(nodes.unwrap().body["items"].items().len(), 3);
-        project.assert_tidy();
     }
 }

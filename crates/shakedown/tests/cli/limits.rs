@@ -5,7 +5,7 @@ use std::process::Command;
 use shakedown_objects::{Value, json, object};
 use shakedown_parity::{Request, Response};
 
-use crate::server::{MAPS, Server, WIDGETS, accepted, assert_refused, version, with_header};
+use crate::server::{MAPS, Server, WIDGETS, accepted, assert_refused, with_header};
 use crate::support::{Project, tests};
 
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
@@ -242,7 +242,7 @@ tests! {
 
     fn a_watch_may_fall_64_mebibytes_behind() {
         let (_project, mut server) = start("--bare");
-        let start = version(&accepted(post(&mut server, &widget("a", &text(MEBIBYTE - 2000)))));
+        let start = accepted(post(&mut server, &widget("a", &text(MEBIBYTE - 2000)))).revision();
         let mut first_event_after = |changes: std::ops::Range<usize>| {
             changes.for_each(|round| drop(accepted(patch(&mut server, "merge", format!(r#"{{"round":{round}}}"#)))));
             let watch = Request::new("GET", format!("{WIDGETS}?watch=1&resourceVersion={start}"));

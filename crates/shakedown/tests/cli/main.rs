@@ -6,6 +6,10 @@ mod ci;
 mod closed;
 mod data;
 mod envtest;
+mod exec;
+mod false_alarms;
+mod files;
+mod hunting;
 mod hunts;
 mod init;
 mod lifecycle;
@@ -18,6 +22,7 @@ mod planted;
 mod reports;
 mod server;
 mod shards;
+mod signals;
 mod sources;
 mod stress;
 mod support;
@@ -35,6 +40,9 @@ fn main() {
         closed::ALL,
         data::ALL,
         envtest::ALL,
+        exec::ALL,
+        false_alarms::ALL,
+        files::ALL,
         hunts::ALL,
         init::ALL,
         lifecycle::ALL,

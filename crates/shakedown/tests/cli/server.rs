@@ -78,7 +78,3 @@ pub fn with_header(mut request: Request, name: &str, value: &str) -> Request {
     request.headers.push((name.to_owned(), value.to_owned()));
     request
 }
-
-pub fn version(object: &Value) -> u64 {
-    object.resource_version().parse().unwrap()
-}

@@ -4,14 +4,14 @@ use std::fs;
 
 use shakedown_objects::Value;
 
-use crate::planted::bugs::{READY, only};
+use crate::hunting::with;
+use crate::planted::bugs::READY;
 use crate::support::{Project, tests};
 
 const SINGLES: &str = "hunt scenario.yaml --depth 1 --budget 10m --format json";
 
 fn project(controller: &str, disturbances: &[&str]) -> Project {
-    let disturbances = only(|name| disturbances.contains(&name));
-    Project::with(&[controller], &format!("patience: 400ms\n{disturbances}\n{READY}"))
+    Project::with(&[controller], &with(disturbances, READY))
 }
 
 /// Everything but the time, the advice and where findings were saved.
@@ -52,7 +52,7 @@ tests! {
 
     fn shards_that_do_not_make_one_hunt_are_refused() {
         let project = project("idle", &[]);
-        project.write("scenario.yaml", fs::read_to_string(project.path("scenario.yaml")).unwrap().replace(READY, "steps: [apply: widget.yaml]"));
+        project.write("scenario.yaml", project.read("scenario.yaml").replace(READY, "steps: [apply: widget.yaml]"));
         for (shard, out) in [("1/2", "a"), ("1/2", "b"), ("0/3", "c")] {
             project.shakedown(&format!("hunt scenario.yaml --shard {shard} --out {out}")).expect(0);
         }

@@ -1,9 +1,9 @@
 //! `shakedown stress`.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use crate::lifecycle::signal;
+use crate::signals::signal;
 use crate::support::{Project, tests};
 
 /// A project with the shell script `run`.
@@ -19,7 +19,7 @@ fn logs(project: &Project) -> Vec<String> {
 }
 
 fn lines(project: &Project, file: &str) -> Vec<String> {
-    fs::read_to_string(project.path(file)).unwrap().lines().map(String::from).collect()
+    project.read(file).lines().map(String::from).collect()
 }
 
 /// The most runs that were between writing `start` and writing `end`.
@@ -116,10 +116,10 @@ tests! {
             ("--count 5 ", "exit 0", 130, "1 run, 0 failures"),
         ] {
             let project = script(&format!("mkdir once && {first_run}; echo $$ > started; exec sleep 600"));
-            assert!(Command::new("mkfifo").arg(project.path("started")).status().unwrap().success());
+            project.make_pipe("started");
             let mut command = project.command(&format!("stress -p 1 --out logs {flags}sh run"));
             let stress = command.stdout(Stdio::piped()).spawn().unwrap();
-            let run = fs::read_to_string(project.path("started")).unwrap();
+            let run = project.read("started");
             assert!(signal("INT", &stress.id().to_string()));
             let output = stress.wait_with_output().unwrap();
             assert_eq!(output.status.code(), Some(status));
@@ -135,7 +135,7 @@ tests! {
         assert!(output.stderr.contains("\n    500\n") && !output.stderr.contains("\n    600\n"));
         let failure = output.json()["failures"].items()[0].clone();
         assert_eq!((failure["seed"].int(), failure["cause"].text()), (7, "signal: 9 (SIGKILL)"));
-        let log = fs::read_to_string(project.path(failure["file"].text())).unwrap();
+        let log = project.read(failure["file"].text());
         assert!(log.starts_with("1\n2\n") && log.contains("\n50000\n"));
     }
 

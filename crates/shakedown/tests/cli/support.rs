@@ -40,6 +40,15 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn of(command: &mut Command) -> Self {
+        let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        Output {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
     #[track_caller]
     pub fn expect(self, status: i32) -> Self {
         assert_eq!(self.status, status, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
@@ -89,6 +98,11 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// A named pipe, on which a test can wait for a program.
+    pub fn make_pipe(&self, name: &str) {
+        Output::of(Command::new("mkfifo").arg(self.path(name))).expect(0);
+    }
+
     /// A leading `FIXED` runs the corrected controllers.
     pub fn command(&self, words: &str) -> Command {
         self.launched_by(Command::new(env!("CARGO_BIN_EXE_shakedown")), words)
@@ -135,14 +149,9 @@ impl Project {
     }
 
     pub fn finish(&self, mut command: Command) -> Output {
-        let output = command.output().unwrap();
+        let output = Output::of(&mut command);
         self.assert_tidy();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output {
-            status: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        output
     }
 
     pub fn assert_tidy(&self) {

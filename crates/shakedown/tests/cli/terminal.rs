@@ -8,8 +8,8 @@ use regex::Regex;
 use shakedown_parity::{Client, Request};
 
 use crate::bugs::{assert_found, named, project};
-use crate::lifecycle::stop;
 use crate::server::{WIDGETS, assert_refused};
+use crate::signals::stop;
 use crate::support::{Project, tests};
 
 const PROGRESS: &str = r"\d+ runs?, [0-9.]+ a second, 0 findings, at most \d+ (s|min) left";

@@ -1,5 +1,6 @@
 //! Wipes that are cancelled, replaced, or cut short by a restart.
 
+use example_testing::interleave;
 use futures::future::select_all;
 use games::api::{GameServer, RestorePhase, WIPE};
 use k8s_openapi::api::batch::v1::Job;
@@ -9,7 +10,7 @@ use serde_json::json;
 use shakedown::{Outcome, Requests, Verb};
 
 use crate::state::{State, annotation, is_terminating};
-use crate::world::{WIPE_JOB, WRITES, World, expect_no_fault, interleave, operators};
+use crate::world::{WIPE_JOB, WRITES, World, expect_no_fault, operators};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Worker {

@@ -1,12 +1,13 @@
 //! Creates that land after their author has moved on, which no precondition can stop.
 
+use example_testing::interleave;
 use games::api::{GameServer, RESTORE};
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
 use shakedown::{Requests, Verb};
 
 use crate::state::State;
-use crate::world::{World, interleave};
+use crate::world::World;
 
 fn pod_creates() -> Requests {
     Requests::of::<Pod>().by("job-controller").verb(Verb::Create)

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use example_testing::interleave;
 use games::api::{GameServer, STOP_REQUESTED_AT};
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::batch::v1::Job;
@@ -12,7 +13,7 @@ use serde_json::json;
 use shakedown::Verb;
 use shakedown_guard::Retries;
 
-use crate::world::{NAME, WIPE_JOB, World, interleave, operators};
+use crate::world::{NAME, WIPE_JOB, World, operators};
 
 fn after(seconds: u64) -> Action {
     Action::requeue(Duration::from_secs(seconds))

@@ -1,5 +1,6 @@
 //! Restores, and how they take turns with wipes and with each other.
 
+use example_testing::interleave;
 use games::api::RestorePhase::{Failed, Pending, Running, Succeeded};
 use games::api::{GameServer, RESTORE, Restore};
 use k8s_openapi::api::batch::v1::Job;
@@ -10,7 +11,7 @@ use shakedown::{Outcome, Verb};
 
 use crate::fixtures::job;
 use crate::state::{State, is_terminating};
-use crate::world::{NAME, WIPE_JOB, World, create_server, interleave};
+use crate::world::{NAME, WIPE_JOB, World, create_server};
 
 /// Only the Restore is reconciled, so it cannot count on the server's guard being up to date.
 async fn expect_to_wait(world: &World, restore: &Restore, message: &str) {

@@ -1,5 +1,6 @@
 //! The status that the operator shares with the agent, sleep, and graceful stops.
 
+use example_testing::interleave;
 use games::Flaw;
 use games::api::{GameServer, Phase, STOP_REQUESTED_AT};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -7,7 +8,7 @@ use serde_json::json;
 use shakedown::{Outcome, Verb};
 
 use crate::state::{State, annotation};
-use crate::world::{NAME, World, interleave, operators};
+use crate::world::{NAME, World, operators};
 
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 

@@ -1,12 +1,13 @@
 //! Writes to the StatefulSet, by reconciles that have been overtaken.
 
+use example_testing::interleave;
 use games::api::{GameServer, RESTORE, RestorePhase, WIPE};
 use k8s_openapi::api::apps::v1::StatefulSet;
 use serde_json::json;
 use shakedown::{Options, Outcome, Requests, Verb};
 
 use crate::state::State;
-use crate::world::{NAME, World, create_server, interleave, operators};
+use crate::world::{NAME, World, create_server, operators};
 
 /// A server that wants to run, and the write that is due to its StatefulSet.
 async fn about_to_start() -> [(World, Verb); 2] {

@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 use std::future::ready;
 use std::sync::Arc;
-use std::time::Duration;
 
+use example_testing::{DEADLINE, define};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use games::Flaw;
 use games::api::{GameServer, Restore, WIPE};
@@ -12,17 +12,14 @@ use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::{Api, Patch, WatchEvent};
 use kube::runtime::controller::Action;
-use kube::runtime::wait::{await_condition, conditions};
 use kube::runtime::watcher;
 use kube::{Client, Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, from_value, json};
 use shakedown::{Cluster, Hold, Options, Requests, Verb};
-use shakedown_objects::yaml;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
@@ -31,7 +28,6 @@ use crate::state::State;
 pub const NAME: &str = "survival";
 pub const WIPE_JOB: &str = "survival-wipe";
 pub const WRITES: [Verb; 4] = [Verb::Create, Verb::Update, Verb::Patch, Verb::Delete];
-const DEADLINE: Duration = Duration::from_secs(60);
 const KINDS: [&str; 2] =
     [include_str!("../../crds/gameservers.yaml"), include_str!("../../crds/restores.yaml")];
 
@@ -66,12 +62,7 @@ impl World {
     pub async fn new(options: Options) -> Self {
         let cluster = Cluster::start_with(options).boxed_local().await.unwrap();
         let (user, operator) = (cluster.client(), Arc::new(cluster.client_for("operator")));
-        let kinds = Api::<CustomResourceDefinition>::all(user.clone());
-        for text in KINDS {
-            let kind = serde_json::from_str(&yaml::parse(text).unwrap().to_string()).unwrap();
-            let name = kinds.create(&Default::default(), &kind).await.unwrap().name_any();
-            await_condition(kinds.clone(), &name, conditions::is_crd_established()).await.unwrap();
-        }
+        define(&cluster, &KINDS).boxed_local().await;
         let cached = Arc::new(create_server(&user).await);
         let world = Self { cluster, flaw: None, user, operator, cached, changes: watch::Sender::new(()) };
         world.follow::<GameServer>();
@@ -262,13 +253,4 @@ pub fn operators<K: Kind>(verb: Verb) -> Requests {
 #[track_caller]
 pub fn expect_no_fault(outcome: games::Result<Action>) {
     assert!(outcome.as_ref().err().is_none_or(|error| error.is_conflict()), "{outcome:?}");
-}
-
-/// Runs `work` up to the held request, then `meanwhile`, and then the rest.
-pub async fn interleave<T>(work: impl Future<Output = T>, hold: Hold, meanwhile: impl Future) -> T {
-    let meanwhile = async {
-        let _held = hold.arrived().await.unwrap();
-        meanwhile.await;
-    };
-    tokio::join!(work, meanwhile).0
 }

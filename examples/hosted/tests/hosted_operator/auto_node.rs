@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use example_testing::interleave;
 use hosted::api::HostedControlPlane;
 use k8s_openapi::api::core::v1::Node;
 use kube::ResourceExt;
@@ -71,11 +72,11 @@ async fn a_reconcile_that_began_while_disabled_does_not_clear_an_enabled_count()
     let shop = disabled_shop().await;
     store_count(&shop, 5).await;
     let hold = shop.cluster.hold(operators(Verb::Patch));
-    let (outcome, ()) = tokio::join!(shop.reconcile_cluster(), async {
-        let _held = hold.arrived().await.unwrap();
+    let outcome = interleave(shop.reconcile_cluster(), hold, async {
         change_plane_spec(&shop, enabled()).await;
         store_count(&shop, 6).await;
-    });
+    })
+    .await;
     outcome.unwrap();
     assert_eq!(node_count(&shop.plane().await), Some(6));
 }
@@ -86,10 +87,7 @@ async fn a_count_that_began_while_enabled_does_not_fill_a_disabled_status() {
     change_plane_spec(&shop, enabled()).await;
     let hold = shop.cluster.hold(operators(Verb::Patch));
     let count = hosted::nodes::reconcile(Arc::new(shop.plane().await), Arc::new(shop.context(None)));
-    let (outcome, ()) = tokio::join!(count, async {
-        let _held = hold.arrived().await.unwrap();
-        change_plane_spec(&shop, json!({"autoNode": null})).await;
-    });
+    let outcome = interleave(count, hold, change_plane_spec(&shop, json!({"autoNode": null}))).await;
     outcome.unwrap();
     assert_eq!(node_count(&shop.plane().await), None);
 }
@@ -98,10 +96,7 @@ async fn a_count_that_began_while_enabled_does_not_fill_a_disabled_status() {
 async fn a_count_that_the_reconcilers_copy_lacks_is_still_cleared() {
     let shop = disabled_shop().await;
     let hold = shop.cluster.hold_reply(operators(Verb::Get));
-    let (outcome, ()) = tokio::join!(shop.reconcile_cluster(), async {
-        let _held = hold.arrived().await.unwrap();
-        store_count(&shop, 5).await;
-    });
+    let outcome = interleave(shop.reconcile_cluster(), hold, store_count(&shop, 5)).await;
     outcome.unwrap();
     assert_eq!(node_count(&shop.plane().await), None);
 }

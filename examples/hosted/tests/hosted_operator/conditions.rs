@@ -1,3 +1,4 @@
+use example_testing::interleave;
 use hosted::api::{AVAILABLE, DEGRADED, ETCD_AVAILABLE, HostedControlPlane, VALID_CONFIGURATION};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
@@ -69,10 +70,7 @@ async fn race_two_writers(flaw: Option<&str>) -> Vec<String> {
     let write =
         async |type_| context.report(&plane, |_| [Observation::new(type_, true, "Set")]).await.unwrap();
     let hold = shop.cluster.hold(operators(Verb::Patch));
-    tokio::join!(write("Late"), async {
-        let _held = hold.arrived().await.unwrap();
-        write("Early").await;
-    });
+    interleave(write("Late"), hold, write("Early")).await;
     summary(shop.plane().await)
 }
 

@@ -1,10 +1,11 @@
+use example_testing::until;
 use hosted::api::AVAILABLE;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::Api;
 use serde_json::{from_value, json};
 
-use crate::shop::{NAME, NAMESPACE, Shop, until};
+use crate::shop::{NAME, NAMESPACE, Shop};
 
 #[tokio::test]
 async fn a_new_release_is_rolled_out_and_deletion_removes_everything() {

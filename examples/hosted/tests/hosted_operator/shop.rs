@@ -1,24 +1,17 @@
 //! An embedded cluster with the two kinds, and the HostedCluster `default/shop`.
 
-use std::fmt::Debug;
 use std::sync::Arc;
-use std::time::Duration;
 
+use example_testing::{define, until};
 use hosted::Context;
 use hosted::api::{CLUSTER_LABEL, HostedCluster, HostedControlPlane};
 use k8s_openapi::api::core::v1::Node;
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::{Api, Patch};
-use kube::runtime::wait::{Condition, await_condition, conditions};
-use kube::{Resource, ResourceExt};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, from_value, json};
 use shakedown::{Cluster, Options, Requests, Verb};
-use shakedown_objects::yaml;
 
 pub const NAME: &str = "shop";
 pub const NAMESPACE: &str = "default-shop";
-const DEADLINE: Duration = Duration::from_secs(120);
 const KINDS: [&str; 2] =
     [include_str!("../../crds/hostedclusters.yaml"), include_str!("../../crds/hostedcontrolplanes.yaml")];
 
@@ -41,12 +34,7 @@ impl Shop {
     }
 
     async fn on(cluster: Cluster) -> Self {
-        let kinds = Api::<CustomResourceDefinition>::all(cluster.client());
-        for text in KINDS {
-            let kind = serde_json::from_str(&yaml::parse(text).unwrap().to_string()).unwrap();
-            let kind = kinds.create(&Default::default(), &kind).await.unwrap();
-            until(&kinds, &kind.name_any(), conditions::is_crd_established()).await;
-        }
+        define(&cluster, &KINDS).await;
         // Requests can be told apart only by an actor that the cluster knows.
         cluster.client_for("operator");
         let clusters = Api::default_namespaced(cluster.client());
@@ -85,14 +73,4 @@ impl Shop {
 
 pub fn operators(verb: Verb) -> Requests {
     Requests::of::<HostedControlPlane>().by("operator").verb(verb)
-}
-
-pub async fn until<K>(api: &Api<K>, name: &str, condition: impl Condition<K>) -> Option<K>
-where
-    K: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
-{
-    match tokio::time::timeout(DEADLINE, await_condition(api.clone(), name, condition)).await {
-        Ok(outcome) => outcome.unwrap(),
-        Err(_) => panic!("gave up waiting, with {:#?}", api.get_opt(name).await),
-    }
 }

@@ -1,3 +1,4 @@
+use example_testing::{DEADLINE, install, until};
 use k8s_openapi::api::admissionregistration::v1::{
     ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,
 };
@@ -9,7 +10,7 @@ use serde_json::json;
 use shakedown::{Cluster, Requests, Verb};
 
 use crate::revision::{PUBLISHED, RAW, READY_DRAFT, RENDERED, Revision, summary};
-use crate::shop::{DEADLINE, OPERATOR, Shop, assert_refused, file_writes, until};
+use crate::shop::{OPERATOR, Shop, assert_refused, file_writes};
 
 const NAME: &str = "shop.bucket.first";
 const PROPOSED: &str = "Proposed 0, Rendered=True Rendered, Ready=True Ready";
@@ -124,8 +125,8 @@ async fn case_14_two_workspaces_approved_together_get_1_and_2() {
 
 async fn with_deletion_policy(mut shop: Shop) -> Shop {
     let (policy, binding) = include_str!("../../deletion-policy.yaml").split_once("---\n").unwrap();
-    shop.install::<ValidatingAdmissionPolicy>(policy).await;
-    shop.install::<ValidatingAdmissionPolicyBinding>(binding).await;
+    install::<ValidatingAdmissionPolicy>(&shop.cluster, policy).await;
+    install::<ValidatingAdmissionPolicyBinding>(&shop.cluster, binding).await;
     shop.restart(Remedies::ALL).await;
     shop
 }
@@ -166,7 +167,7 @@ async fn a_proposed_deletion_and_a_render_request_leave_content_and_number() {
 #[tokio::test]
 async fn a_published_revision_goes_with_its_namespace() {
     let shop = with_deletion_policy(Shop::on(Cluster::start().await.unwrap()).await).await;
-    shop.install::<Namespace>("{apiVersion: v1, kind: Namespace, metadata: {name: brief}}").await;
+    install::<Namespace>(&shop.cluster, "{apiVersion: v1, kind: Namespace, metadata: {name: brief}}").await;
     let mut config = shop.cluster.config_for("test");
     config.default_namespace = "brief".into();
     let draft = Revision::create(Client::try_from(config).unwrap(), NAME, json!({"init": {}})).await;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use example_testing::DEADLINE;
 use kube::ResourceExt;
 use kube::runtime::controller::Action;
 use packages::Remedies;
@@ -9,7 +10,7 @@ use packages::api::{Lifecycle, PackageRevision, PackageRevisionResources};
 use shakedown::Requests;
 
 use crate::revision::{PUBLISHED, RAW, READY_DRAFT, RENDERED, RENDERING, Revision};
-use crate::shop::{DEADLINE, OPERATOR, Shop, assert_refused, file_writes, status_writes, without};
+use crate::shop::{OPERATOR, Shop, assert_refused, file_writes, status_writes, without};
 
 const NAME: &str = "shop.bucket.first";
 

@@ -1,11 +1,12 @@
 use std::num::NonZero;
 use std::time::Duration;
 
+use example_testing::{DEADLINE, interleave};
 use kube::runtime::controller::Action;
 use packages::{Context, Remedies, Renderer};
 
 use crate::revision::{PUBLISHED, RAW, READY_DRAFT, RENDERED, RENDERING, bucket};
-use crate::shop::{DEADLINE, OPERATOR, Shop, assert_refused, file_writes, status_writes, without};
+use crate::shop::{OPERATOR, Shop, assert_refused, file_writes, status_writes, without};
 
 #[tokio::test]
 async fn case_03_a_push_is_rendered_and_a_request_renders_once() {
@@ -71,10 +72,7 @@ async fn a_request_during_a_render_discards_its_output() {
     let (draft, context) = (shop.reconciled_draft("shop.bucket.first").await, shop.context(Remedies::ALL));
     draft.push_file("new.yaml", RAW).await.unwrap();
     let hold = shop.cluster.hold_reply(status_writes(&draft));
-    let (next, ()) = tokio::join!(draft.reconcile(&context), async {
-        let _held = hold.arrived().await.unwrap();
-        draft.request_render("a").await;
-    });
+    let next = interleave(draft.reconcile(&context), hold, draft.request_render("a")).await;
     assert_eq!(next.unwrap(), Action::requeue(Duration::ZERO));
     assert_eq!(draft.summary().await, RENDERING);
     assert_eq!(draft.files().await["new.yaml"], RAW);
@@ -93,12 +91,12 @@ async fn a_render_takes_its_delay_and_one_that_finds_no_room_tries_again_in_two_
     }
 
     let (hold, began) = (shop.cluster.hold(file_writes(&first)), std::time::Instant::now());
-    let (rendered, ()) = tokio::join!(first.reconcile(&context), async {
-        let _held = hold.arrived().await.unwrap();
+    let rendered = interleave(first.reconcile(&context), hold, async {
         assert!(began.elapsed() >= DELAY);
         assert_eq!(second.reconcile(&context).await.unwrap(), Action::requeue(Duration::from_secs(2)));
         assert_eq!(second.summary().await, RENDERING);
-    });
+    })
+    .await;
     rendered.unwrap();
     second.reconcile(&context).await.unwrap();
     assert_eq!(second.summary().await, READY_DRAFT);

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
+use example_testing::{DEADLINE, until};
 use kube::api::{Api, Patch};
 use kube::runtime::controller::Action;
 use kube::{Client, ResourceExt};
 use packages::api::{Files, LATEST_REVISION, PackageRevision, PackageRevisionResources, RENDER_REQUEST};
 use packages::{Context, client};
 use serde_json::{Value, json};
-
-use crate::shop::{DEADLINE, until};
 
 pub const READY_DRAFT: &str = "Draft 0, Rendered=True Rendered, Ready=True Ready";
 pub const RENDERING: &str = "Draft 0, Rendered=Unknown Pending, Ready=False Pending";

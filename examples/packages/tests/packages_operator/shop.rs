@@ -3,25 +3,18 @@
 use std::fmt::Debug;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::time::Duration;
 
+use example_testing::{define, install};
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::api::{Api, Patch, PatchParams};
-use kube::runtime::wait::{Condition, await_condition, conditions};
-use kube::{Resource, ResourceExt};
 use packages::api::{PackageRevision, PackageRevisionResources};
 use packages::{Context, Remedies, Renderer, Webhook};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use shakedown::{Cluster, Options, Requests, Verb};
 use shakedown_cluster::ServingCertificate;
-use shakedown_objects::yaml;
 use tokio::task::JoinHandle;
 
 use crate::revision::{Revision, bucket};
 
-pub const DEADLINE: Duration = Duration::from_secs(120);
 pub const OPERATOR: &str = "operator";
 pub const BLUEPRINT: &str = "catalog.bucket.first";
 const KINDS: [&str; 2] = [
@@ -49,22 +42,8 @@ impl Shop {
     pub async fn on(cluster: Cluster) -> Self {
         // Requests can be told apart only by an actor that the cluster knows.
         cluster.client_for(OPERATOR);
-        let shop = Self { cluster, operator: None };
-        for text in KINDS {
-            let name = shop.install::<CustomResourceDefinition>(text).await.name_any();
-            let kinds = Api::<CustomResourceDefinition>::all(shop.cluster.client());
-            until(&kinds, &name, conditions::is_crd_established()).await;
-        }
-        shop
-    }
-
-    pub async fn install<K>(&self, manifest: &str) -> K
-    where
-        K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned,
-    {
-        let object: Value = serde_json::from_str(&yaml::parse(manifest).unwrap().to_string()).unwrap();
-        let (all, name) = (Api::all(self.cluster.client()), object["metadata"]["name"].as_str().unwrap());
-        all.patch(name, &PatchParams::apply("test"), &Patch::Apply(&object)).await.unwrap()
+        define(&cluster, &KINDS).await;
+        Self { cluster, operator: None }
     }
 
     /// Drops the operator wherever it is, and starts one that remembers nothing.
@@ -81,7 +60,7 @@ impl Shop {
         self.cluster.route_service("packages-system", "packages", webhook.address().unwrap().port());
         let trusting = format!("clientConfig:\n      caBundle: {}", certificate.ca_bundle());
         let manifest = include_str!("../../webhook.yaml").replace("clientConfig:", &trusting);
-        self.install::<ValidatingWebhookConfiguration>(&manifest).await;
+        install::<ValidatingWebhookConfiguration>(&self.cluster, &manifest).await;
         self.operator = Some(tokio::spawn(packages::run(self.context(remedies), Some(webhook))));
     }
 
@@ -140,13 +119,4 @@ pub fn file_writes(of: &Revision) -> Requests {
 pub fn assert_refused<T: Debug>(outcome: Result<T, impl Into<anyhow::Error>>, words: &str) {
     let message = format!("{:#}", outcome.map_err(Into::into).unwrap_err());
     assert!(message.contains(words), "{message:?} does not say {words:?}");
-}
-
-pub async fn until<K>(api: &Api<K>, name: &str, condition: impl Condition<K>) -> Option<K>
-where
-    K: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
-{
-    let waited = tokio::time::timeout(DEADLINE, await_condition(api.clone(), name, condition)).await;
-    let Ok(outcome) = waited else { panic!("{name} never got there: {:#?}", api.get_opt(name).await) };
-    outcome.unwrap()
 }

@@ -11,7 +11,7 @@ use shakedown_gateway::Filter;
 use shakedown_objects::route::Verb;
 use shakedown_objects::{Value, list, object, patch};
 
-use crate::support::parse;
+use crate::support::{is_ready, parse};
 use world::{State, World, path, subject};
 
 const SET: &str = "StatefulSet";
@@ -43,10 +43,6 @@ fn stateful_set(policy: &str, spec: &str) -> Value {
 
 fn requests(verb: Verb, resource: &str) -> Filter {
     Filter::new("statefulset-controller", verb, resource)
-}
-
-fn is_ready(pod: &Value) -> bool {
-    pod.condition("Ready")["status"] == "True"
 }
 
 fn image(pod: &Value) -> &str {

@@ -5,8 +5,8 @@ use shakedown_gateway::Filter;
 use shakedown_objects::route::Verb;
 
 use super::world::{State, World};
-use super::{CLAIM, POLICIES, SET, is_ready, requests, stateful_set};
-use crate::support::parse;
+use super::{CLAIM, POLICIES, SET, requests, stateful_set};
+use crate::support::{is_ready, parse};
 
 const REVISION: &str = "ControllerRevision";
 

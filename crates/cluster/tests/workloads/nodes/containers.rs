@@ -1,10 +1,7 @@
-use std::sync::Arc;
-
 use futures::FutureExt;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use shakedown_cluster::{Exec, Outcome, PodRule};
 use shakedown_objects::{Value, json};
+use shakedown_parity::tls;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -39,17 +36,7 @@ impl Bench {
 
     /// Sends a GET over a socket, and gives the head of the answer.
     async fn dial(&self, path: &str, headers: &str) -> (String, Socket) {
-        let mut roots = rustls::RootCertStore::empty();
-        roots
-            .add(CertificateDer::from_pem_slice(shakedown_gateway::authority_pem().as_bytes()).unwrap())
-            .unwrap();
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let builder =
-            rustls::ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-        let tls = TlsConnector::from(Arc::new(
-            builder.unwrap().with_root_certificates(roots).with_no_client_auth(),
-        ));
+        let tls = TlsConnector::from(tls::client(shakedown_gateway::authority_pem(), None).unwrap());
         let address = self.cluster.gateway().address();
         let socket = tls.connect(address.ip().into(), TcpStream::connect(address).await.unwrap());
         let mut socket = BufReader::new(socket.await.unwrap());

@@ -3,8 +3,8 @@ use shakedown_gateway::Filter;
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 
-use super::{in_phase, is_ready};
-use crate::support::{Bench, CLAIMS, PODS};
+use super::in_phase;
+use crate::support::{Bench, CLAIMS, PODS, is_ready};
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/default/configmaps";
 const SECRETS: &str = "/api/v1/namespaces/default/secrets";

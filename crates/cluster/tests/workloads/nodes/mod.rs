@@ -6,14 +6,10 @@ mod storage;
 use shakedown_cluster::{Outcome, PodRule};
 use shakedown_objects::Value;
 
-use crate::support::{Bench, PODS, parse};
+use crate::support::{Bench, PODS, is_ready, parse};
 
 fn in_phase(phase: &str) -> impl Fn(&Value) -> bool {
     move |object| object.at("status.phase") == phase
-}
-
-fn is_ready(pod: &Value) -> bool {
-    pod.condition("Ready")["status"] == "True"
 }
 
 /// A rule about the pod of that name, which says nothing yet.

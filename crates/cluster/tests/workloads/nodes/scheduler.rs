@@ -1,7 +1,6 @@
 use shakedown_objects::Value;
 
-use super::is_ready;
-use crate::support::{Bench, CLAIMS, PODS};
+use crate::support::{Bench, CLAIMS, PODS, is_ready};
 
 const NODES: &str = "/api/v1/nodes";
 

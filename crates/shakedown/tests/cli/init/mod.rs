@@ -29,13 +29,11 @@ fn unpack(files: &str) -> Project {
 
 fn shakedown(project: &Project, words: &str) -> Output {
     let path = format!("{}:{}", project.path(".tools").display(), std::env::var("PATH").unwrap());
-    let output = project.command(words).env("PATH", path).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Output::of(project.command(words).env("PATH", path))
 }
 
 fn written(project: &Project) -> String {
-    fs::read_to_string(project.path("shakedown.yaml")).unwrap()
+    project.read("shakedown.yaml")
 }
 
 /// The scenario loads, and has these keys with these values.

@@ -1,5 +1,7 @@
 //! Each planted bug with its scenario: the same table serves the tests and the benchmark.
 
+use shakedown_hunt::disturbance_keys;
+
 pub struct Bug {
     pub name: &'static str,
     pub controllers: &'static [&'static str],
@@ -15,20 +17,6 @@ pub struct Bug {
     /// The page that its finding names.
     pub page: &'static str,
 }
-
-pub const DISTURBANCES: [&str; 11] = [
-    "early-step",
-    "hold",
-    "lag",
-    "gap",
-    "crash",
-    "rewind",
-    "error",
-    "lost-reply",
-    "late-write",
-    "eviction",
-    "pause",
-];
 
 pub const READY: &str = "steps: [apply: widget.yaml, wait: \"get('Widget', 'a').status.ready\"]";
 const APPLY: &str = "steps: [apply: widget.yaml]";
@@ -232,6 +220,6 @@ pub const PAIR: Bug = Bug {
 
 /// The scenario's key that turns all other disturbances off.
 pub fn only(wanted: impl Fn(&str) -> bool) -> String {
-    let entries: Vec<String> = DISTURBANCES.iter().map(|name| format!("{name}: {}", wanted(name))).collect();
+    let entries: Vec<String> = disturbance_keys().map(|name| format!("{name}: {}", wanted(&name))).collect();
     format!("disturbances: {{{}}}", entries.join(", "))
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::thread::sleep;
 use std::time::Duration;
 
-use shakedown_objects::{Value, json, list, object};
+use shakedown_objects::{Value, json, object};
 use shakedown_parity::Request;
 
 use super::kit::{Event, Kit, LATEST, MAPS, PODS, WIDGETS};
@@ -60,9 +60,8 @@ pub fn restart_together(kit: &mut Kit) -> Option<()> {
     if kit.get(PODS, "first")?.is_null() && kit.get(PODS, "second")?.is_set() {
         return kit.delete(PODS, "second");
     }
-    let spec = object! { "containers" => list![object! { "name" => "main", "image" => "server" }] };
     ["first", "second"].into_iter().try_for_each(|name| match kit.get(PODS, name)?.is_null() {
-        true => kit.create(PODS, object! { "metadata" => object! { "name" => name }, "spec" => &spec }),
+        true => kit.make_pod(name),
         false => Some(()),
     })
 }
@@ -109,19 +108,22 @@ pub fn poll(kit: &mut Kit) {
     }
 }
 
+fn store_the_lock(kit: &mut Kit, path: &str, mut lock: Value) -> Option<Value> {
+    let request = match lock.name() {
+        "" => Request::new("POST", path),
+        name => Request::new("PUT", format!("{path}/{name}")),
+    };
+    lock["metadata"].set("name", "leader");
+    kit.send(&request.with_body("application/json", lock), 200)
+}
+
 /// It works only while it is the leader, and a Lease that is held takes for ever to expire.
 pub fn become_the_leader(kit: &mut Kit) {
     let mut take = || {
         let mut lease = kit.get(LEASES, "leader")?;
         lease.at("spec.holderIdentity").is_empty().then_some(())?;
-        let request = if lease.is_null() {
-            Request::new("POST", LEASES)
-        } else {
-            Request::new("PUT", format!("{LEASES}/leader"))
-        };
-        lease["metadata"].set("name", "leader");
         lease["spec"].set("holderIdentity", std::process::id().to_string());
-        kit.send(&request.with_body("application/json", lease), 200)
+        store_the_lock(kit, LEASES, lease)
     };
     while take().is_none() {
         sleep(Duration::from_millis(50));
@@ -137,16 +139,10 @@ pub fn lead_by_annotation(kit: &mut Kit) {
         let record =
             json::parse(lock["metadata"]["annotations"][RECORD].text().as_bytes()).unwrap_or_default();
         ["", &me].contains(&record["holderIdentity"].text()).then_some(())?;
-        let request = if lock.is_null() {
-            Request::new("POST", MAPS)
-        } else {
-            Request::new("PUT", format!("{MAPS}/leader"))
-        };
         renewals += 1;
-        lock["metadata"].set("name", "leader");
         lock["metadata"]["annotations"]
             .set(RECORD, object! { "holderIdentity" => me, "renewals" => renewals }.to_string());
-        kit.send(&request.with_body("application/json", lock), 200)
+        store_the_lock(kit, MAPS, lock)
     };
     while hold(kit).is_none() {
         sleep(Duration::from_millis(50));

@@ -3,7 +3,7 @@
 use std::thread::{sleep, spawn};
 use std::time::Duration;
 
-use shakedown_objects::{Value, list, object};
+use shakedown_objects::{Value, object};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::correct::report_ready;
@@ -171,8 +171,7 @@ pub fn step_through_phases(kit: &mut Kit, widget: &Value) -> Option<()> {
 /// A pod that was made once is taken to stay.
 pub fn start_a_pod(kit: &mut Kit, widget: &Value) -> Option<()> {
     if (kit.fixed || widget.at("status.ready").is_null()) && kit.get(PODS, "server")?.is_null() {
-        let spec = object! { "containers" => list![object! { "name" => "main", "image" => "server" }] };
-        kit.create(PODS, object! { "metadata" => object! { "name" => "server" }, "spec" => spec })?;
+        kit.make_pod("server")?;
     }
     report_ready(kit, widget)
 }

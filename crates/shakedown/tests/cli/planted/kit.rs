@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{sleep, spawn};
 use std::time::Duration;
 
-use shakedown_objects::{Value, object};
+use shakedown_objects::{Value, list, object};
 use shakedown_parity::{Client, Request};
 
 pub const WIDGETS: &str = "/apis/example.com/v1/namespaces/default/widgets";
@@ -122,6 +122,11 @@ impl Kit {
 
     pub fn make(&mut self, name: &str) -> Option<()> {
         self.create(MAPS, object! { "metadata" => object! { "name" => name } })
+    }
+
+    pub fn make_pod(&mut self, name: &str) -> Option<()> {
+        let spec = object! { "containers" => list![object! { "name" => "main", "image" => "server" }] };
+        self.create(PODS, object! { "metadata" => object! { "name" => name }, "spec" => spec })
     }
 
     pub fn delete(&mut self, path: &str, name: &str) -> Option<()> {

@@ -2,33 +2,26 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::sync::Arc;
 use std::thread::spawn;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use rustls::{ServerConnection, StreamOwned};
 use shakedown_objects::{Value, json, object};
+use shakedown_parity::tls;
 
 fn listen(variable: &str) -> TcpListener {
     TcpListener::bind(format!("127.0.0.1:{}", std::env::var(variable).unwrap())).unwrap()
 }
 
 /// The webhook starts only once readiness has been asked for and denied.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
 pub fn serve() {
     // Where controller-runtime looks by default.
     let folder = std::env::temp_dir().join("k8s-webhook-server/serving-certs");
     assert_eq!(folder.to_str(), std::env::var("CERT_DIR").ok().as_deref());
     let folder = std::env::var_os("FIXED_CERT_DIR").map_or(folder, Into::into);
-    let (certificate, key) = (
-        CertificateDer::from_pem_file(folder.join("tls.crt")),
-        PrivateKeyDer::from_pem_file(folder.join("tls.key")),
-    );
-    let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-    let config = Arc::new(config.with_single_cert(vec![certificate.unwrap()], key.unwrap()).unwrap());
+    let [certificate, key] =
+        ["tls.crt", "tls.key"].map(|name| std::fs::read_to_string(folder.join(name)).unwrap());
+    let config = tls::server(&certificate, &key).unwrap();
     let health = listen("HEALTH");
     spawn(move || {
         answer(health.accept().unwrap().0, 503, |_| Value::Null);
