@@ -150,7 +150,8 @@ impl Hunt<'_> {
                 }
                 self.summary.runs += self.probing;
                 self.summary.cut_short = self.probing;
-                self.summary.inconclusive += self.probing + self.causes.undecided();
+                self.summary.unconfirmed = self.causes.undecided();
+                self.summary.inconclusive += self.summary.cut_short + self.summary.unconfirmed;
                 break;
             };
             match next.transpose()? {

@@ -21,6 +21,9 @@ pub struct Summary {
     /// Those of them that the budget cut short.
     #[serde(default)]
     pub cut_short: usize,
+    /// Those of them that seemed to break a check, and were still being examined when the budget ran out.
+    #[serde(default)]
+    pub unconfirmed: usize,
     pub elapsed: Duration,
     /// Each is kept in a file of its own.
     #[serde(skip)]
@@ -43,6 +46,7 @@ impl Summary {
         self.runs += other.runs.saturating_sub(1);
         self.inconclusive += other.inconclusive;
         self.cut_short += other.cut_short;
+        self.unconfirmed += other.unconfirmed;
         self.elapsed = self.elapsed.max(other.elapsed);
         for (name, coverage) in other.coverage {
             *self.coverage.entry(name).or_default() += coverage;

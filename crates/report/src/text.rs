@@ -58,12 +58,15 @@ pub(crate) fn effort(summary: &Summary) -> String {
     format!("{}, {:.1} s", counted(summary.runs, "run"), summary.elapsed.as_secs_f64())
 }
 
-pub(crate) fn inconclusive(&Summary { inconclusive, cut_short, .. }: &Summary) -> String {
-    match cut_short {
-        0 => format!("{inconclusive} inconclusive"),
-        _ if cut_short == inconclusive => format!("{inconclusive} inconclusive, cut short by the budget"),
-        _ => format!("{inconclusive} inconclusive, {cut_short} of them cut short by the budget"),
-    }
+pub(crate) fn inconclusive(&Summary { inconclusive, cut_short, unconfirmed, .. }: &Summary) -> String {
+    let share = |count, reason| match count {
+        0 => String::new(),
+        _ if count == inconclusive => format!(", {reason}"),
+        _ => format!(", {count} of them {reason}"),
+    };
+    let cut_short = share(cut_short, "cut short by the budget");
+    let unconfirmed = share(unconfirmed, "suspect when the budget ran out");
+    format!("{inconclusive} inconclusive{cut_short}{unconfirmed}")
 }
 
 pub(crate) fn after_a_nudge(finding: &Finding) -> Option<&'static str> {

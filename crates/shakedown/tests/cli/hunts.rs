@@ -113,6 +113,14 @@ eventually:
         assert!(said.contains("; 2 inconclusive, cut short by the budget\n"), "{said}");
     }
 
+    fn a_suspect_that_the_budget_leaves_unconfirmed_is_told_as_such() {
+        // No finding can be proven before the patience is over.
+        let project = Project::with(&["forgetful"], &with(&["error"], &format!("patience: 10m\n{READY}")));
+        let hunt = |seconds| project.shakedown(&format!("hunt scenario.yaml --budget {seconds}s")).expect(0).stdout;
+        // Under load, a short budget may end before any plan has run.
+        assert!([3, 12, 48].into_iter().map(hunt).any(|said| said.contains(" suspect when the budget ran out\n")));
+    }
+
     fn a_controller_with_files_is_also_killed_before_each_write() {
         let controller = r#"{name: c, command: [sh, -c, 'touch "$RUN_DIR/f"; rm "$RUN_DIR/f"; exec "$SELF"'], env: {PLANTED: pair}}"#;
         let project = Project::new(&format!("version: 1\nsetup: [widgets.yaml]\ncontrollers: [{controller}]\n{READY}"));
