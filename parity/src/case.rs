@@ -35,13 +35,16 @@ struct Step {
     delete: Option<String>,
     #[serde(rename = "WATCH")]
     watch: Option<String>,
+    #[serde(rename = "SOCKET")]
+    socket: Option<String>,
     events: Option<usize>,
+    says: Vec<String>,
     #[serde(deserialize_with = "even_if_null")]
     body: Option<Template>,
     raw: Option<String>,
     #[serde(rename = "type")]
     content_type: Option<String>,
-    headers: BTreeMap<String, String>,
+    headers: BTreeMap<String, Option<String>>,
     save: BTreeMap<String, String>,
     until: BTreeMap<String, Template>,
     within: Option<f64>,
@@ -69,6 +72,7 @@ impl Case {
         let tag = fresh_namespace(client)?;
         let mut names = Names::from(["ns", "id"].map(|name| (name.into(), Value::from(&tag))));
         names.extend(webhook::names().iter().map(|(name, value)| (name.to_string(), value.into())));
+        names.extend(client.token_as_protocol().map(|protocol| ("tokenProtocol".into(), protocol.into())));
         let mut masker = Masker::new(&tag);
         let steps = self.steps.iter().enumerate();
         steps
@@ -152,18 +156,24 @@ impl Step {
             ("PATCH", &self.patch),
             ("DELETE", &self.delete),
             ("GET", &self.watch),
+            ("GET", &self.socket),
         ];
         let mut given = methods.into_iter().filter_map(|(method, path)| Some((method, path.as_deref()?)));
         match (given.next(), given.next()) {
             (Some(target), None) => Ok(target),
-            _ => bail!("a step needs exactly one of GET, POST, PUT, PATCH, DELETE and WATCH"),
+            _ => bail!("a step needs exactly one of GET, POST, PUT, PATCH, DELETE, WATCH and SOCKET"),
         }
     }
 
     fn request(&self, names: &Names) -> Result<Request> {
         let (method, path) = self.target()?;
-        ensure!(self.watch.is_some() == self.events.is_some(), "WATCH and events go together");
-        let mut request = Request { events: self.events, ..Request::new(method, fill_text(path, names)?) };
+        let is_watch = self.watch.is_some() || self.socket.is_some();
+        ensure!(is_watch == self.events.is_some(), "events goes with WATCH or SOCKET");
+        let path = fill_text(path, names)?;
+        let mut request = match self.events.filter(|_| self.socket.is_some()) {
+            Some(count) => Request { says: self.says.clone(), ..Request::over_websocket(path, count) },
+            None => Request { events: self.events, ..Request::new(method, path) },
+        };
         let body = match (&self.raw, &self.body) {
             (Some(_), Some(_)) => bail!("a step takes body or raw, not both"),
             (Some(raw), None) => Some(fill_text(raw, names)?),
@@ -173,7 +183,10 @@ impl Step {
             request = request.with_body(self.content_type.as_deref().unwrap_or("application/json"), body);
         }
         for (name, value) in &self.headers {
-            request.headers.push((name.clone(), fill_text(value, names)?));
+            match value {
+                Some(value) => request.headers.push((name.clone(), fill_text(value, names)?)),
+                None => request.without.push(name.clone()),
+            }
         }
         Ok(request)
     }

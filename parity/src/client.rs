@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST, USER_AGENT, WARNING};
 use http::{HeaderMap, HeaderName, HeaderValue, Uri};
@@ -19,7 +19,7 @@ use tokio::net::TcpStream;
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsConnector;
 
-use crate::tls;
+use crate::{socket, tls};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -30,14 +30,24 @@ pub struct Request {
     pub path: String,
     /// These replace the client's own.
     pub headers: Vec<(String, String)>,
+    /// The names of headers that are left out.
+    pub without: Vec<String>,
     pub body: Option<String>,
     /// For a watch: how many events to read before hanging up.
     pub events: Option<usize>,
+    /// What is sent first over a WebSocket: `text`, `ping` or `close`.
+    pub says: Vec<String>,
 }
 
 impl Request {
     pub fn new(method: &str, path: impl Into<String>) -> Self {
         Self { method: method.into(), path: path.into(), ..Self::default() }
+    }
+
+    /// A watch that asks for a WebSocket, and reads so many messages.
+    pub fn over_websocket(path: impl Into<String>, messages: usize) -> Self {
+        let headers = socket::HANDSHAKE.map(|(name, value)| (name.into(), value.into())).into();
+        Self { headers, events: Some(messages), ..Self::new("GET", path) }
     }
 
     /// `content_type` may be one of the short names `merge`, `json`, `strategic` and `apply`, for patches.
@@ -60,7 +70,7 @@ pub struct Response {
     /// Without parameters.
     pub content_type: String,
     pub warnings: Vec<String>,
-    /// Parsed JSON or YAML, text as a string, or the list of a watch's events.
+    /// Parsed JSON or YAML, text as a string, the list of a watch's events, or a WebSocket's `headers` and `messages`.
     pub body: Value,
 }
 
@@ -107,6 +117,12 @@ impl Client {
             endpoint,
             idle: None,
         })
+    }
+
+    /// Its bearer token, if it has one, as the subprotocol of a WebSocket.
+    pub fn token_as_protocol(&self) -> Option<String> {
+        let token = self.endpoint.headers.get(AUTHORIZATION)?.as_bytes().strip_prefix(b"Bearer ")?;
+        Some(format!("base64url.bearer.authorization.k8s.io.{}", BASE64_URL_SAFE_NO_PAD.encode(token)))
     }
 
     pub fn send(&mut self, request: &Request) -> Result<Response> {
@@ -157,7 +173,7 @@ impl Endpoint {
         socket.set_nodelay(true)?;
         let stream = self.tls.connect(ServerName::try_from(host.to_owned())?, socket).await?;
         let (connection, driver) = http1::handshake(TokioIo::new(stream)).await?;
-        tokio::spawn(driver);
+        tokio::spawn(driver.with_upgrades());
         Ok(connection)
     }
 
@@ -169,6 +185,9 @@ impl Endpoint {
         }
         for (name, value) in &request.headers {
             headers.insert(name.parse::<HeaderName>()?, value.parse()?);
+        }
+        for name in &request.without {
+            headers.remove(name);
         }
         let mut encoded =
             http::Request::builder().method(request.method.as_str()).uri(&request.path).body(body.into())?;
@@ -187,6 +206,10 @@ fn tls_config(cluster: &Value, user: &Value) -> Result<Arc<ClientConfig>> {
 }
 
 async fn read(response: http::Response<Incoming>, request: &Request) -> Result<Response> {
+    if let Some(count) = request.events.filter(|_| response.status() == 101) {
+        let body = socket::converse(response, &request.says, count).await?;
+        return Ok(Response { code: 101, content_type: String::new(), warnings: Vec::new(), body });
+    }
     let (head, body) = response.into_parts();
     let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
     let mut content_type = head.headers.get(CONTENT_TYPE).map(text).unwrap_or_default();
@@ -216,7 +239,9 @@ fn decode(bytes: &[u8], content_type: &str) -> Result<Value> {
         _ if bytes.is_empty() => Value::Null,
         _ if content_type.contains("json") => json::parse(bytes)?,
         _ if content_type.contains("yaml") => yaml::parse(str::from_utf8(bytes)?)?,
-        _ if content_type.starts_with("text/") => String::from_utf8_lossy(bytes).as_ref().into(),
+        _ if content_type.is_empty() || content_type.starts_with("text/") => {
+            String::from_utf8_lossy(bytes).as_ref().into()
+        }
         _ => "<binary>".into(),
     })
 }

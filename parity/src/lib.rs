@@ -8,6 +8,7 @@ mod client;
 mod compare;
 pub mod differential;
 mod mask;
+mod socket;
 mod suite;
 mod template;
 pub mod tls;

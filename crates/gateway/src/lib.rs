@@ -18,6 +18,7 @@ mod tls;
 mod trace;
 mod tracker;
 mod watch;
+mod websocket;
 
 use std::convert::Infallible;
 use std::io;

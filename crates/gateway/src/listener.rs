@@ -5,11 +5,13 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
-use http::{Request, StatusCode};
+use http::header::SEC_WEBSOCKET_ACCEPT;
+use http::request::Parts;
+use http::{Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::service::service_fn;
-use hyper::upgrade::OnUpgrade;
+use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use rustls::ServerConfig;
@@ -19,8 +21,10 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 
+use crate::Body;
 use crate::batch::batched;
 use crate::relay::{ConnectionCut, Relay};
+use crate::websocket::{self, Handshake};
 
 /// Each watch holds a stream, and one client may have hundreds.
 const MAX_STREAMS: u32 = 1000;
@@ -32,6 +36,14 @@ const PIPE_BYTES: usize = 64 << 10;
 
 /// How a 101 answer asks for its connection.
 type Taker = mpsc::Sender<DuplexStream>;
+
+/// What a connection carries after a 101 answer.
+enum Sequel {
+    /// Those of this watch, over a WebSocket.
+    Events(Response<Body>),
+    /// Whatever the server says, as in an exec.
+    Server(Taker),
+}
 
 pub(crate) async fn accept(listener: TcpListener, tls: Arc<ServerConfig>, relay: Arc<Relay>) {
     let mut connections = JoinSet::new();
@@ -62,33 +74,54 @@ async fn serve(socket: TcpStream, tls: TlsAcceptor, relay: Arc<Relay>) {
         let (relay, certificate, switch) = (relay.clone(), certificate.clone(), switch.clone());
         async move {
             let (mut head, body) = request.into_parts();
-            if let Some(certificate) = certificate {
-                head.extensions.insert(certificate);
+            match certificate {
+                Some(certificate) => drop(head.extensions.insert(certificate)),
+                None => websocket::move_token_to_authorization(&mut head.headers),
             }
             let upgrade = head.extensions.remove::<OnUpgrade>();
-            let mut response = relay.relay(Request::from_parts(head, read(body).await?)).await?;
-            if response.status() == StatusCode::SWITCHING_PROTOCOLS {
-                let both = upgrade.zip(response.extensions_mut().remove::<Taker>());
-                switch.try_send(both.ok_or(ConnectionCut)?).map_err(|_| ConnectionCut)?;
+            let (response, sequel) = answer(relay, head, read(body).await?).await?;
+            if let Some(sequel) = sequel {
+                switch.try_send((upgrade.ok_or(ConnectionCut)?, sequel)).map_err(|_| ConnectionCut)?;
             }
-            Ok::<_, ConnectionCut>(response.map(batched))
+            Ok::<_, ConnectionCut>(response)
         }
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
     builder.http2().max_concurrent_streams(MAX_STREAMS);
     let _ = builder.serve_connection_with_upgrades(TokioIo::new(stream), service).await;
-    if let Ok((upgrade, taker)) = switches.try_recv() {
-        hand_over(upgrade, taker).await;
+    // The socket stays in this task, so that it closes with the gateway.
+    if let Ok((upgrade, sequel)) = switches.try_recv()
+        && let Ok(socket) = upgrade.await
+    {
+        match sequel {
+            Sequel::Events(watch) => drop(websocket::send_events(TokioIo::new(socket), watch).await),
+            Sequel::Server(taker) => hand_over(TokioIo::new(socket), taker).await,
+        }
     }
 }
 
-/// The socket stays in this task, so that it closes with the gateway.
-async fn hand_over(upgrade: OnUpgrade, taker: Taker) {
+async fn answer(
+    relay: Arc<Relay>,
+    mut head: Parts,
+    body: Bytes,
+) -> Result<(Response<Body>, Option<Sequel>), ConnectionCut> {
+    let (handshake, proof) = (Handshake::take_from(&mut head), websocket::proof(&head.headers));
+    let mut response = relay.relay(Request::from_parts(head, body)).await?;
+    Ok(match (response.status(), handshake) {
+        (StatusCode::OK, Some(handshake)) => (handshake.response(), Some(Sequel::Events(response))),
+        (StatusCode::SWITCHING_PROTOCOLS, _) => {
+            let taker = response.extensions_mut().remove::<Taker>().ok_or(ConnectionCut)?;
+            response.headers_mut().extend(proof.map(|proof| (SEC_WEBSOCKET_ACCEPT, proof)));
+            (response, Some(Sequel::Server(taker)))
+        }
+        _ => (response.map(batched), None),
+    })
+}
+
+async fn hand_over(mut socket: TokioIo<Upgraded>, taker: Taker) {
     let (mut ours, theirs) = duplex(PIPE_BYTES);
-    if let Ok(socket) = upgrade.await
-        && taker.send(theirs).await.is_ok()
-    {
-        let _ = copy_bidirectional(&mut TokioIo::new(socket), &mut ours).await;
+    if taker.send(theirs).await.is_ok() {
+        let _ = copy_bidirectional(&mut socket, &mut ours).await;
     }
 }
 

@@ -15,7 +15,7 @@ use shakedown_objects::{Handover, Value};
 
 use crate::actor::Actors;
 use crate::trace::{Exchange, Tracer, Traffic};
-use crate::{Body, Call, Rule, Server, Tracker, Verdict, failure, watch};
+use crate::{Body, Call, Rule, Server, Tracker, Verdict, failure, watch, websocket};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut")]
@@ -146,7 +146,10 @@ impl Relay {
         }
         let is_watch = call.route.as_ref().is_some_and(|route| route.verb == Verb::Watch);
         if is_watch && response.status() == StatusCode::OK {
-            response = watch::under_rule(response, call, Arc::downgrade(&self));
+            response = match call.request.extensions().get::<websocket::Refusal>() {
+                Some(refusal) => refusal.response(),
+                None => watch::under_rule(response, call, Arc::downgrade(&self)),
+            };
         }
         Ok(match tracer.zip(exchange) {
             Some((tracer, exchange)) => traced(response, id, tracer, exchange).await,

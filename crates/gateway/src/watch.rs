@@ -10,9 +10,13 @@ use http_body_util::{BodyExt, StreamBody};
 use crate::relay::Relay;
 use crate::{Body, Call, Verdict, failure};
 
-pub(crate) fn under_rule(response: Response<Body>, call: Arc<Call>, relay: Weak<Relay>) -> Response<Body> {
+pub(crate) fn is_in_protobuf(response: &Response<Body>) -> bool {
     let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    let in_protobuf = content_type.is_some_and(|name| name.contains("protobuf"));
+    content_type.is_some_and(|name| name.contains("protobuf"))
+}
+
+pub(crate) fn under_rule(response: Response<Body>, call: Arc<Call>, relay: Weak<Relay>) -> Response<Body> {
+    let in_protobuf = is_in_protobuf(&response);
     response.map(|events| {
         let frames = futures::stream::unfold(Some((events, call, relay)), move |open| async move {
             let (mut events, call, relay) = open?;

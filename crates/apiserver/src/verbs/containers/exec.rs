@@ -98,9 +98,11 @@ pub(crate) fn answer(call: &Call) -> Result<Response> {
     let session = Session::new(call, execution);
     if transport == "websocket" {
         let protocol = agree(call, "sec-websocket-protocol", &[V5, V4])?;
-        let accept = websocket::accept_key(header(call.request, "sec-websocket-key"))?;
-        let headers = [("upgrade", "websocket"), protocol, ("sec-websocket-accept", &accept)];
-        Ok(switch(&headers, |pipe| websocket::serve(pipe, session)))
+        if header(call.request, "sec-websocket-key").is_empty() {
+            return Err(ApiError::bad_request("the header sec-websocket-key is missing"));
+        }
+        // Whoever holds the socket adds `sec-websocket-accept`.
+        Ok(switch(&[("upgrade", "websocket"), protocol], |pipe| websocket::serve(pipe, session)))
     } else {
         let protocol = agree(call, "x-stream-protocol-version", &[V4])?;
         Ok(switch(&[("upgrade", "SPDY/3.1"), protocol], |pipe| spdy::serve(pipe, session)))

@@ -1,23 +1,10 @@
 //! An exec over a WebSocket, where the first byte of each message names its channel.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use futures::{SinkExt, StreamExt};
-use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use tokio::io::DuplexStream;
 use tokio_websockets::{CloseCode, Error, Message, ServerBuilder};
 
 use super::exec::{Channel, Session};
-use crate::error::{ApiError, Result};
-
-/// The proof of RFC 6455 that the server has read the client's key.
-pub(super) fn accept_key(key: &str) -> Result<String> {
-    if key.is_empty() {
-        return Err(ApiError::bad_request("the header sec-websocket-key is missing"));
-    }
-    let text = format!("{key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11");
-    Ok(BASE64_STANDARD.encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, text.as_bytes())))
-}
 
 pub(super) async fn serve(pipe: DuplexStream, session: Session) -> Result<(), Error> {
     let mut socket = ServerBuilder::new().serve(pipe);
