@@ -32,10 +32,6 @@ impl Actors {
         credential
     }
 
-    pub fn tokens(&self) -> Vec<String> {
-        self.0.read().keys().cloned().collect()
-    }
-
     /// Swaps an actor's credential for the server's. Any other is left for the server to judge.
     pub fn identify(&self, headers: &mut HeaderMap) -> Option<(Str, Credential)> {
         let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;

@@ -46,6 +46,10 @@ impl Client {
         files.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))
     }
 
+    pub fn token(&self) -> &str {
+        &self.token
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.address
     }

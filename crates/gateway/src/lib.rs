@@ -120,11 +120,6 @@ impl Gateway {
         }
     }
 
-    /// The actors' tokens, for keeping them out of what is shown.
-    pub fn tokens(&self) -> Vec<String> {
-        self.relay.actors.tokens()
-    }
-
     /// While so many connections are open, further ones are closed as they come.
     pub fn limit_connections(&self, most: usize) {
         self.relay.most_connections.store(most, Ordering::Relaxed);

@@ -37,10 +37,8 @@ impl Baseline {
         let checkpoint = |step: &usize| {
             (*step, Expectation::learn(&notes().map(|notes| &notes.checkpoints[step]).collect::<Vec<_>>()))
         };
-        let mut secrets = Secrets::default();
-        calm.iter().for_each(|outcome| secrets.include(&outcome.secrets));
         Baseline {
-            secrets,
+            secrets: Secrets::of_all(calm.iter().map(|outcome| &outcome.secrets)),
             courses: calm.iter().map(|outcome| outcome.course.clone()).collect(),
             deletions: calm.iter().map(|outcome| outcome.deletions.clone()).collect(),
             edits: calm.iter().map(|outcome| outcome.writes.clone()).collect(),

@@ -1,6 +1,6 @@
 //! What a finished run offers to disturb: its requests, and the circumstances of each.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use shakedown_cluster::Change;
@@ -73,10 +73,17 @@ impl Course {
         reader.course
     }
 
-    /// A plan names a write by one of its edits, and a plan is saved.
+    /// A plan names a request by its object and by one of its edits, and a plan is saved.
     pub fn without(mut self, secrets: &Secrets) -> Course {
-        for sighting in &mut self.sightings {
-            sighting.edits.retain(|edit| edit.to.as_ref().is_none_or(|value| !secrets.show_in(value)));
+        let mut known = HashMap::new();
+        let mut is_secret =
+            |text: &String| *known.entry(text.clone()).or_insert_with(|| secrets.show_in(text));
+        for (sighting, circumstances) in self.sightings.iter_mut().zip(&mut self.circumstances) {
+            sighting
+                .edits
+                .retain(|edit| !is_secret(&edit.field) && !edit.to.as_ref().is_some_and(&mut is_secret));
+            sighting.name.take_if(|name| is_secret(name));
+            circumstances.pods.retain(|(_, name)| !is_secret(name));
         }
         self
     }

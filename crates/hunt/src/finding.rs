@@ -69,7 +69,7 @@ impl Finding {
                 given_as: scenario.file().into(),
                 line: scenario.line_of(&violation.check),
             },
-            violation: outcome.secrets.hidden_in_violation(violation),
+            violation: violation.hiding(&outcome.secrets),
             plan: plan.clone(),
             runs: outcomes.len(),
             reproduced: outcomes.iter().filter(|outcome| outcome.breaks(&violation.check)).count(),

@@ -9,6 +9,7 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout_at};
 
+use crate::advice::Advice;
 use crate::causes::Causes;
 use crate::checks::Violation;
 use crate::coverage;
@@ -171,8 +172,10 @@ impl Hunt<'_> {
         self.search.account(&mut summary.coverage);
         summary.not_applicable = coverage::not_applicable(scenario, &summary.coverage);
         summary.idle_rules = coverage::idle_rules(scenario, &trials.baseline.catalog, &self.kinds);
-        summary.masks = trials.baseline.end.masks();
-        summary.advice = trials.advice.take();
+        let hide = |text: &String| trials.baseline.secrets.hidden(text);
+        summary.masks = trials.baseline.end.masks().iter().map(hide).collect();
+        let advice = trials.advice.take().into_iter();
+        summary.advice = advice.map(|advice| Advice { text: hide(&advice.text), ..advice }).collect();
         summary.findings = self.causes.into_findings();
     }
 

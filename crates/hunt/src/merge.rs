@@ -22,6 +22,9 @@ const NOUN: &str = "a shard's results";
 #[serde(bound(deserialize = "'de: 'static"))]
 pub struct Hunted {
     pub scenario: String,
+    /// See [`Scenario::file_in_repository`](crate::Scenario::file_in_repository).
+    #[serde(default)]
+    pub file: PathBuf,
     pub summary: Summary,
     /// Where each of the summary's findings was saved.
     pub files: Vec<PathBuf>,
@@ -67,7 +70,7 @@ impl Shard {
 }
 
 /// What the shards whose results are in these folders found together. All must be there.
-pub fn merge(folders: &[PathBuf]) -> Result<Vec<(String, Summary)>> {
+pub fn merge(folders: &[PathBuf]) -> Result<Vec<Hunted>> {
     let mut parts: BTreeMap<u32, (PathBuf, Part<Vec<Hunted>>)> = BTreeMap::new();
     for path in folders.iter().map(|folder| parts_in(folder)).collect::<Result<Vec<_>>>()?.concat() {
         let part = load(&path)?;
@@ -92,11 +95,11 @@ pub fn merge(folders: &[PathBuf]) -> Result<Vec<(String, Summary)>> {
         )));
     }
 
-    let mut merged: Vec<(String, Summary)> = Vec::new();
+    let mut merged: Vec<Hunted> = Vec::new();
     for (position, hunted) in parts.into_values().flat_map(|(_, part)| part.hunts.into_iter().enumerate()) {
         match merged.get_mut(position) {
-            Some((_, summary)) => *summary = std::mem::take(summary).merged(hunted.summary),
-            None => merged.push((hunted.scenario, hunted.summary)),
+            Some(Hunted { summary, .. }) => *summary = std::mem::take(summary).merged(hunted.summary),
+            None => merged.push(hunted),
         }
     }
     Ok(merged)

@@ -9,6 +9,7 @@ use shakedown_objects::nesting::deeper;
 use crate::history::{Entry, History, Lift};
 use crate::plan::{Disturbance, Fault, Plan};
 use crate::scenario::{Action, Scenario, USER};
+use crate::secrets::Secrets;
 use crate::state::{self, Edit};
 use crate::world;
 
@@ -36,6 +37,10 @@ pub enum Mark {
 impl Line {
     pub(crate) fn new(actor: &str, text: String) -> Self {
         Line { actor: actor.to_owned(), text, mark: None }
+    }
+
+    pub(crate) fn hiding(self, secrets: &Secrets) -> Self {
+        Line { text: secrets.hidden(&self.text), ..self }
     }
 
     fn disturbing(self) -> Self {

@@ -25,7 +25,7 @@ pub(crate) fn tell(
     if let Some(last) = lines.last_mut().filter(|_| ends_with_it) {
         last.mark = Some(Mark::Violation);
     }
-    abridged(lines).into_iter().map(|line| secrets.hidden_in_line(line)).collect()
+    abridged(lines).into_iter().map(|line| line.hiding(secrets)).collect()
 }
 
 /// Keeps the user's lines, the marked ones, and those nearest to a mark or to the end.

@@ -68,7 +68,8 @@ impl Request {
 pub(crate) struct Sighting {
     pub step: usize,
     pub request: Request,
-    pub name: String,
+    /// `None` if it holds a secret.
+    pub name: Option<String>,
     pub edits: Vec<Edit>,
     pub earlier_changes: usize,
 }
@@ -77,7 +78,7 @@ impl Sighting {
     pub fn of_read(request: Request, call: &Call, history: &History) -> Self {
         let name = call.route.as_ref().map(|route| route.name.to_string()).unwrap_or_default();
         let earlier_changes = history.changes_since_step(&request.actor);
-        Sighting { step: history.step(), request, name, edits: Vec::new(), earlier_changes }
+        Sighting { step: history.step(), request, name: Some(name), edits: Vec::new(), earlier_changes }
     }
 
     /// `None` if the write changes nothing.
@@ -98,7 +99,7 @@ impl Sighting {
         } else {
             state::stable_name(after.or(before)?)
         };
-        Some(Sighting { step, request, name, edits, earlier_changes: 0 })
+        Some(Sighting { step, request, name: Some(name), edits, earlier_changes: 0 })
     }
 }
 
@@ -107,7 +108,7 @@ impl Trigger {
     pub(crate) fn describes(&self, sighting: &Sighting) -> bool {
         self.after_step == sighting.step
             && self.request == sighting.request
-            && self.name.as_ref().is_none_or(|name| *name == sighting.name)
+            && (self.name.is_none() || self.name == sighting.name)
             && self.edit.as_ref().is_none_or(|edit| sighting.edits.contains(edit))
     }
 
@@ -130,7 +131,7 @@ impl Trigger {
         let witnesses: Vec<_> = calm.iter().filter(|run| trigger.describes_any(run)).collect();
         let agreed = |trigger: &Trigger| witnesses.iter().all(|run| trigger.describes_any(run));
 
-        let named = Trigger { name: Some(name.clone()), ..trigger.clone() };
+        let named = Trigger { name: name.clone(), ..trigger.clone() };
         trigger = Some(named).filter(agreed).unwrap_or(trigger);
         let with_edit = |edit: &Edit| Trigger { edit: Some(edit.clone()), ..trigger.clone() };
         trigger =

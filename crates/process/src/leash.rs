@@ -1,44 +1,23 @@
 //! Ties a program, and all that it starts, to this process.
 //!
 //! They inherit a mark in their environment, by which Linux finds those that have left both their group and their
-//! parent. A watchdog holds the other end of a pipe, and kills them if this process dies before it can.
+//! parent. The watchdog kills them if this process dies before it can.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::io;
+use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
 use shakedown_system::tree;
+
+use crate::watchdog;
 
 /// A name of its own keeps the marks of a shakedown that this one runs under.
 static VARIABLE: LazyLock<String> =
     LazyLock::new(|| format!("SHAKEDOWN_{:016X}", RandomState::new().hash_one(())));
-
-static WATCHDOG: Mutex<Option<Child>> = Mutex::new(None);
-
-fn start_watchdog() -> io::Result<Child> {
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", include_str!("watchdog.sh"), "shakedown-watchdog"]).current_dir("/").process_group(0);
-    // The user's own PATH may lack the standard programs.
-    shell.env("PATH", format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap_or_default()));
-    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
-}
-
-fn tell_watchdog(sign: char, word: &str) -> io::Result<()> {
-    let mut watchdog = WATCHDOG.lock();
-    let failed =
-        |error| io::Error::other(format!("the watchdog that would clean up after it failed: {error}"));
-    let running = watchdog.take().map_or_else(start_watchdog, Ok).map_err(failed)?;
-    let mut pipe = running.stdin.as_ref().expect("it was started with a pipe");
-    pipe.write_all(format!("{sign} {word}\n").as_bytes()).map_err(failed)?;
-    *watchdog = Some(running);
-    Ok(())
-}
 
 /// Dropping it kills nothing: it lets them go.
 pub struct Leash {
@@ -63,7 +42,7 @@ impl Leash {
     }
 
     fn hold(&mut self, word: String) -> io::Result<()> {
-        tell_watchdog('+', &word)?;
+        watchdog::tell('+', &word)?;
         self.words.push(word);
         Ok(())
     }
@@ -87,6 +66,6 @@ impl Leash {
 impl Drop for Leash {
     fn drop(&mut self) {
         // A watchdog that has gone holds nothing.
-        self.words.iter().for_each(|word| _ = tell_watchdog('-', word));
+        self.words.iter().for_each(|word| _ = watchdog::tell('-', word));
     }
 }

@@ -5,28 +5,24 @@ pub mod isolation;
 mod leash;
 mod logged;
 mod output;
+mod scratch;
 mod transcript;
+mod watchdog;
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 use shakedown_system::tree;
-use tempfile::TempDir;
 
-use isolation::PrivateFolder;
+use isolation::Host;
 pub use leash::Leash;
 use output::Output;
+pub use scratch::ScratchFolder;
 pub use transcript::Transcript;
-
-/// A temporary folder for a program's credentials, which no other user can enter.
-pub fn scratch_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("shakedown-").permissions(Permissions::from_mode(0o700)).tempdir()
-}
 
 /// Where the `PATH` has a program.
 pub fn on_path(program: &str) -> Option<PathBuf> {
@@ -50,9 +46,9 @@ impl Process {
         Process::start_with(command, Command::spawn)
     }
 
-    /// Like [`Process::start`], for a program that sees folders of its own.
-    pub fn start_seeing(command: Command, folders: &[&PrivateFolder]) -> io::Result<Process> {
-        Process::start_with(command, |command| PrivateFolder::spawn(folders, command))
+    /// Like [`Process::start`], for a program with a host name and folders of its own.
+    pub fn start_on(command: Command, host: &Host) -> io::Result<Process> {
+        Process::start_with(command, |command| host.spawn(command))
     }
 
     /// Like [`Process::start`], with its standard output going to a file. Its last lines are its complaints.

@@ -10,6 +10,8 @@ use crate::{terminal, text};
 pub struct Case {
     /// The scenario's name.
     pub suite: String,
+    /// The scenario's file, which tells apart scenarios of one name.
+    pub file: PathBuf,
     pub name: String,
     pub time: Duration,
     pub verdict: Verdict,
@@ -30,10 +32,15 @@ pub enum Verdict {
 
 impl Case {
     /// Each finding is a case that fails, and a hunt with none is one that passes.
-    pub fn of_hunt(Hunted { scenario, summary, files }: &Hunted) -> Vec<Case> {
+    pub fn of_hunt(Hunted { scenario, file, summary, files }: &Hunted) -> Vec<Case> {
         let time = summary.elapsed / summary.findings.len().max(1) as u32;
-        let case =
-            |name: &str, verdict| Case { suite: scenario.clone(), name: name.to_owned(), time, verdict };
+        let case = |name: &str, verdict| Case {
+            suite: scenario.clone(),
+            file: file.clone(),
+            name: name.to_owned(),
+            time,
+            verdict,
+        };
         let failed = |(position, finding): (usize, &Finding)| {
             case(&finding.violation.cause, Verdict::of(Some(finding), files.get(position).map(AsRef::as_ref)))
         };

@@ -73,7 +73,7 @@ pub fn progress(Progress { runs, findings, elapsed, left, .. }: Progress) -> Str
     )
 }
 
-pub fn hunt(Hunted { scenario, summary, files }: &Hunted) -> String {
+pub fn hunt(Hunted { scenario, summary, files, .. }: &Hunted) -> String {
     let told = summary
         .findings
         .iter()

@@ -13,7 +13,7 @@ use crate::output::Format;
 
 pub async fn show(scene: Vec<(Str, Value)>, format: Format) -> Result<()> {
     let cluster = Cluster::frozen(scene).await.context("cannot serve the paused cluster")?;
-    let folder = shakedown_process::scratch_folder()?;
+    let folder = shakedown_process::ScratchFolder::create()?;
     let kubeconfig = folder.path().join("kubeconfig");
     cluster.administrator().write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;
     format.say(&format!(

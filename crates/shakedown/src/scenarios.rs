@@ -23,14 +23,15 @@ impl Loader {
         static WARNED: Once = Once::new();
         let scenario = Scenario::load(path)?;
         WARNED.call_once(|| _ = SHORTCOMING.inspect(|shortcoming| eprintln!("warning: {shortcoming}")));
-        if let Some(obstacle) = scenario.obstacle_to_private_networks() {
+        if let Some(obstacle) = scenario.obstacle_to_namespaces() {
             // A pipe cannot be read a second time.
             if path.is_file() {
                 isolation::restart_with_rights();
             }
+            scenario.check_network()?;
             eprintln!(
-                "warning: {} says `network: private`, and this machine allows no namespaces: {obstacle}\n  \
-                 Runs go one at a time on the machine's own network, and get no service-account files.",
+                "warning: the replicas of {} share this machine's host name, since it allows no namespaces: {obstacle}\n  \
+                 Each still has its own HOSTNAME and POD_NAME.",
                 text::plain(&path.display().to_string())
             );
         }

@@ -40,6 +40,10 @@ pub mod namespaces {
         unsupported()
     }
 
+    pub fn enter_new_host(_: &str) -> io::Result<()> {
+        unsupported()
+    }
+
     pub fn bind(_: &Path, _: &Path) -> io::Result<()> {
         unsupported()
     }

@@ -13,6 +13,7 @@ pub(crate) use lost_update::Writes;
 
 use crate::rules::{Breach, Rule};
 use crate::scenario::Step;
+use crate::secrets::Secrets;
 use crate::state::Difference;
 use crate::world;
 
@@ -51,6 +52,12 @@ impl Violation {
             may_heal: true,
             culprit: None,
         }
+    }
+
+    pub(crate) fn hiding(&self, secrets: &Secrets) -> Violation {
+        let [summary, cause] = [&self.summary, &self.cause].map(|text| secrets.hidden(text));
+        let details = self.details.iter().map(|detail| secrets.hidden(detail)).collect();
+        Violation { summary, cause, details, ..self.clone() }
     }
 
     pub(crate) fn always(rule: &Rule, breach: &Breach, culprit: Option<u64>) -> Self {

@@ -2,13 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::Manner;
+use super::{Manner, eavesdropping};
 use crate::history::{Entry, History};
 use crate::narration::{self, Line, Narrator};
 use crate::plan::{Disturbance, Plan};
 use crate::scenario::{Follower, Scenario, USER};
+use crate::secrets::Learned;
 
 pub(super) struct Commentary<'a> {
+    scenario: &'a Scenario,
+    learned: Learned,
     follower: Follower,
     narrator: Narrator<'a>,
     began: Instant,
@@ -17,7 +20,7 @@ pub(super) struct Commentary<'a> {
 
 impl<'a> Commentary<'a> {
     /// `None` unless the scenario is followed. One calm run stands for all.
-    pub fn start(scenario: &'a Scenario, manner: &Manner, plan: &'a Plan) -> Option<Self> {
+    pub fn start(scenario: &'a Scenario, manner: &Manner, plan: &'a Plan, learned: &Learned) -> Option<Self> {
         let follower = scenario.follower?;
         let title = match manner {
             Manner::Calm { lingers: false, ordinal: 0 } => "a calm run".to_owned(),
@@ -28,6 +31,8 @@ impl<'a> Commentary<'a> {
         };
         follower(Duration::ZERO, &Line::new("", title));
         Some(Commentary {
+            scenario,
+            learned: learned.clone(),
             follower,
             narrator: Narrator::new(scenario, plan, None),
             began: Instant::now(),
@@ -36,6 +41,11 @@ impl<'a> Commentary<'a> {
     }
 
     pub fn catch_up(&mut self, history: &History) {
+        if self.seen == history.entries.len() {
+            return;
+        }
+        eavesdropping::learn(&mut self.learned, &history.entries[self.seen..], history, self.scenario);
+        let secrets = self.learned.clone().beside(None);
         for (entry, time) in history.entries[self.seen..].iter().zip(&history.times[self.seen..]) {
             let line = match entry {
                 Entry::Traffic(traffic) => narration::exchange(traffic, history).map(|(_, line)| line),
@@ -46,7 +56,8 @@ impl<'a> Commentary<'a> {
                 )),
                 _ => self.narrator.line(entry, history),
             };
-            line.inspect(|line| (self.follower)(time.duration_since(self.began), line));
+            line.map(|line| line.hiding(&secrets))
+                .inspect(|line| (self.follower)(time.duration_since(self.began), line));
         }
         self.seen = history.entries.len();
     }

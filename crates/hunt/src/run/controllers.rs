@@ -147,7 +147,7 @@ impl<'a> Controllers<'a> {
         };
         let endpoint = ready.as_ref().map(endpoint).transpose()?;
         let probe = Probe::start(replica.loopback(), endpoint, replica.ports.clone());
-        let start = || sandbox.start_controller(program, &replica.identity, replica.number);
+        let start = || sandbox.start_controller(replica.controller, &replica.identity, replica.number);
         let process =
             replica.loopback().within(start).map_err(Error::machine("enter a replica's network"))?;
         replica.process = Some(process?);

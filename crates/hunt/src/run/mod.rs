@@ -5,11 +5,13 @@ mod cluster;
 mod commentary;
 mod controllers;
 mod director;
+mod eavesdropping;
 mod exit;
 mod meddler;
 mod nudge;
 mod observer;
 mod obstructions;
+mod pod_name;
 mod precedence;
 mod readiness;
 mod repetition;
@@ -40,9 +42,9 @@ use crate::error::{Error, Result};
 use crate::history::{History, Journal};
 use crate::plan::Plan;
 use crate::scenario::{MEDDLER, Scenario, USER};
-use crate::secrets::Secrets;
+use crate::secrets::{Learned, Secrets, Source};
 use crate::state::Snapshot;
-use crate::world::{self, Kind};
+use crate::world::Kind;
 use commentary::Commentary;
 use controllers::Controllers;
 use director::Director;
@@ -202,7 +204,7 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Out
         cluster.gateway().limit_connections(MOST_CONNECTIONS);
         let mut secrets = job.scenario.secrets();
         let outcome = perform_on(&cluster, job, busy.take(), &mut secrets).await;
-        let outcome = outcome.map_err(|error| secrets.hidden_in_error(error));
+        let outcome = outcome.map_err(|error| secrets.beside(job.manner.secrets()).hidden_in_error(error));
         // Trouble with the cluster is the cause of whatever else went wrong.
         cluster.check()?;
         let is_clean = outcome.as_ref().is_ok_and(|outcome| outcome.violation().is_none());
@@ -218,7 +220,7 @@ async fn perform_on(
     cluster: &Cluster,
     Job { scenario, manner }: &Job,
     busy: Option<OwnedSemaphorePermit>,
-    secrets: &mut Secrets,
+    secrets: &mut Learned,
 ) -> Result<Outcome> {
     let sandbox = Sandbox::new(scenario)?;
     let user = User::new(cluster, cluster.actor(USER), &sandbox);
@@ -232,7 +234,7 @@ async fn perform_on(
     cluster.let_built_ins_rest().await;
 
     let (journal, objects) = Journal::follow(cluster);
-    objects.iter().for_each(|object| secrets.note(object));
+    objects.iter().for_each(|object| secrets.note(object, &Source::Given));
     let (plan, seed) = match manner {
         Manner::Calm { .. } => (Plan::default(), None),
         Manner::Disturbed { trouble, .. } => (trouble.plan(), trouble.seed()),
@@ -246,7 +248,7 @@ async fn perform_on(
         scenario,
         manner,
         observer: Observer::new(scenario, cluster, journal.clone(), &objects, &set_up, manner.baseline()),
-        commentary: Commentary::start(scenario, manner, &plan),
+        commentary: Commentary::start(scenario, manner, &plan, secrets),
         cluster,
         dice: seed.map(ChaCha8Rng::seed_from_u64),
         meddler,
@@ -262,19 +264,25 @@ async fn perform_on(
     };
     let played = run.play().await;
     run.journal.read().start = objects;
-    run.journal.read().changes().for_each(|change| secrets.note(world::subject(change)));
-    cluster.gateway().tokens().iter().for_each(|token| secrets.add(token));
-    manner.baseline().inspect(|baseline| secrets.include(&baseline.secrets));
+    {
+        let history = run.journal.read();
+        eavesdropping::learn(secrets, &history.entries, &history, scenario);
+    }
+    sandbox.tokens().into_iter().for_each(|token| secrets.add(token, &Source::Given));
     let ending = match played {
         Ok(()) => Ending::Clean,
         Err(Stop::Ended(ending)) => ending,
         Err(Stop::Failed(error)) => return Err(error),
     };
     run.notes.used_run_dir = sandbox.run_dir_was_used();
-    Ok(run.conclude(ending, std::mem::take(secrets)))
+    Ok(run.conclude(ending, std::mem::take(secrets).beside(manner.secrets())))
 }
 
 impl Manner {
+    fn secrets(&self) -> Option<&Secrets> {
+        self.baseline().map(|baseline| &baseline.secrets)
+    }
+
     /// `None` in a calm run.
     fn baseline(&self) -> Option<&Baseline> {
         if let Manner::Disturbed { baseline, .. } = self { Some(baseline) } else { None }

@@ -11,13 +11,13 @@ use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
 use shakedown_cluster::Client;
-use shakedown_process::Process;
-use shakedown_process::isolation::PrivateFolder;
-use tempfile::TempDir;
+use shakedown_process::isolation::{Host, PrivateFolder};
+use shakedown_process::{Process, ScratchFolder};
 
+use super::pod_name;
 use crate::error::{Error, Result};
 pub(super) use crate::scenario::SHOWN_LINES;
-use crate::scenario::{Program, Scenario};
+use crate::scenario::{Controller, Program, Scenario};
 
 /// How a program in a pod finds its cluster.
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -49,14 +49,16 @@ pub(super) struct Identity {
 
 pub(super) struct Sandbox<'a> {
     scenario: &'a Scenario,
-    folder: TempDir,
+    folder: ScratchFolder,
+    /// Those that programs were given.
+    tokens: RefCell<Vec<String>>,
     ports: RefCell<HashMap<(String, usize), u16>>,
 }
 
 impl<'a> Sandbox<'a> {
     pub fn new(scenario: &'a Scenario) -> Result<Self> {
         let create = || {
-            let folder = shakedown_process::scratch_folder()?;
+            let folder = ScratchFolder::create()?;
             ["run", "tmp", "home"].iter().try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
             if let Some(serving) = &scenario.certificate {
                 let certificates = folder.path().join(CERTIFICATES);
@@ -75,6 +77,7 @@ impl<'a> Sandbox<'a> {
         Ok(Sandbox {
             scenario,
             folder: create().map_err(Error::machine("make a temporary folder"))?,
+            tokens: RefCell::default(),
             ports: RefCell::default(),
         })
     }
@@ -85,7 +88,12 @@ impl<'a> Sandbox<'a> {
             != Some(UNIX_EPOCH)
     }
 
+    pub fn tokens(&self) -> Vec<String> {
+        self.tokens.borrow().clone()
+    }
+
     pub fn kubeconfig(&self, client: &Client) -> Result<PathBuf> {
+        self.tokens.borrow_mut().push(client.token().to_owned());
         let path = self.folder.path().join(format!("kubeconfig-{:x}", rand::random::<u64>()));
         client.write_kubeconfig(&path).map_err(Error::machine("write a kubeconfig"))?;
         Ok(path)
@@ -105,25 +113,33 @@ impl<'a> Sandbox<'a> {
     }
 
     /// Starts a command of the user's.
-    pub fn start(&self, program: &Program, kubeconfig: &Path, replica: usize) -> Result<Process> {
-        Process::start(self.command(program, kubeconfig, replica)?)
-            .map_err(|error| program.cannot_start(&error))
+    pub fn start(&self, program: &Program, kubeconfig: &Path) -> Result<Process> {
+        Process::start(self.command(program, kubeconfig, 0)?).map_err(|error| program.cannot_start(&error))
     }
 
     pub fn start_controller(
         &self,
-        program: &Program,
+        controller: &Controller,
         identity: &Identity,
         replica: usize,
     ) -> Result<Process> {
-        let Identity { kubeconfig, service_account: Some(folder), server } = identity else {
-            return self.start(program, &identity.kubeconfig, replica);
-        };
+        let (program, Identity { kubeconfig, service_account, server }) = (&controller.program, identity);
         let mut command = self.command(program, kubeconfig, replica)?;
-        command.env(SERVER_HOST, server.ip().to_string()).env(SERVER_PORT, server.port().to_string());
-        let certificates = self.certificates_at_the_usual_path();
-        let folders: Vec<&PrivateFolder> = certificates.iter().chain([folder]).collect();
-        Process::start_seeing(command, &folders).map_err(|error| program.cannot_start(&error))
+        let name = pod_name::give(&mut command, controller, replica);
+        if service_account.is_some() {
+            command.env(SERVER_HOST, server.ip().to_string()).env(SERVER_PORT, server.port().to_string());
+        }
+        let started = if self.scenario.gives_a_host_to(controller) {
+            let certificates = service_account.as_ref().and_then(|_| self.certificates_at_the_usual_path());
+            let folders = certificates.iter().chain(service_account).collect();
+            Process::start_on(
+                command,
+                &Host { name, hosts_file: kubeconfig.with_extension("hosts"), folders },
+            )
+        } else {
+            Process::start(command)
+        };
+        started.map_err(|error| program.cannot_start(&error))
     }
 
     /// Many operators spell out `/tmp`, whatever `TMPDIR` says. The machine gets an empty folder there to mount on.
@@ -139,6 +155,7 @@ impl<'a> Sandbox<'a> {
         let mut given =
             vec![("RUN_DIR", private("run")), ("TMPDIR", private("tmp")), ("HOME", private("home"))];
         given.extend([("KUBECONFIG", kubeconfig.into()), ("CERT_DIR", private(CERTIFICATES))]);
+        given.push(("REPLICA", replica.to_string().into()));
         if let Some(home) = env::home_dir() {
             let unset = TOOLCHAIN_HOMES.iter().filter(|(name, _)| env::var_os(name).is_none());
             given.extend(unset.map(|(name, folder)| (*name, home.join(folder).into())));

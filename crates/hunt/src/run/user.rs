@@ -80,7 +80,7 @@ impl<'a> User<'a> {
     }
 
     async fn run(&self, program: &Program) -> Result<Reception> {
-        let mut process = self.sandbox.start(program, &self.sandbox.kubeconfig(&self.client)?, 0)?;
+        let mut process = self.sandbox.start(program, &self.sandbox.kubeconfig(&self.client)?)?;
         let status = process.finished().await.map_err(Error::machine("wait for a command"))?;
         if status.success() {
             return Ok(Reception::Accepted);

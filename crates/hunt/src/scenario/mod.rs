@@ -8,6 +8,7 @@ pub mod objects;
 mod prepare;
 mod program;
 mod schema;
+mod secrets;
 mod serving;
 mod sources;
 pub mod template;
@@ -165,6 +166,15 @@ impl Step {
 impl Scenario {
     pub fn file(&self) -> &std::path::Path {
         &self.place.file
+    }
+
+    /// Its path from the top of its repository, which tells it from a namesake that another CI job runs.
+    pub fn file_in_repository(&self) -> PathBuf {
+        let within = |file: PathBuf| {
+            let top = file.ancestors().find(|folder| folder.join(".git").exists())?;
+            Some(file.strip_prefix(top).ok()?.to_owned())
+        };
+        self.file().canonicalize().ok().and_then(within).unwrap_or_else(|| self.file().to_owned())
     }
 
     pub fn has_build(&self) -> bool {

@@ -1,26 +1,50 @@
-//! Whether runs have networks of their own, and can go side by side.
+//! Which namespaces a scenario's runs need, and whether they can go side by side.
 
 use std::io;
 
 use shakedown_process::isolation;
 
 use super::serving::Served;
-use super::{Network, Scenario};
+use super::{Controller, Network, Scenario};
+use crate::error::Result;
+
+const HOW_TO_ALLOW_NAMESPACES: &str = "
+  On Ubuntu, allow them with `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`.
+  In Docker, run as a user other than root with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`.
+  Or write `network: shared`, and the controllers can reach all that this machine can.";
 
 impl Scenario {
-    /// Why it cannot have the private networks that it asks for. Its runs then go one at a time.
-    pub fn obstacle_to_private_networks(&self) -> Option<&'static io::Error> {
-        if self.network == Network::Private { isolation::obstacle() } else { None }
+    /// Why it cannot have the private networks that it asks for, or a host name for each replica.
+    pub fn obstacle_to_namespaces(&self) -> Option<&'static io::Error> {
+        self.controllers
+            .iter()
+            .any(|controller| self.wants_a_host_for(controller))
+            .then(isolation::obstacle)?
+    }
+
+    /// Refuses to run on the machine's network what was promised a private one.
+    pub fn check_network(&self) -> Result<()> {
+        let Some(obstacle) = self.is_isolated().then(isolation::obstacle).flatten() else { return Ok(()) };
+        Err(self.place.mistake(format_args!(
+            "`network: private` needs namespaces, and this machine allows none: {obstacle}{HOW_TO_ALLOW_NAMESPACES}"
+        )))
     }
 
     pub(crate) fn is_isolated(&self) -> bool {
-        self.network == Network::Private && isolation::obstacle().is_none()
+        self.network == Network::Private
+    }
+
+    fn wants_a_host_for(&self, controller: &Controller) -> bool {
+        self.is_isolated() || controller.replicas > 1
+    }
+
+    pub(crate) fn gives_a_host_to(&self, controller: &Controller) -> bool {
+        self.wants_a_host_for(controller) && isolation::obstacle().is_none()
     }
 
     pub(crate) fn runs_would_clash(&self) -> bool {
         let mut served = self.controllers.iter().flat_map(|controller| &controller.serves);
-        let has_fixed_ports = self.network == Network::Private || served.any(Served::has_fixed_port);
-        has_fixed_ports && !self.is_isolated() || self.cluster.is_some()
+        served.any(Served::has_fixed_port) && !self.is_isolated() || self.cluster.is_some()
     }
 
     /// For the thread of a run, before it opens any socket or starts any program.

@@ -4,17 +4,21 @@ use shakedown_process::Process;
 
 use super::{Action, Program, SHOWN_LINES, Scenario};
 use crate::error::{Error, Result};
-use crate::secrets::Secrets;
 
 impl Scenario {
     /// Runs the build, gathers the manifests, and makes them trust the webhooks.
     pub(crate) async fn prepared(&self) -> Result<Scenario> {
+        self.check_network()?;
+        self.build_and_gather().await.map_err(|error| self.secrets().beside(None).hidden_in_error(error))
+    }
+
+    async fn build_and_gather(&self) -> Result<Scenario> {
         if let Some(build) = &self.build {
             let process = Process::start(build.command(&self.folder, &[], |_| None)?);
             succeed(process.map_err(|error| build.cannot_start(&error))?, build, "the build").await?;
         }
         let mut scenario = self.clone();
-        for (step, source) in std::mem::take(&mut scenario.sources) {
+        for (step, source) in self.sources.iter().cloned() {
             let manifests = source.manifests(&self.folder).await?;
             match step {
                 Some(position) => scenario.steps[position].action = Action::Apply(manifests),
@@ -23,24 +27,6 @@ impl Scenario {
         }
         scenario.issue_certificate()?;
         Ok(scenario)
-    }
-
-    /// Those that the user writes. A refusal may quote one that was never stored.
-    pub(crate) fn secrets(&self) -> Secrets {
-        let mut secrets = Secrets::default();
-        self.setup.iter().for_each(|manifest| secrets.note(&manifest.object));
-        for step in &self.steps {
-            match &step.action {
-                Action::Apply(manifests) => {
-                    manifests.iter().for_each(|manifest| secrets.note(&manifest.object))
-                }
-                Action::Patch { target, merge } if target.kind.to_lowercase().starts_with("secret") => {
-                    secrets.note_contents(merge);
-                }
-                _ => {}
-            }
-        }
-        secrets
     }
 }
 

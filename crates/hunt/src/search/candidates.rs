@@ -158,7 +158,7 @@ impl Candidates<'_> {
         let reads = |target| {
             self.baseline.catalog.address(&target).is_ok_and(|written| {
                 written.resource == read.request.resource
-                    && (read.name.is_empty() || read.name == written.name)
+                    && read.name.as_ref().is_none_or(|name| name.is_empty() || *name == written.name)
             })
         };
         let mut later = self.scenario.steps.iter().filter(|step| step.number > read.step);
@@ -176,7 +176,7 @@ impl Candidates<'_> {
     fn evictions(&self, position: usize) -> impl Iterator<Item = (Fault, Worth)> {
         let sighting = &self.course.sightings[position];
         self.course.circumstances[position].pods.iter().map(move |(namespace, pod)| {
-            let is_of_the_pod = sighting.request.resource == "pods" && sighting.name == *pod;
+            let is_of_the_pod = sighting.request.resource == "pods" && sighting.name.as_ref() == Some(pod);
             let matters = self.scenario.tests(&sighting.request.actor) || is_of_the_pod;
             (
                 Fault::Evict { namespace: namespace.clone(), pod: pod.clone() },

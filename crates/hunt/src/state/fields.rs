@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use shakedown_objects::Value;
 use shakedown_objects::nesting::deeper;
 
@@ -145,7 +146,10 @@ impl Flattener<'_> {
         let is_secret = || self.path.starts_with("data.") || key.ends_with("last-applied-configuration");
         Some(match value {
             _ if ends_with("resourceversion") => return None,
-            _ if is_secret() && self.object.kind() == "Secret" => fingerprint(value.text()).into(),
+            _ if is_secret() && self.object.kind() == "Secret" => {
+                fingerprint(&BASE64_STANDARD.decode(value.text()).unwrap_or_else(|_| value.text().into()))
+                    .into()
+            }
             _ if key == "observedGeneration" => {
                 if *value == self.object["metadata"]["generation"] { "<current>" } else { STALE }.into()
             }

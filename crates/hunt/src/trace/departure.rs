@@ -70,7 +70,7 @@ pub(super) fn find(outcome: &Outcome, calm: &[Outcome]) -> Option<(Option<u64>, 
     let varying: HashSet<&Deed> =
         calm.iter().flatten().filter(|write| !is_certain(write)).map(|write| &write.name.deed).collect();
     let mut certain = calm.first()?.iter().filter(is_certain).peekable();
-    let shown = |write: &Write| outcome.secrets.hidden_in_line(write.line.clone());
+    let shown = |write: &Write| write.line.clone().hiding(&outcome.secrets);
 
     let mut made = HashSet::new();
     for write in writes(&outcome.history) {

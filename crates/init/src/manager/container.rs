@@ -6,6 +6,9 @@ use super::{account_of, is_named_like_an_operator};
 use crate::install::Install;
 use crate::tree::{Tree, file_name};
 
+/// Stands for the replica's number until the manifest's own `${` have been escaped. No variable can hold a NUL.
+const REPLICA: &str = "\0";
+
 pub(super) struct Container<'a> {
     pub workload: &'a Value,
     spec: &'a Value,
@@ -69,7 +72,7 @@ impl<'a> Container<'a> {
         let (namespace, account) = account_of(self.workload);
         match source.at("fieldRef.fieldPath").text() {
             "metadata.namespace" => Some(namespace),
-            "metadata.name" => Some(self.workload.name().to_owned()),
+            "metadata.name" => Some(format!("{}-{REPLICA}", self.workload.name())),
             "spec.serviceAccountName" => Some(account),
             "status.podIP" | "status.hostIP" => Some("127.0.0.1".to_owned()),
             _ => {
@@ -114,7 +117,7 @@ impl<'a> Container<'a> {
 
     /// An argument or a variable as a scenario writes it. A path into a volume leads to what stands in for that.
     pub fn on_this_machine(&self, word: &str, tree: &Tree, serves: bool, doubts: &mut Vec<String>) -> String {
-        let word = word.replace("${", "$${");
+        let word = word.replace("${", "$${").replace(REPLICA, "${REPLICA}");
         let (flag, path) = word.split_at(word.find("=/").map_or(0, |position| position + 1));
         let mounts = self.spec["volumeMounts"].items().iter().filter_map(|mount| {
             let rest = path.strip_prefix(mount["mountPath"].text().trim_end_matches('/'))?;

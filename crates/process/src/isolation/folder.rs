@@ -2,12 +2,9 @@
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
 use std::{fs, io};
 
 use shakedown_system::namespaces;
-
-use super::on_another_thread;
 
 /// Where the program finds what the machine has in the covered folder.
 const UNCOVERED: &str = ".machine";
@@ -44,19 +41,10 @@ impl PrivateFolder {
         &self.contents
     }
 
-    pub(crate) fn spawn(folders: &[&PrivateFolder], command: &mut Command) -> io::Result<Child> {
-        on_another_thread(|| {
-            namespaces::enter_new_mounts()?;
-            for folder in folders {
-                folder.mount().map_err(|error| {
-                    io::Error::other(format!(
-                        "cannot give it a private {}: {error}",
-                        folder.covered.display()
-                    ))
-                })?;
-            }
-            command.spawn()
-        })
+    /// For a thread that has mounts of its own.
+    pub(super) fn show(&self) -> io::Result<()> {
+        let explain = |error| format!("cannot give it a private {}: {error}", self.covered.display());
+        self.mount().map_err(|error| io::Error::other(explain(error)))
     }
 
     fn mount(&self) -> io::Result<()> {

@@ -4,6 +4,7 @@
 //! in the namespaces of the thread that starts them.
 
 mod folder;
+mod host;
 mod rights;
 
 use std::fs::File;
@@ -13,6 +14,7 @@ use std::sync::{Arc, LazyLock};
 use shakedown_system::namespaces;
 
 pub use folder::PrivateFolder;
+pub use host::Host;
 pub use rights::{restart_with_rights, resume};
 
 /// A network with nothing but a loopback of its own. It lasts as long as anything uses it.

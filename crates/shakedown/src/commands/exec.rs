@@ -6,8 +6,7 @@ use std::process::{ExitCode, ExitStatus};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
 use shakedown_cluster::Cluster;
-use shakedown_process::{Leash, scratch_folder};
-use tempfile::TempDir;
+use shakedown_process::{Leash, ScratchFolder};
 use tokio::process::{Child, Command};
 
 use super::serve::ClusterFlags;
@@ -42,8 +41,8 @@ impl Exec {
 }
 
 /// Points a command at the cluster and at the stand-ins, through files that last as long as the folder.
-pub fn connect(command: &mut std::process::Command, cluster: &Cluster) -> Result<TempDir> {
-    let scratch = scratch_folder().context("cannot make a temporary folder")?;
+pub fn connect(command: &mut std::process::Command, cluster: &Cluster) -> Result<ScratchFolder> {
+    let scratch = ScratchFolder::create().context("cannot make a temporary folder")?;
     let assets = envtest::install(scratch.path())?;
     let kubeconfig = assets.join("kubeconfig");
     cluster.administrator().write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;

@@ -101,7 +101,7 @@ impl Hunt {
             anstream::eprintln!("{doing}: {}{part}", text::plain(&scenario.name));
             let mut line = ProgressLine::start(self.loader.verbose);
             let summary = hunt(scenario, &options, move |progress| line.show(progress)).await?;
-            self.results.add(scenario.name.clone(), summary)?;
+            self.results.add(scenario.name.clone(), scenario.file_in_repository(), summary)?;
             if self.first && self.results.has_findings() {
                 break;
             }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use shakedown_hunt::merge;
+use shakedown_hunt::{Hunted, merge};
 
 use crate::output::Results;
 
@@ -21,8 +21,8 @@ pub struct Merge {
 impl Merge {
     pub fn execute(mut self) -> Result<ExitCode> {
         self.results.clear(None)?;
-        for (scenario, summary) in merge(&self.folders)? {
-            self.results.add(scenario, summary)?;
+        for Hunted { scenario, file, summary, .. } in merge(&self.folders)? {
+            self.results.add(scenario, file, summary)?;
         }
         self.results.conclude()
     }

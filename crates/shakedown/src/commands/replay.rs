@@ -84,6 +84,7 @@ impl Replay {
         for (loaded, file) in saved {
             let (name, began) = (file.display().to_string(), Instant::now());
             let suite = loaded.as_ref().map_or(&name, |(_, scenario)| &scenario.name).clone();
+            let of = loaded.as_ref().map_or(file.clone(), |(_, scenario)| scenario.file_in_repository());
             if !is_single {
                 self.format.say(&format!("replaying: {}\n", text::plain(&name)))?;
             }
@@ -97,7 +98,7 @@ impl Replay {
                     (Verdict::Undecided(cause.clone()), json!({ "error": cause }))
                 }
             };
-            cases.push(Case { suite, name, time: began.elapsed(), verdict });
+            cases.push(Case { suite, file: of, name, time: began.elapsed(), verdict });
             counts.push(counted);
         }
 

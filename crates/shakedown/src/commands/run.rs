@@ -35,7 +35,16 @@ impl Run {
         let finding = run_calmly(&scenario).await?;
         self.format.say(&terminal::run(&scenario.name, finding.as_ref()))?;
         let (name, verdict) = ("the calm run".to_owned(), Verdict::of(finding.as_ref(), None));
-        github::tell(&[Case { suite: scenario.name, name, time: began.elapsed(), verdict }], self.format)?;
+        github::tell(
+            &[Case {
+                file: scenario.file_in_repository(),
+                suite: scenario.name,
+                name,
+                time: began.elapsed(),
+                verdict,
+            }],
+            self.format,
+        )?;
         self.format.conclude(&json::run(finding.as_ref()), finding.is_some())
     }
 }

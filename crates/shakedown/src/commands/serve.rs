@@ -79,7 +79,7 @@ impl Serve {
         let path = match self.kubeconfig {
             Some(path) => path,
             None => {
-                scratch = shakedown_process::scratch_folder()?;
+                scratch = shakedown_process::ScratchFolder::create()?;
                 scratch.path().join("kubeconfig")
             }
         };

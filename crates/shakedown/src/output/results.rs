@@ -21,11 +21,11 @@ pub struct Results {
 }
 
 impl Results {
-    pub fn add(&mut self, scenario: String, summary: Summary) -> Result<()> {
+    pub fn add(&mut self, scenario: String, file: PathBuf, summary: Summary) -> Result<()> {
         let files =
             summary.findings.iter().map(|finding| finding.save(&self.out)).collect::<Result<Vec<_>, _>>();
         let (files, saved) = files.map_or_else(|error| (Vec::new(), Err(error)), |files| (files, Ok(())));
-        let hunted = Hunted { scenario, summary, files };
+        let hunted = Hunted { scenario, file, summary, files };
         let told = terminal::hunt(&hunted);
         self.hunts.push(hunted);
         // Now, since a later scenario may fail or be interrupted.

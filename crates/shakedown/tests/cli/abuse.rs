@@ -1,6 +1,6 @@
 //! Programs that misbehave, and a shakedown that is killed.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::process::Stdio;
 
@@ -45,19 +45,23 @@ fn assert_spoils_only_restarts(misdeed: &str, rest: &str) {
 }
 
 tests! {
-    fn no_descendant_outlives_a_sigkill() {
+    fn no_descendant_and_no_folder_outlives_a_sigkill() {
         let controller = "{name: c, command: [sh, breed.sh]}";
         let project = Project::new(&format!("version: 1\ntimeout: 10m\nsteps: []\ncontrollers: [{controller}]"));
         project.write("breed.sh", BREEDER);
         project.write("breed-marked.sh", BREEDER.replace("env -i ", ""));
         project.make_pipe("alive");
+        project.make_pipe("watchdog");
         for words in ["run scenario.yaml", "stress --count 1 sh breed.sh", "exec --bare sh breed-marked.sh"] {
-            let shakedown = project.command(words).stdout(Stdio::null()).spawn().unwrap();
+            let shakedown = project.command_under("exec 4> watchdog", words).stdout(Stdio::null()).spawn().unwrap();
+            let mut watchdog = File::open(project.path("watchdog")).unwrap();
             let mut alive = File::open(project.path("alive")).unwrap();
             alive.read_exact(&mut [0]).unwrap();
             assert_eq!(stop(shakedown, "KILL"), None);
             assert_eq!(alive.read(&mut [0]).unwrap(), 0);
-            fs::remove_dir_all(project.path("tmp")).and_then(|()| fs::create_dir(project.path("tmp"))).unwrap();
+            // The watchdog inherits a second pipe, and so its end shows.
+            assert_eq!(watchdog.read(&mut [0]).unwrap(), 0);
+            project.assert_tidy();
         }
     }
 

@@ -9,6 +9,7 @@ use shakedown_parity::Request;
 
 use crate::operators::{self, RIGHTS};
 use crate::planted::bugs::only;
+use crate::planted::unruly::SECRETS;
 use crate::server::{MAPS, Server, assert_refused, with_header};
 use crate::support::{Project, tests};
 
@@ -74,6 +75,38 @@ tests! {
         let story = Project::with(&["blabber"], &format!("{steps}\n{rule}")).shakedown("run scenario.yaml").expect(1).stdout;
         assert_discreet(&story);
         assert!(story.contains("sets data.password to <secret ") && story.contains("db://<secret "), "{story}");
+    }
+
+    fn what_a_scenario_takes_from_the_environment_is_in_no_output() {
+        let script = r#"echo "given $GIVEN, by a shell $BY_SHELL, inherited $(printenv CLOUD_TOKEN)"; exec "$SELF""#;
+        let scenario = |script: &str, rest: &str| {
+            let controller = format!("{{name: c, command: [sh, -c, '{script}'], env: {{PLANTED: idle, GIVEN: '${{TAKEN}}'}}}}");
+            format!("version: 1\nsetup: [widgets.yaml]\ncontrollers: [{controller}]\nsteps: [apply: widget.yaml]\n{rest}")
+        };
+        let project = Project::new(&scenario(script, "always: [{rule: size(objects('Widget')) == 0}]"));
+        let run = |words: &str| {
+            let mut command = project.command(words);
+            command.envs([("TAKEN", "Taken6634"), ("BY_SHELL", "Shell7745"), ("CLOUD_TOKEN", "Cloud8856")]);
+            project.finish(command)
+        };
+        run("hunt scenario.yaml").expect(1);
+        let page = project.read("shakedown-out/report.html").replace("&lt;", "<").replace("&gt;", ">");
+        assert!(page.contains("given <secret $TAKEN>, by a shell <secret $BY_SHELL>, inherited <secret $CLOUD_TOKEN>"), "{page}");
+
+        project.write("scenario.yaml", scenario("true", "build: [sh, -c, 'echo no login with ${TAKEN}; false']"));
+        let stderr = run("run scenario.yaml").expect(2).stderr;
+        assert!(stderr.contains("no login with <secret $TAKEN>"), "{stderr}");
+    }
+
+    fn a_secret_that_a_real_cluster_had_is_in_no_output() {
+        let project = Project::with(&["blabber"], "steps: [apply: widget.yaml]\nalways: [{rule: \"get('ConfigMap', 'login') == null || get('ConfigMap', 'login').data.url == ''\"}]");
+        let mut server = Server::start(&project, "");
+        let theirs = yaml::parse(&secret(PASSWORDS[0])).unwrap();
+        assert_eq!(server.send(Request::new("POST", SECRETS).with_body("application/json", theirs)).code, 201);
+        let hunt = project.shakedown("hunt scenario.yaml --cluster config --out out").expect(1);
+        assert!(project.read("out/report.html").contains("db://&lt;secret "));
+        let saved = fs::read_dir(project.path("out")).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
+        saved.chain([hunt.stdout]).for_each(|text| assert_discreet(&text));
     }
 
     fn an_error_quotes_no_secret() {

@@ -18,7 +18,6 @@ const WITHOUT_NAMESPACES: &[&str] = &[
     "-c",
     "echo 0 | tee /proc/sys/user/max_user_namespaces > /proc/sys/user/max_net_namespaces && exec \"$0\" \"$@\"",
 ];
-const WARNING: &str = "scenario.yaml says `network: private`, and this machine allows no namespaces";
 
 fn shakedown(project: &Project, manner: &[&str], words: &str) -> Output {
     let inner = project.command(words);
@@ -94,11 +93,33 @@ always: [{{each: Widget, rule: self.metadata.labels.admitted == 'yes'}}]", only(
         assert_eq!(project.read("routes").lines().skip(1).count(), 0);
     }
 
-    fn without_namespaces_it_says_so_and_runs_go_one_at_a_time() {
-        let project = Project::with(&["idle"], "network: private\nsteps: [run: [sh, -c, 'cd \"$RUN_DIR/../..\"; ls | wc -l >> ../runs']]");
-        let stderr = shakedown(&project, WITHOUT_NAMESPACES, "hunt scenario.yaml --runs 1 --jobs 3").expect(0).stderr;
-        assert_eq!(stderr.matches(WARNING).count(), 1, "{stderr}");
-        assert_eq!(project.read("runs"), "1\n1\n1\n");
+    fn without_namespaces_nothing_runs_on_the_machines_network() {
+        let project = Project::with(&["idle"], "network: private\nbuild: [touch, built]\nsteps: []");
+        for words in ["run scenario.yaml", "hunt scenario.yaml"] {
+            let stderr = shakedown(&project, WITHOUT_NAMESPACES, words).expect(2).stderr;
+            for part in ["this machine allows none", "apparmor_restrict_unprivileged_userns", "`network: shared`"] {
+                assert!(stderr.contains(part), "{stderr}");
+            }
+        }
+        assert!(!project.path("built").exists());
+    }
+
+    fn each_replica_has_its_own_name() {
+        for (manner, network, env, names) in [
+            (AS_ROOT, "private", "", ["c-0", "c-1"]),
+            (AS_AN_ORDINARY_USER, "shared", "", ["c-0", "c-1"]),
+            (AS_ROOT, "private", "POD_NAME: manager", ["manager", "manager-1"]),
+            (AS_ROOT, "shared", "POD_NAME: 'pod${REPLICA}'", ["pod0", "pod1"]),
+        ] {
+            let tell = r#"echo "$(uname -n) $HOSTNAME $POD_NAME $(getent hosts "$HOSTNAME" | cut -c 1-9)" > "name-$REPLICA""#;
+            let project = Project::new(&format!(
+                "version: 1\nnetwork: {network}\nsetup: [widgets.yaml]\nsteps: []\n\
+                 controllers: [{{name: c, replicas: 2, command: [sh, -c, '{tell}; exec $SELF'], env: {{PLANTED: idle, {env}}}}}]"
+            ));
+            shakedown(&project, manner, "run scenario.yaml").expect(0);
+            let told = ["name-0", "name-1"].map(|file| project.read(file));
+            assert_eq!(told, names.map(|name| format!("{name} {name} {name} 127.0.0.1\n")));
+        }
     }
 
     fn a_network_is_shared_or_private() {

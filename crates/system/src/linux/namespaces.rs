@@ -65,6 +65,13 @@ pub fn enter_new_mounts() -> io::Result<()> {
     mount(c"none", c"/", libc::MS_REC | libc::MS_SLAVE)
 }
 
+/// This thread, and the programs that it starts, get a host name of their own.
+pub fn enter_new_host(name: &str) -> io::Result<()> {
+    unshare(libc::CLONE_NEWUTS)?;
+    // SAFETY: it reads so many bytes of the name, which outlives the call.
+    checked(unsafe { libc::sethostname(name.as_ptr().cast(), name.len()) })
+}
+
 /// Shows `folder`, with all that is mounted in it, at `target` too.
 pub fn bind(folder: &Path, target: &Path) -> io::Result<()> {
     let text = |path: &Path| CString::new(path.as_os_str().as_bytes());

@@ -85,7 +85,7 @@ pub(super) fn telling_moment(plan: &Plan, outcome: &Outcome, culprit: Option<u64
         let mut stale = stale_objects(write, &deliveries, outcome);
         let left_out = stale.drain(stale.len().min(MOST_OBJECTS)..).len();
         let actor = outcome.replica(write.call).unwrap_or(&line.actor);
-        let line = outcome.secrets.hidden_in_line(Line::new(actor, line.text.clone()));
+        let line = Line::new(actor, line.text.clone()).hiding(&outcome.secrets);
         (write.change.revision, Moment { write: line, stale, left_out })
     });
     let first = moments.next()?;

@@ -6,7 +6,7 @@ mod correct;
 mod flawed;
 mod kit;
 pub mod resident;
-mod unruly;
+pub mod unruly;
 mod webhook;
 
 use std::time::Duration;
