@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use shakedown_objects::json;
 
 const KUBERNETES: &str = "1.34.3";
+const NODE: &str = "24";
 const STARTUP: Duration = Duration::from_secs(120);
 
 pub fn repository() -> &'static Path {
@@ -99,6 +100,51 @@ pub fn go_program(folder: &str) -> Result<PathBuf> {
         .arg(&path)
         .current_dir(repository().join(folder)))?;
     Ok(path)
+}
+
+/// Maven, with no chatter, in a folder of the repository.
+pub fn maven(folder: &str, arguments: &[&str]) -> Result<()> {
+    let _turn = turn_to_install("maven")?;
+    let mut maven = Command::new("mvn");
+    run(maven.args(["--quiet", "--batch-mode"]).args(arguments).current_dir(repository().join(folder)))
+}
+
+/// Compiles the Maven project in a folder of the repository. The path that it returns holds `classes` and `dependency`.
+pub fn java_project(folder: &str) -> Result<PathBuf> {
+    let built = repository().join(folder).join("target");
+    let (wanted, installed) = (std::fs::read(built.with_file_name("pom.xml"))?, built.join("pom.xml"));
+    // Maven leaves the libraries of earlier versions beside the new ones.
+    if built.exists() && std::fs::read(&installed).is_ok_and(|earlier| earlier != wanted) {
+        std::fs::remove_dir_all(&built)?;
+    }
+    maven(folder, &["compile"])?;
+    std::fs::write(installed, wanted)?;
+    Ok(built)
+}
+
+/// The path of `node` or `npm`, from conda-forge. This Node runs TypeScript as it is.
+pub fn node(program: &str) -> Result<PathBuf> {
+    from_conda(program, &format!("nodejs-{NODE}"), &[&format!("nodejs={NODE}")])
+}
+
+/// That npm, in a folder of the repository.
+pub fn npm(folder: &str, arguments: &[&str]) -> Result<()> {
+    let path = node("npm")?;
+    let mut npm = Command::new(&path);
+    npm.env("PATH", path_with([path.with_file_name("")])?).arg("--loglevel=error").args(arguments);
+    run(npm.current_dir(repository().join(folder)))
+}
+
+/// Installs what the lock file in a folder of the repository names, unless that has been done.
+pub fn install_node_packages(folder: &str) -> Result<()> {
+    let (_turn, project) = (turn_to_install("npm")?, repository().join(folder));
+    let (wanted, installed) =
+        (std::fs::read(project.join("package-lock.json"))?, project.join("node_modules/.installed"));
+    if std::fs::read(&installed).ok().as_ref() != Some(&wanted) {
+        npm(folder, &["ci", "--ignore-scripts", "--no-audit", "--no-fund"])?;
+        std::fs::write(installed, wanted)?;
+    }
+    Ok(())
 }
 
 /// The one on the `PATH`: rustup's keeps a dependency's own toolchain file from choosing the compiler.

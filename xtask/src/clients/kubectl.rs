@@ -148,13 +148,17 @@ pub fn explain(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-pub fn custom_resource(shell: &Shell) -> Result<()> {
+pub fn define_widgets(shell: &Shell) -> Result<()> {
     shell.write("widgets.yaml", WIDGETS)?;
     shell.run("kubectl apply -f widgets.yaml")?;
     // Waiting for a condition fails on a CRD whose conditions are still null.
     shell.run("kubectl wait -f widgets.yaml --for=jsonpath={.status.acceptedNames.kind}=Widget")?;
     shell.run("kubectl wait -f widgets.yaml --for=condition=Established")?.has("condition met")?;
+    Ok(())
+}
 
+pub fn custom_resource(shell: &Shell) -> Result<()> {
+    define_widgets(shell)?;
     let widget = "{apiVersion: clients.example.com/v1, kind: Widget, metadata: {name: one}, spec: {size: 3}}";
     shell.write("widget.yaml", &format!("---\n{}", widget.replace('3', "30")))?;
     shell.fail("kubectl apply -f widget.yaml")?.has("spec.size in body should be less than or equal to 9")?;

@@ -2,6 +2,7 @@
 
 mod helm;
 mod kubectl;
+mod libraries;
 mod shell;
 mod workloads;
 
@@ -32,6 +33,8 @@ const SERVER_CHECKS: &[(&str, Check)] = &[
     ("helm-client-side", |shell| helm::release(shell, false)),
     ("python", python),
     ("go", go),
+    ("fabric8", |shell| libraries::api(shell, libraries::fabric8)),
+    ("node", |shell| libraries::api(shell, libraries::node)),
 ];
 
 /// These need controllers and nodes, and each gets a cluster of its own.
@@ -43,6 +46,8 @@ const CLUSTER_CHECKS: &[(&str, Check)] = &[
     ("kubectl-exec-websocket", |shell| workloads::exec(shell, true)),
     ("kubectl-exec-spdy", |shell| workloads::exec(shell, false)),
     ("python-exec", workloads::python_exec),
+    ("fabric8-exec", |shell| libraries::exec(shell, libraries::fabric8)),
+    ("node-exec", |shell| libraries::exec(shell, libraries::node)),
     ("helm-wait", workloads::helm_wait),
 ];
 

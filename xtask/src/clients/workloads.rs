@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::{Shell, helm, input};
 use crate::tools;
 
-fn start_pod(shell: &Shell, name: &str) -> Result<()> {
+pub fn start_pod(shell: &Shell, name: &str) -> Result<()> {
     shell.run(&format!("kubectl run {name} --image=app"))?;
     shell.run(&format!("kubectl wait pod/{name} --for=condition=Ready"))?.has("condition met").map(drop)
 }
