@@ -57,7 +57,7 @@ enum Chore {
         check: bool,
     },
 
-    /// Have kubectl, helm, the Python client and client-go work against `shakedown serve`
+    /// Have kubectl, helm, client-go, fabric8 and the Python and Node clients work against `shakedown serve`
     Clients {
         /// Only the checks whose name contains this
         only: Option<String>,
@@ -69,8 +69,10 @@ enum Chore {
         program: Option<PathBuf>,
     },
 
-    /// Check that `shakedown stress` exposes the Go example's flaky test, and no other
+    /// Check that `shakedown stress` exposes the Go example's flaky test, and a hunt the Java example's race
     Examples {
+        /// Only the examples whose name contains this
+        only: Option<String>,
         /// A `shakedown` that is built already
         #[arg(long)]
         program: Option<PathBuf>,
@@ -85,7 +87,7 @@ enum Chore {
         seconds: u32,
     },
 
-    /// Run gofmt, go vet, ruff, mypy, actionlint and cargo-deny
+    /// Run gofmt, go vet, ruff, mypy, javac, google-java-format, tsc, biome, actionlint and cargo-deny
     Lint,
 
     /// Run the commands that the README and the manual show
@@ -154,7 +156,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),
         Chore::Clients { only, real, program } => clients::run(&only.unwrap_or_default(), real, program),
-        Chore::Examples { program } => examples::run(program),
+        Chore::Examples { only, program } => examples::run(&only.unwrap_or_default(), program),
         Chore::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Chore::Lint => lint::run(),
         Chore::Manual { only, program } => manual::run(&only.unwrap_or_default(), program),

@@ -1,6 +1,6 @@
 //! Runs the Go example's envtest suite under `shakedown stress`, which must expose its flaky test and no other.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -12,13 +12,12 @@ const FLAWED_TEST: &str = "AssumingFreshCaches";
 /// With each of these, ConfigMaps lag far behind Websites.
 const SEEDS: &str = "--seed 9 --count 3 --jobs 3";
 
-pub fn run(program: Option<PathBuf>) -> Result<()> {
-    let program = std::path::absolute(program.map_or_else(tools::build_programs, Ok)?)?;
+pub fn check(program: &Path) -> Result<()> {
     let websites = repository().join("examples/websites");
     let logs = TempDir::with_prefix("examples-")?;
     let shakedown = |words: &str| {
         println!("shakedown {words}");
-        let mut command = Command::new(&program);
+        let mut command = Command::new(program);
         command.args(words.split(' ')).current_dir(&websites).env("TMPDIR", logs.path());
         command
     };
