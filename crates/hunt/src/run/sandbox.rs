@@ -31,14 +31,19 @@ const PORTS: std::ops::Range<u16> = 15_000..32_000;
 const CERTIFICATES: &str = "tmp/k8s-webhook-server/serving-certs";
 
 /// What toolchains keep under the real home, and would otherwise fetch or build again.
-const TOOLCHAIN_HOMES: [(&str, &str); 6] = [
+const TOOLCHAIN_HOMES: [(&str, &str); 8] = [
     ("CARGO_HOME", ".cargo"),
     ("RUSTUP_HOME", ".rustup"),
     ("GOPATH", "go"),
+    ("GRADLE_USER_HOME", ".gradle"),
+    ("MAVEN_USER_HOME", ".m2"),
     ("PYENV_ROOT", ".pyenv"),
     ("PYTHONUSERBASE", ".local"),
     ("XDG_CACHE_HOME", ".cache"),
 ];
+
+/// Every JVM reads its options from here too.
+const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 /// One credential, in each form in which a controller may look for it.
 pub(super) struct Identity {
@@ -155,6 +160,7 @@ impl<'a> Sandbox<'a> {
         let mut given =
             vec![("RUN_DIR", private("run")), ("TMPDIR", private("tmp")), ("HOME", private("home"))];
         given.extend([("KUBECONFIG", kubeconfig.into()), ("CERT_DIR", private(CERTIFICATES))]);
+        given.push((JAVA_OPTIONS, self.java_options().into()));
         given.push(("REPLICA", replica.to_string().into()));
         if let Some(home) = env::home_dir() {
             let unset = TOOLCHAIN_HOMES.iter().filter(|(name, _)| env::var_os(name).is_none());
@@ -170,6 +176,20 @@ impl<'a> Sandbox<'a> {
         // With these set, clients would prefer the cluster that shakedown itself runs in.
         command.env_remove(SERVER_HOST).env_remove(SERVER_PORT);
         Ok(command)
+    }
+
+    /// A JVM heeds neither `HOME` nor `TMPDIR`. The user's own options come last, and so win.
+    fn java_options(&self) -> String {
+        let private = |name: &str| Some(self.folder.path().join(name));
+        let properties = [
+            ("user.home", private("home")),
+            ("java.io.tmpdir", private("tmp")),
+            ("maven.repo.local", env::home_dir().map(|home| home.join(".m2/repository"))),
+        ];
+        let ours = properties
+            .into_iter()
+            .filter_map(|(name, path)| Some(format!("-D{name}=\"{}\"", path?.display())));
+        ours.chain(env::var(JAVA_OPTIONS)).collect::<Vec<_>>().join(" ")
     }
 
     /// Fills in the ports and the variables of a text that belongs to a program.

@@ -30,6 +30,16 @@ tests! {
         Project::new(&format!("version: 1\nsetup: [widgets.yaml]\ncontrollers: [{controller}]\nsteps: {steps}")).shakedown("run scenario.yaml").expect(0);
     }
 
+    fn a_jvm_is_told_of_the_private_folders_and_keeps_the_user_s_options() {
+        let project = Project::new(
+            "version: 1\nsetup: [widgets.yaml]\ncontrollers: [{name: c, command: ['${SELF}'], env: {PLANTED: idle}}]\nsteps: [run: [sh, check]]",
+        );
+        let check = r#"case $JAVA_TOOL_OPTIONS in "-Duser.home=\"$HOME\" -Djava.io.tmpdir=\"$TMPDIR\" "*" -Xmx1g") ;; *) exit 1 ;; esac"#;
+        fs::write(project.path("check"), check).unwrap();
+        let output = project.command("run scenario.yaml").env("JAVA_TOOL_OPTIONS", "-Xmx1g").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
     fn serve_writes_a_private_kubeconfig_and_stops_when_asked() {
         let project = Project::new("");
         let mut server = Server::start(&project, "");
