@@ -72,9 +72,11 @@ tests! {
         let (server, url, said) = started(&mut stand_in(&project, "kube-apiserver", &format!("{FLAGS} --novel")));
         let get = |is_administrator, path| client(&project, &url, is_administrator).send(&Request::new("GET", path)).unwrap();
         let [health, refused, nodes] = [get(false, "/healthz"), get(false, "/api/v1/nodes"), get(true, "/api/v1/nodes")];
+        let watch = client(&project, &url, true).send(&Request::over_websocket("/api/v1/namespaces?watch=1", 1)).unwrap();
         assert_eq!(stop(server, "TERM"), Some(0));
         assert_eq!(said, ["warning: shakedown does not know --novel, and ignores it"]);
         assert_eq!([health.code, refused.code, nodes.code], [200, 403, 200]);
+        assert_eq!(watch.body["messages"][0].at("text.type"), "ADDED");
         assert_eq!(nodes.body["items"].items().len(), 0);
     }
 
