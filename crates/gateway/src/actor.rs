@@ -8,6 +8,8 @@ use parking_lot::RwLock;
 use rand::distr::{Alphanumeric, SampleString};
 use shakedown_objects::Str;
 
+const TOKEN_LENGTH: usize = 32;
+
 /// Names one token. Several may share an actor's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Credential(usize);
@@ -21,7 +23,11 @@ pub(crate) fn bearer(token: &str) -> HeaderValue {
 }
 
 pub fn new_token() -> String {
-    Alphanumeric.sample_string(&mut rand::rng(), 32)
+    Alphanumeric.sample_string(&mut rand::rng(), TOKEN_LENGTH)
+}
+
+pub(crate) fn could_be_a_token(text: &str) -> bool {
+    text.len() == TOKEN_LENGTH && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 impl Actors {

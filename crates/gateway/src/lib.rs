@@ -38,6 +38,7 @@ pub use call::Call;
 pub use client::{Client, Events, RequestError};
 pub use entrance::Certificates;
 pub use failure::PAUSE_AFTER_A_429;
+pub use kubeconfig::check_kubeconfig_path;
 pub use relay::{ConnectionCut, Upstream};
 pub use rule::{Hold, Rule, Verdict};
 pub use tls::{Identity, authority_pem};

@@ -14,7 +14,7 @@ use crate::{signals, stress};
   shakedown serve --kubeconfig ./kubeconfig
   shakedown serve --kubeconfig ./kubeconfig --data-dir ./cluster   # survives a restart")]
 pub struct Serve {
-    /// Write an administrator's kubeconfig here once the cluster is ready [default: a temporary file]
+    /// Write an administrator's kubeconfig here once the cluster is ready. It replaces only one that shakedown wrote [default: a temporary file]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     #[command(flatten)]
@@ -74,6 +74,10 @@ impl ClusterFlags {
 impl Serve {
     pub async fn execute(self) -> Result<ExitCode> {
         let stop = signals::stop_requested()?;
+        let unwritable = |path: &PathBuf| format!("cannot write {}", path.display());
+        if let Some(path) = &self.kubeconfig {
+            shakedown_gateway::check_kubeconfig_path(path).with_context(|| unwritable(path))?;
+        }
         let cluster = self.cluster.start().await?;
         let scratch;
         let path = match self.kubeconfig {
@@ -83,10 +87,7 @@ impl Serve {
                 scratch.path().join("kubeconfig")
             }
         };
-        cluster
-            .administrator()
-            .write_kubeconfig(&path)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        cluster.administrator().write_kubeconfig(&path).with_context(|| unwritable(&path))?;
         anstream::eprintln!(
             "serving on https://{} with KUBECONFIG={}",
             cluster.gateway().address(),
