@@ -37,7 +37,11 @@ struct Rollout {
 impl Rollout {
     fn of(deployment: Value, mut sets: Vec<Value>) -> Self {
         sets.sort_by_key(revisions::number);
-        let new = sets.iter().position(|set| revisions::has_template_of(set, &deployment));
+        // Of two with the template, the choice must not depend on their revisions, since it changes those.
+        let candidates =
+            (0..sets.len()).filter(|&index| revisions::has_template_of(&sets[index], &deployment));
+        let new = candidates
+            .min_by_key(|&index| (sets[index].at("metadata.creationTimestamp").text(), sets[index].name()));
         Rollout { deployment, new: new.map(|position| sets.remove(position)), old: sets }
     }
 
