@@ -67,7 +67,7 @@ impl Options {
 /// Runs the test, and removes its nodes also if `stop` ends it early. Then there is no report.
 pub async fn run(link: Link, options: Options, stop: impl Future<Output = ()>) -> io::Result<Option<Report>> {
     let shared = Arc::new(Shared::new(link, options));
-    nodes::check_that_none_is_real(&shared).await?;
+    nodes::check_that_the_names_are_free(&shared).await?;
     let mut made = 0;
     let outcome = tokio::select! {
         report = async { nodes::make(&shared, &mut made).await?; measure(&shared).await } => report.map(Some),

@@ -23,28 +23,31 @@ pub(crate) fn is_among(node: &Value, count: usize) -> bool {
     number.is_some_and(|number| number < count && name(number) == node.name())
 }
 
-/// The test replaces its nodes' namesakes, and people's machines do have such names.
-pub(crate) async fn check_that_none_is_real(shared: &Shared) -> io::Result<()> {
-    let is_real = |node: &&Value| {
-        let runtime = node.at("status.nodeInfo.containerRuntimeVersion").text();
-        is_among(node, shared.options.nodes()) && !runtime.is_empty() && !runtime.starts_with("shakedown:")
-    };
+/// People's machines do have such names.
+pub(crate) async fn check_that_the_names_are_free(shared: &Shared) -> io::Result<()> {
     let listed = shared.link.get(PATH).await?;
-    listed["items"].items().iter().find(is_real).map_or(Ok(()), |node| {
-        Err(io::Error::other(format!("the test would delete the Node {}, which has a kubelet", node.name())))
-    })
+    let Some(node) = listed["items"].items().iter().find(|node| is_among(node, shared.options.nodes()))
+    else {
+        return Ok(());
+    };
+    Err(io::Error::other(format!(
+        "the test needs the name of the Node {}, which it did not make; use a cluster without nodes, such as that of \
+         `shakedown serve --bare`",
+        node.name()
+    )))
 }
 
 /// `made` counts those that may exist, so that they can be removed whenever this is dropped.
 pub(crate) async fn make(shared: &Shared, made: &mut usize) -> io::Result<()> {
     let mut session = Session::new(shared);
     for number in 0..shared.options.nodes() {
-        let _ = session.send(Method::DELETE, &path(number), None).await;
         *made += 1;
         let metadata = object! { "name" => name(number) };
         let node = object! { "apiVersion" => "v1", "kind" => "Node", "metadata" => metadata };
-        let created =
-            session.send(Method::POST, PATH, Some(&node)).await.and_then(|answer| answer.accepted());
+        let answer = session.send(Method::POST, PATH, Some(&node)).await;
+        // Someone else may have taken the name since it was checked.
+        *made -= usize::from(answer.as_ref().is_ok_and(|answer| answer.code.is_client_error()));
+        let created = answer.and_then(|answer| answer.accepted());
         created.map_err(|cause| io::Error::other(format!("cannot create {}: {cause}", name(number))))?;
     }
     Ok(())

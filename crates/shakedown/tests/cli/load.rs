@@ -22,7 +22,7 @@ tests! {
         }
     }
 
-    fn the_load_test_fails_on_an_error_and_spares_real_nodes() {
+    fn the_load_test_fails_on_an_error_and_spares_other_people_s_nodes() {
         let project = Project::new("");
         let mut server = Server::start(&project, "--bare");
         let policies = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic";
@@ -32,9 +32,9 @@ tests! {
         let errors = project.shakedown(SMALL).expect(1).json()["errors"].clone();
         assert!(matches!(errors.items(), [only] if only.text().starts_with("worker 1, iteration 0: ")), "{errors}");
 
-        server.create(NODES, "{metadata: {name: node-7}, status: {nodeInfo: {containerRuntimeVersion: 'containerd://2'}}}");
+        let theirs = server.create(NODES, "metadata: {name: node-7}");
         let stderr = project.shakedown(SMALL).expect(2).stderr;
-        assert!(stderr.contains("the test would delete the Node node-7, which has a kubelet"), "{stderr}");
-        assert_eq!(server.get(NODES)["items"].items().len(), 1);
+        assert!(stderr.contains("the Node node-7, which it did not make"), "{stderr}");
+        assert_eq!(server.get(&format!("{NODES}/node-7")), theirs);
     }
 }
