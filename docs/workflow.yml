@@ -7,11 +7,11 @@ jobs:
   hunt:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       # Set up here whatever the scenario's `build` needs, such as Go.
 
       - id: cache
-        uses: actions/cache@v4
+        uses: actions/cache@v5
         with: {path: ~/.cargo/bin/shakedown, key: "shakedown-${{ runner.os }}-${{ vars.SHAKEDOWN_REV }}"}
       - if: steps.cache.outputs.cache-hit != 'true'
         run: cargo install --locked --git "$URL" --rev "$REV" shakedown
@@ -25,5 +25,5 @@ jobs:
       - name: Hunt for new ones
         run: shakedown hunt shakedown.yaml --budget 5m --seed "$GITHUB_RUN_NUMBER"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with: {name: shakedown, path: shakedown-out}

@@ -5,10 +5,10 @@ jobs:
   check:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-go@v6
         with: {go-version-file: examples/websites/go.mod}
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: rustup default 1.95.0
       - name: Allow the namespaces that private networks need
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
