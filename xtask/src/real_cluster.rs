@@ -21,9 +21,25 @@ type Check = fn(&Bench) -> Result<()>;
 const CHECKS: [(&str, Check); 5] = [
     ("a finding of the embedded cluster replays", replay),
     ("other people's workloads are a reason to refuse", refusal),
-    ("other people's objects are not deleted", trespass),
+    ("other people's objects are neither changed nor deleted", trespass),
     ("a correct operator with webhooks is hunted, and is clean", hunt),
     ("Ctrl-C removes what the run made, and nothing else", interruption),
+];
+
+/// Words for kubectl, and a part of the reason why the run ends.
+const TRESPASSES: [(&str, &str); 9] = [
+    ("delete configmap older", "the run tried to delete ConfigMap/default/older, which it did not make"),
+    ("delete --raw /api/v1/namespaces/default/pods", "the run tried to delete Pod/default/"),
+    ("label configmap older a=b", "the run tried to change ConfigMap/default/older"),
+    (
+        r#"patch configmap ending --type=json -p '[{"op":"remove","path":"/metadata/finalizers"}]'"#,
+        "`metadata.finalizers`",
+    ),
+    ("scale deployment theirs --replicas=0", "`spec.replicas`"),
+    ("debug unowned --image=b --profile=baseline", "`spec.ephemeralContainers`"),
+    ("create deployment web --image=a", "would adopt Pod/default/unowned"),
+    ("create service clusterip manual --tcp=80", "would take over Endpoints/default/manual"),
+    ("autoscale deployment theirs --max=2", "would scale Deployment/default/theirs"),
 ];
 
 struct Bench {
@@ -80,9 +96,23 @@ fn refusal(bench: &Bench) -> Result<()> {
 }
 
 fn trespass(bench: &Bench) -> Result<()> {
-    let mut command = bench.on_cluster("run --allow-other-workloads")?;
-    let (_, said) = bench.leaving_nothing(command.arg(input("trespass.yaml")), 2)?;
-    has(&said, "the run tried to delete ConfigMap/default/older, which it did not make")
+    bench.kubectl(&format!("create --filename={}", input("theirs.yaml").display()))?;
+    bench.kubectl("delete configmap ending --wait=false")?;
+    let theirs = || {
+        bench.kubectl(
+            "get namespace/default configmap/older configmap/ending endpoints/manual pod/unowned deployment/theirs \
+             --output=json --show-managed-fields",
+        )
+    };
+    let before = theirs()?;
+    for (words, reason) in TRESPASSES {
+        let mut command = bench.on_cluster("run --allow-other-workloads")?;
+        let (_, said) = finish(command.arg(input("trespass.yaml")).env("TRESPASS", words), 2)?;
+        has(&said, reason)?;
+    }
+    ensure!(theirs()? == before, "they were:\n{before}\nand are:\n{}", theirs()?);
+    bench.kubectl(r#"patch configmap ending --type=merge --patch={"metadata":{"finalizers":null}}"#)?;
+    bench.kubectl("delete endpoints/manual pod/unowned").map(drop)
 }
 
 fn hunt(bench: &Bench) -> Result<()> {
@@ -99,7 +129,8 @@ fn hunt(bench: &Bench) -> Result<()> {
 
 fn interruption(bench: &Bench) -> Result<()> {
     let (before, older) = (bench.inventory()?, bench.older()?);
-    let mut command = bench.on_cluster("run --allow-other-workloads --simulated-nodes")?;
+    let mut command =
+        bench.on_cluster("run --allow-other-workloads --risk-changing-other-objects --simulated-nodes")?;
     let mut run = Daemon::start(command.arg(input("interrupted.yaml")), bench.path("log"))?;
     run.wait_until(|| Ok(bench.path("waiting").exists()))?;
     has(&fs::read_to_string(bench.path("rights"))?, r#""system:serviceaccount:made:nobody" cannot list"#)?;

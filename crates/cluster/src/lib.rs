@@ -29,7 +29,7 @@ use shakedown_workloads::Workloads;
 use tokio::net::TcpListener;
 
 pub use delays::Delays;
-pub use real::{RealCluster, Visit};
+pub use real::{RealCluster, Terms, Visit};
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
 pub use shakedown_gateway::{Certificates, Client, RequestError};
 pub use shakedown_workloads::{Exec, MANAGER, Outcome, PodRule, PodRules, SIMULATED, controller_names};

@@ -6,10 +6,11 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use shakedown_cluster::{Cluster, Options, RealCluster};
+use shakedown_cluster::{Cluster, Options, RealCluster, Terms};
 use shakedown_gateway::{Call, Gateway, Hold, Rule, Traffic, Upstream, Verdict};
 use shakedown_objects::Value;
 use shakedown_parity::{Client, Request, Response};
+use shakedown_remote::Kubeconfig;
 use tempfile::NamedTempFile;
 
 /// A new cluster has four namespaces, so this has four events at once.
@@ -124,7 +125,8 @@ async fn a_refused_handshake_is_traced_as_refused() {
 async fn it_is_served_in_front_of_a_real_cluster() {
     let (server, kubeconfig) = (bare().await, NamedTempFile::new().unwrap());
     std::fs::write(&kubeconfig, server.actor("admin").kubeconfig()).unwrap();
-    let real = RealCluster::connect(kubeconfig.path(), false).await.unwrap();
+    let kubeconfig = Kubeconfig::read(kubeconfig.path()).unwrap();
+    let real = RealCluster::connect(kubeconfig, Terms::default()).await.unwrap();
     let visit = real.visit().await.unwrap();
     let holds = hold_events(visit.gateway());
     let watching = send(visit.actor("operator").kubeconfig(), Request::over_websocket(WATCH, usize::MAX));

@@ -1,4 +1,4 @@
-//! What the current context of a kubeconfig file says about a server and a user.
+//! What a context of a kubeconfig says about a server and a user.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,11 @@ pub(crate) enum Trust {
 
 pub(crate) enum Token {
     Given(String),
-    File(PathBuf),
+    /// `fallback` is used while the file cannot be read.
+    File {
+        path: PathBuf,
+        fallback: Option<String>,
+    },
     /// `exec` is the user's entry of that name, and `cluster` what the plugin may ask to be told.
     Plugin {
         program: PathBuf,
@@ -47,28 +51,58 @@ pub(crate) enum Token {
     },
 }
 
-impl Kubeconfig {
-    pub fn read(path: &Path) -> Result<Self, String> {
+/// What a file holds, and the folder that its paths start from.
+struct Source {
+    contents: Value,
+    folder: PathBuf,
+}
+
+impl Source {
+    fn read(path: &Path) -> Result<Source, String> {
         let bytes = fs::read(path).map_err(|cause| format!("cannot be read: {cause}"))?;
         // The parser's own message may quote a credential.
-        let file =
+        let documents =
             yaml::parse_file(bytes).map_err(|_| "this is not a kubeconfig: it is not one YAML document")?;
-        let file = file.into_iter().next().unwrap_or_default().value;
-        let folder = std::path::absolute(path).map_err(|cause| cause.to_string())?;
-        Kubeconfig::of(&file, folder.parent().unwrap_or(&folder))
+        let path = std::path::absolute(path).map_err(|cause| cause.to_string())?;
+        let contents = documents.into_iter().next().unwrap_or_default().value;
+        Ok(Source { contents, folder: path.parent().unwrap_or(&path).into() })
+    }
+}
+
+impl Kubeconfig {
+    /// Its current context.
+    pub fn read(paths: &Path) -> Result<Self, String> {
+        Kubeconfig::read_context(paths, None)
     }
 
-    fn of(file: &Value, folder: &Path) -> Result<Self, String> {
-        let named = |sort: &str, name: &Value| {
-            let entry = file[format!("{sort}s").as_str()].items().iter().find(|entry| entry["name"] == *name);
-            entry.map(|entry| &entry[sort]).ok_or_else(|| format!("it has no {sort} named {name}"))
+    /// `paths` is one file, or a list as in `$KUBECONFIG`: missing files are skipped, and the first to say a thing wins.
+    pub fn read_context(paths: &Path, context: Option<&str>) -> Result<Self, String> {
+        let listed: Vec<_> = std::env::split_paths(paths).filter(|path| path.exists()).collect();
+        let sources = if paths.exists() || listed.is_empty() {
+            vec![Source::read(paths)?]
+        } else {
+            let read =
+                |path: &PathBuf| Source::read(path).map_err(|cause| format!("{}: {cause}", path.display()));
+            listed.iter().map(read).collect::<Result<_, _>>()?
         };
-        let current = &file["current-context"];
-        if current.is_empty() {
-            return Err("it has no `current-context`".to_owned());
-        }
-        let context = named("context", current)?;
-        let (cluster, user) = (named("cluster", &context["cluster"])?, named("user", &context["user"])?);
+        Kubeconfig::of(&sources, context)
+    }
+
+    fn of(sources: &[Source], context: Option<&str>) -> Result<Self, String> {
+        let named = |sort: &str, name: &str| {
+            let found = sources.iter().find_map(|Source { contents, folder }| {
+                let entry =
+                    contents[format!("{sort}s").as_str()].items().iter().find(|entry| entry["name"] == name);
+                Some((&entry?[sort], folder))
+            });
+            found.ok_or_else(|| format!("it has no {sort} named {name:?}"))
+        };
+        let current = sources.iter().map(|source| source.contents["current-context"].text());
+        let chosen = context.into_iter().chain(current).find(|name| !name.is_empty());
+        let chosen = chosen.ok_or("it has no `current-context`; name one with --context")?;
+        let (context, _) = named("context", chosen)?;
+        let (cluster, cluster_folder) = named("cluster", context["cluster"].text())?;
+        let (user, folder) = named("user", context["user"].text())?;
         let is_used = |key: &str| !cluster[key].is_empty() || !user[key].is_empty();
         if let Some((key, advice)) = UNSUPPORTED.iter().find(|(key, _)| is_used(key)) {
             return Err(format!("`{key}` is not supported; {advice}"));
@@ -79,12 +113,16 @@ impl Kubeconfig {
             .filter(|url| url.scheme_str() == Some("https"))
             .ok_or_else(|| format!("the server must be an https:// URL, and {} is not", cluster["server"]))?;
         let given_name = cluster["tls-server-name"].as_str().filter(|name| !name.is_empty());
-        let authorities = pem(cluster, "certificate-authority", folder)?;
-        let told = shakedown_objects::object! {
+        let authorities = pem(cluster, "certificate-authority", cluster_folder)?;
+        let mut told = shakedown_objects::object! {
             "server" => &cluster["server"],
+            "tls-server-name" => given_name,
             "certificate-authority-data" => authorities.as_ref().map(|pem| BASE64_STANDARD.encode(pem)),
             "config" => plugin_config(cluster),
         };
+        for key in ["insecure-skip-tls-verify", "disable-compression"] {
+            told.set(key, cluster[key].is_true().then_some(true));
+        }
         let trust = match (authorities, cluster["insecure-skip-tls-verify"].is_true()) {
             (Some(authorities), _) => Trust::Authorities(authorities),
             (None, false) => Trust::System,
@@ -100,7 +138,7 @@ impl Kubeconfig {
             return Err(format!("the user {} has no token, certificate or exec plugin", context["user"]));
         }
         let server_name = given_name.unwrap_or(host(&server)).to_owned();
-        Ok(Kubeconfig { context: current.text().to_owned(), server, server_name, trust, certificate, token })
+        Ok(Kubeconfig { context: chosen.to_owned(), server, server_name, trust, certificate, token })
     }
 }
 
@@ -131,7 +169,10 @@ fn token(user: &Value, cluster: Value, folder: &Path) -> Option<Token> {
             Some(Token::Plugin { program, exec: user["exec"].clone(), cluster })
         }
         ("", token, _) => Some(Token::Given(token.to_owned())),
-        (file, ..) => Some(Token::File(folder.join(file))),
+        (file, token, _) => Some(Token::File {
+            path: folder.join(file),
+            fallback: (!token.is_empty()).then(|| token.to_owned()),
+        }),
     }
 }
 
@@ -151,7 +192,7 @@ mod tests {
             "{{current-context: b, contexts: [{{name: a}}, {{name: b, context: {{cluster: c, user: u}}}}], \
              clusters: [{{name: c, cluster: {{{cluster}}}}}], users: [{{name: u, user: {{{user}}}}}]}}"
         );
-        Kubeconfig::of(&yaml::parse(&text).unwrap(), Path::new("/nowhere"))
+        Kubeconfig::of(&[Source { contents: yaml::parse(&text).unwrap(), folder: "/nowhere".into() }], None)
     }
 
     const SERVER: &str = "server: 'https://[::1]:6443/prefix'";
@@ -159,7 +200,9 @@ mod tests {
     #[test]
     fn paths_are_relative_to_the_file_and_a_token_file_wins() {
         let config = read(SERVER, "token: old, tokenFile: token").unwrap();
-        assert!(matches!(config.token, Some(Token::File(file)) if file == Path::new("/nowhere/token")));
+        assert!(
+            matches!(config.token, Some(Token::File { path, .. }) if path == Path::new("/nowhere/token"))
+        );
         assert!(matches!(config.trust, Trust::System));
         assert_eq!((&*config.context, &*config.server_name), ("b", "::1"));
         for (command, path) in [("./login", "/nowhere/login"), ("login", "login")] {

@@ -31,10 +31,14 @@ impl Login {
         let token = match &config.token {
             None => None,
             Some(Token::Given(token)) => Some(token.clone()),
-            Some(Token::File(file)) => {
+            Some(Token::File { path, fallback }) => {
                 renew_at = Timestamp::now() + RENEWAL;
-                let unreadable = |cause| format!("`tokenFile`: {}: {cause}", file.display());
-                Some(std::fs::read_to_string(file).map_err(unreadable)?)
+                let unreadable = |cause| format!("`tokenFile`: {}: {cause}", path.display());
+                Some(
+                    std::fs::read_to_string(path)
+                        .or_else(|cause| fallback.clone().ok_or(cause))
+                        .map_err(unreadable)?,
+                )
             }
             Some(Token::Plugin { program, exec, cluster }) => {
                 let status = run_plugin(program, exec, cluster).await?;

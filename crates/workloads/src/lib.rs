@@ -18,7 +18,7 @@ use shakedown_objects::Value;
 use tokio::task::JoinSet;
 
 use nodes::Existing;
-pub use nodes::{Exec, Outcome, PodRule, PodRules};
+pub use nodes::{Exec, Outcome, PodRule, PodRules, volume_fits};
 use runtime::{Api, CLAIMS, Caches, PODS, VOLUMES};
 
 /// The actor that lists and watches for all the controllers.

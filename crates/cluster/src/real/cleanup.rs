@@ -8,9 +8,10 @@ use std::time::Duration;
 use futures::{StreamExt, stream};
 use http::Method;
 use shakedown_objects::{Value, list, object};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::copy::{self, Copy};
+use super::dependence::{self, Dependents};
 use super::ledger::{self, Entry, label};
 use super::mirror::{self, Mirror};
 use super::{Traits, discovery, restore};
@@ -24,7 +25,7 @@ const REQUESTS_AT_ONCE: usize = 8;
 
 /// Gives what is left, each with the reason.
 pub(super) async fn clean_up(mirror: &Mirror, traits: &Traits) -> Vec<String> {
-    mirror.until(PATIENCE, |copy| copy.writes.is_empty()).await;
+    drop(timeout(PATIENCE, mirror.writes_underway.write()).await);
     // Without the server nothing can be removed either, which is told below.
     let _ = mirror.catch_up().await;
     // Nobody answers the run's webhooks any more, so they go before anything that they would be asked about.
@@ -32,10 +33,15 @@ pub(super) async fn clean_up(mirror: &Mirror, traits: &Traits) -> Vec<String> {
     let mut left = restore::restore(mirror).await;
     let failure = remove(mirror, traits, |_| true).await;
     mirror.change(|copy| {
+        let dependents = Dependents::find(copy);
         let explain = |Entry { object, .. }: &Entry| {
             let finalizers = object.finalizers().collect::<Vec<_>>().join(", ");
-            let reason = match (copy.stranger_in(object), &failure) {
-                (Some(stranger), _) => format!("it holds {}, which the run did not make", label(stranger)),
+            let reason = match (dependents.of(object), &failure) {
+                (Some(stranger), _) => {
+                    let bond =
+                        if copy::is_container(object) { "it holds" } else { "removing it would affect" };
+                    format!("{bond} {}, which the run did not make", label(stranger))
+                }
                 (None, Some(failure)) => failure.clone(),
                 _ if !finalizers.is_empty() => format!("it waits for {finalizers}"),
                 _ => format!("it did not go within {PATIENCE:?}"),
@@ -78,9 +84,16 @@ async fn remove(mirror: &Mirror, traits: &Traits, is_meant: impl Fn(&Entry) -> b
     let (began, mut answered_at, mut failure) = (Instant::now(), Instant::now(), None);
     let can_go = |copy: &Copy| -> Vec<Entry> {
         let entries = doomed(copy).into_iter().filter(|entry| is_meant(entry));
-        entries.filter(|entry| copy.stranger_in(&entry.object).is_none()).cloned().collect()
+        let dependents = Dependents::find(copy);
+        entries.filter(|entry| dependents.of(&entry.object).is_none()).cloned().collect()
     };
     while began.elapsed() < PATIENCE && answered_at.elapsed() < PATIENCE_WITH_THE_SERVER {
+        let objects: Vec<_> = can_go(&mirror.read()).into_iter().map(|entry| entry.object).collect();
+        if let Err(cause) = dependence::refresh(mirror, &objects).await {
+            failure = Some(cause.to_string());
+            sleep(ROUND).await;
+            continue;
+        }
         let (is_done, requests) = {
             let copy = mirror.read();
             let entries = can_go(&copy);
@@ -136,7 +149,7 @@ fn requests(copy: &Copy, entry: &Entry, traits: &Traits) -> Option<Request> {
         let metadata = object! { "resourceVersion" => object.resource_version(), "finalizers" => others };
         return Some((Method::PATCH, path, object! { "metadata" => metadata }));
     }
-    (collection == "namespaces" && !object.at("spec.finalizers").is_empty() && is_empty()).then(|| {
+    (collection == "namespaces" && is_empty()).then(|| {
         let mut finalized = object.clone();
         finalized["spec"].set("finalizers", list![]);
         (Method::PUT, format!("{path}/finalize"), finalized)

@@ -100,17 +100,8 @@ impl Copy {
         all.filter(|(_, object)| !self.ledger.owns(object.uid()))
     }
 
-    /// An object that is no run's, and that would go along with this namespace or CRD.
-    pub fn stranger_in(&self, container: &Value) -> Option<&Value> {
-        if !is_container(container) {
-            return None;
-        }
-        let mut inside = self.strangers().filter(|(collection, object)| holds(container, collection, object));
-        inside.find(|(collection, _)| *collection != "events").map(|(_, object)| object)
-    }
-
     /// Whether the garbage collector would remove a stranger along with the runs' objects.
-    pub fn has_adopted(&self, object: &Value) -> bool {
+    fn has_adopted(&self, object: &Value) -> bool {
         let mut owners = ledger::owners(object).peekable();
         !self.ledger.owns(object.uid()) && owners.peek().is_some() && owners.all(|it| self.ledger.owns(it))
     }

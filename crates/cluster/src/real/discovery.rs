@@ -9,6 +9,8 @@ use shakedown_objects::route::{self, qualified};
 use shakedown_objects::{Str, Value, split_api_version};
 use shakedown_remote::Link;
 
+pub(super) const API_SERVICES: &str = "apiservices.apiregistration.k8s.io";
+
 /// Every resource at every version, preferred versions first. A group whose own server is down is left out.
 pub(super) async fn discover(link: &Link) -> io::Result<Vec<ResourceFacts>> {
     let groups = link.get("/apis").await?;

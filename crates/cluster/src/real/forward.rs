@@ -24,8 +24,9 @@ use shakedown_remote::link;
 use shakedown_remote::wire::{Events, header};
 use tokio::runtime::Handle;
 
+use super::guard::{Badge, Guard, Outcome};
 use super::mirror::Mirror;
-use super::{discovery, limits, writing};
+use super::{Terms, discovery, limits};
 
 /// The longest that a read or an event waits for the mirror. A webhook may be reading while a write waits for it.
 const READING: Duration = Duration::from_secs(2);
@@ -35,7 +36,8 @@ pub(super) struct Forward {
     pub mirror: Arc<Mirror>,
     /// That of the thread which has the connections.
     pub runtime: Handle,
-    pub simulates_nodes: bool,
+    pub terms: Terms,
+    pub badge: Arc<Badge>,
     /// Whom each `Authorization` stands for: a user to impersonate, or `None` for the kubeconfig's own.
     pub users: Arc<RwLock<HashMap<String, Option<HeaderValue>>>>,
 }
@@ -78,17 +80,10 @@ impl Forward {
         };
         let query = request.uri().query().unwrap_or("");
         let route = Route::parse(request.method().as_str(), request.uri().path(), query);
-        let writes = route
-            .as_ref()
-            .is_some_and(|route| route.verb.writes() && !route.is_dry_run(query, request.body()));
-        let mut objection =
-            limits::of_the_wire(&request, route.as_ref(), impersonated.is_some(), self.simulates_nodes);
-        if let Some(route) = route.as_ref().filter(|_| writes && objection.is_none()) {
-            objection = limits::of_deleting(&self.mirror, route, &request).await?;
-        }
-        if let Some(objection) = objection {
-            self.mirror.fail(objection.clone());
-            return Ok(refusal(StatusCode::FORBIDDEN, &objection));
+        if let Some(objection) =
+            limits::of_the_wire(&request, route.as_ref(), impersonated.is_some(), self.terms.simulates_nodes)
+        {
+            return Ok(self.refuse(objection));
         }
         request
             .headers_mut()
@@ -98,14 +93,34 @@ impl Forward {
             return link::whole(self.mirror.link.send(request).await?).await.map(full);
         };
         let collection = discovery::collection(&route.group, &route.resource);
+        if route.verb.writes() {
+            return self.write(request, route, collection).await;
+        }
         if !self.mirror.read().collections.contains_key(&collection) {
             return link::whole(self.mirror.link.send(request).await?).await.map(full);
         }
-        if writes {
-            writing::write(&self.mirror, request, route, collection).await.map(full)
-        } else {
-            self.read(request, route, collection).await
-        }
+        self.read(request, route, collection).await
+    }
+
+    async fn write(
+        self,
+        request: Request<Bytes>,
+        route: Route,
+        collection: Str,
+    ) -> io::Result<Response<Body>> {
+        let _underway = self.mirror.writes_underway.read().await;
+        let (mirror, badge, allows_changes) = (&*self.mirror, &*self.badge, self.terms.allows_changes);
+        let guard = Guard { mirror, badge, allows_changes, route: &route, collection, request };
+        Ok(match guard.pass_on().await? {
+            Outcome::Answered(response) => full(response),
+            Outcome::Refused(objection) => self.refuse(objection),
+        })
+    }
+
+    fn refuse(&self, objection: String) -> Response<Body> {
+        let response = refusal(StatusCode::FORBIDDEN, &objection);
+        self.mirror.fail(objection);
+        response
     }
 
     async fn read(
@@ -125,7 +140,7 @@ impl Forward {
             return Ok(response.map(|body| StreamBody::new(chunks(body)).boxed_unsync()));
         }
         let response = link::whole(response).await?;
-        let answer = if route.verb.writes() { Value::Null } else { wire::body(response.body()) };
+        let answer = wire::body(response.body());
         let shown =
             if route.verb == Verb::List { answer["items"].items() } else { std::slice::from_ref(&answer) };
         let latest = shown.iter().map(Value::revision).max().unwrap_or(0);

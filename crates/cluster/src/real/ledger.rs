@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use shakedown_objects::selector::LabelSelector;
 use shakedown_objects::{Str, Value};
 use tokio::time::Instant;
 
@@ -114,11 +115,18 @@ impl Ledger {
         match (new.api_version(), new.kind()) {
             ("v1", "Event") => self.owns(new.at("involvedObject.uid").text()),
             ("v1", "PersistentVolume") => self.owns(new.at("spec.claimRef.uid").text()),
-            ("v1", "Endpoints") => {
-                causes.any(|cause| is_beside(cause, "Service") && cause.name() == new.name())
-            }
+            ("v1", "Endpoints") => causes.any(|cause| {
+                is_beside(cause, "Service")
+                    && cause.name() == new.name()
+                    && cause.at("spec.selector").is_set()
+            }),
             ("v1", "PersistentVolumeClaim") => {
-                causes.any(|cause| is_beside(cause, "StatefulSet") && makes_claim(cause, new.name()))
+                let has_labels_of = |set: &Value| {
+                    LabelSelector::from_labels(set.at("spec.selector.matchLabels")).matches(new.labels())
+                };
+                causes.any(|cause| {
+                    is_beside(cause, "StatefulSet") && makes_claim(cause, new.name()) && has_labels_of(cause)
+                })
             }
             ("v1", _) if comes_with_a_namespace(new) => {
                 causes.any(|cause| cause.kind() == "Namespace" && cause.name() == new.namespace())
@@ -128,7 +136,7 @@ impl Ledger {
     }
 }
 
-fn makes_claim(set: &Value, claim: &str) -> bool {
+pub(super) fn makes_claim(set: &Value, claim: &str) -> bool {
     set.at("spec.volumeClaimTemplates").items().iter().any(|template| {
         let ordinal = claim.strip_prefix(&format!("{}-{}-", template.name(), set.name()));
         ordinal.is_some_and(|ordinal| ordinal.parse::<u32>().is_ok())

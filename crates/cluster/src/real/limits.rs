@@ -1,18 +1,10 @@
 //! The requests that are not sent to a real cluster. Each ends its run with the reason, since a controller's
 //! trouble with a refusal of ours is no finding.
 
-use std::io;
-
 use bytes::Bytes;
+use http::Request;
 use http::header::UPGRADE;
-use http::{Method, Request};
-use shakedown_objects::Value;
-use shakedown_objects::route::{Route, Verb};
-
-use super::copy::is_container;
-use super::discovery;
-use super::ledger::label;
-use super::mirror::Mirror;
+use shakedown_objects::route::Route;
 
 pub(super) fn of_the_wire(
     request: &Request<Bytes>,
@@ -33,41 +25,19 @@ pub(super) fn of_the_wire(
         {
             "a controller with a `serviceAccount` cannot impersonate"
         }
+        _ if !request.method().is_safe() && !is_plain(route, request.uri().path()) => {
+            "it is not clear which object this would change"
+        }
         _ => return None,
     };
     Some(format!("{} {} was refused: {reason}", request.method(), request.uri().path()))
 }
 
-/// Nothing is deleted that is not a run's, be it by name, by selector, or along with its namespace or its CRD.
-pub(super) async fn of_deleting(
-    mirror: &Mirror,
-    route: &Route,
-    request: &Request<Bytes>,
-) -> io::Result<Option<String>> {
-    let collection = discovery::collection(&route.group, &route.resource);
-    let doomed: Vec<(String, String)> = match route.verb {
-        Verb::DeleteCollection => {
-            let selection = request.uri().path_and_query().map_or("", |target| target.as_str());
-            let selected = mirror.link.ask(Method::GET, selection, &Value::Null).await?.body;
-            selected["items"].items().iter().map(|it| (it.namespace().into(), it.name().into())).collect()
-        }
-        _ if route.verb == Verb::Delete || route.subresource == "eviction" => {
-            let copy = mirror.read();
-            let known = copy.get(&collection, &route.namespace, &route.name);
-            if known.is_some_and(|object| copy.ledger.owns(object.uid()) && !is_container(object)) {
-                return Ok(None);
-            }
-            vec![(route.namespace.to_string(), route.name.to_string())]
-        }
-        _ => return Ok(None),
-    };
-    mirror.catch_up().await?;
-    let copy = mirror.read();
-    let known = doomed.iter().filter_map(|(namespace, name)| copy.get(&collection, namespace, name));
-    let mut strangers = known.filter_map(|object| {
-        if copy.ledger.owns(object.uid()) { copy.stranger_in(object) } else { Some(object) }
-    });
-    Ok(strangers
-        .next()
-        .map(|stranger| format!("the run tried to delete {}, which it did not make", label(stranger))))
+/// Whether every server and proxy on the way takes the path for the same route.
+fn is_plain(route: Option<&Route>, path: &str) -> bool {
+    route.is_some_and(|Route { group, version, namespace, resource, name, subresource, .. }| {
+        let parts = [group, version, namespace, resource, name, subresource];
+        let mut segments = parts.into_iter().flat_map(|part| part.split('/'));
+        !path.to_lowercase().replace("%2f", "/").contains("//") && segments.all(|it| it != "." && it != "..")
+    })
 }

@@ -13,6 +13,8 @@ use super::mirror::Mirror;
 
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
 const NAME: &str = "shakedown-lock";
+/// The server takes it from the user agent.
+const MANAGER: &str = "shakedown";
 const RENEWAL: Duration = Duration::from_secs(5);
 /// The lock of a command that was killed can be taken after this long.
 const EXPIRY: SignedDuration = SignedDuration::from_secs(30);
@@ -36,6 +38,12 @@ impl Lock {
         let path = format!("{LEASES}/{NAME}");
         let old = mirror.link.ask(Method::GET, &path, &Value::Null).await?.body;
         let renewed_at = old.at("spec.renewTime").text().parse::<Timestamp>();
+        let managers = old.at("metadata.managedFields").items();
+        if !old.uid().is_empty() && !managers.iter().any(|entry| entry["manager"] == MANAGER) {
+            return Err(io::Error::other(format!(
+                "Lease/default/{NAME} was not made by shakedown, which needs that name for its lock"
+            )));
+        }
         if renewed_at.is_ok_and(|time| Timestamp::now().duration_since(time) > EXPIRY) {
             delete(&mirror, object! { "resourceVersion" => old.resource_version() }).await?;
         }
@@ -47,11 +55,16 @@ impl Lock {
             )));
         }
         let uid = answer.accepted()?.uid().to_owned();
+        // A namesake has another UID, so the server refuses to patch it.
+        let metadata = object! { "uid" => &uid };
         let renewing = tokio::spawn(async move {
             loop {
                 tokio::time::sleep(RENEWAL).await;
                 // The next renewal makes up for one that fails.
-                let _ = mirror.link.ask(Method::PATCH, &path, &object! { "spec" => renewed() }).await;
+                let _ = mirror
+                    .link
+                    .ask(Method::PATCH, &path, &object! { "metadata" => &metadata, "spec" => renewed() })
+                    .await;
             }
         });
         Ok(Lock { uid, renewing })

@@ -4,12 +4,13 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use http::{Method, StatusCode};
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use shakedown_objects::builtin::ResourceFacts;
 use shakedown_objects::{Str, Value};
 use shakedown_remote::Link;
+use shakedown_remote::link::Answer;
 use shakedown_remote::wire::Events;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -24,9 +25,13 @@ const RETRY: Duration = Duration::from_millis(100);
 const GAP: Duration = Duration::from_millis(25);
 /// So many failures in a row mean that a resource cannot be followed.
 const MOST_FAILURES: u32 = 100;
+/// The longest that a watch may take to show what the server is known to have.
+pub(super) const SHOWING: Duration = Duration::from_secs(20);
 
 pub(super) struct Mirror {
     pub link: Link,
+    /// Each write holds this for reading, from before it is judged until it is answered.
+    pub writes_underway: tokio::sync::RwLock<()>,
     copy: Mutex<Copy>,
     /// Apart from the copy, since the observer's reader asks for it.
     served: RwLock<Vec<ResourceFacts>>,
@@ -51,6 +56,7 @@ impl Mirror {
         let names: Vec<Str> = copy.collections.keys().cloned().collect();
         let mirror = Arc::new(Mirror {
             link,
+            writes_underway: ().into(),
             copy: copy.into(),
             served: served.into(),
             changed: watch::Sender::new(()),
@@ -102,6 +108,38 @@ impl Mirror {
         Ok(())
     }
 
+    /// Unlike [`Mirror::catch_up`], this never gives up on a slow watch: it fails. `""` stands for all namespaces.
+    pub async fn refresh(&self, mut collections: Vec<Str>, namespace: &str) -> io::Result<()> {
+        collections.sort();
+        collections.dedup();
+        let refreshing: Vec<_> =
+            collections.iter().map(|name| self.refresh_one(name, namespace).boxed()).collect();
+        stream::iter(refreshing).buffer_unordered(REQUESTS_AT_ONCE).try_collect().await
+    }
+
+    async fn refresh_one(&self, name: &str, namespace: &str) -> io::Result<()> {
+        let facts = self.read().collections.get(name).map(|it| it.facts.clone());
+        let Some(facts) = facts.filter(|_| self.serves(name)) else { return Ok(()) };
+        let list =
+            self.list(&discovery::path(&facts, if facts.namespaced { namespace } else { "" }, "")).await?;
+        let list = if list.code == StatusCode::NOT_FOUND { Value::Null } else { list.accepted()? };
+        match self.shows(name, list["items"].items().iter().map(Value::revision).max().unwrap_or(0)).await {
+            true => Ok(()),
+            false => Err(io::Error::other(format!("the watch of {name} is over {SHOWING:?} behind"))),
+        }
+    }
+
+    /// Whether an object that the server has just shown is a run's. If the mirror cannot tell, it is not.
+    pub async fn owns(&self, collection: &str, object: &Value) -> bool {
+        let is_owned = || self.read().ledger.owns(object.uid());
+        is_owned() || self.shows(collection, object.revision()).await && is_owned()
+    }
+
+    async fn shows(&self, collection: &str, revision: u64) -> bool {
+        self.until(SHOWING, |copy| copy.collections.get(collection).is_none_or(|it| it.revision >= revision))
+            .await
+    }
+
     /// Gives up what is still missing below a revision. The read makes the wait longer on a server that is slow.
     async fn reach(&self, revision: u64) {
         let is_reached = |copy: &Copy| copy.sequence.reached() >= revision;
@@ -131,16 +169,20 @@ impl Mirror {
         discovery::path(&self.read().collections[collection].facts, "", "")
     }
 
-    /// A server that has just started answers 429 until its caches are filled.
     async fn first_list(self: Arc<Self>, name: Str) -> io::Result<(Str, Value)> {
-        let (path, mut failures) = (self.path(&name), 0);
+        let explain =
+            |cause| io::Error::other(format!("shakedown must list and watch every resource: {cause}"));
+        let list = self.list(&self.path(&name)).await?.accepted().map_err(explain)?;
+        Ok((name, list))
+    }
+
+    /// A server answers 429 until its cache of a resource is filled.
+    async fn list(&self, path: &str) -> io::Result<Answer> {
+        let mut failures = 0;
         loop {
-            let answer = self.link.ask(Method::GET, &path, &Value::Null).await?;
+            let answer = self.link.ask(Method::GET, path, &Value::Null).await?;
             if answer.code != StatusCode::TOO_MANY_REQUESTS || failures == MOST_FAILURES {
-                let explain = |cause| {
-                    io::Error::other(format!("shakedown must list and watch every resource: {cause}"))
-                };
-                return Ok((name, answer.accepted().map_err(explain)?));
+                return Ok(answer);
             }
             failures += 1;
             sleep(RETRY).await;

@@ -1,14 +1,17 @@
 //! A real cluster behind the gateway.
 //!
 //! The embedded server tells each change as it makes it, with the request behind it. Here a mirror watches every
-//! resource to do the same, and a ledger keeps the runs' objects apart from other people's.
+//! resource to do the same, a ledger keeps the runs' objects apart from other people's, and a guard
+//! keeps the runs' writes away from those.
 
 mod authorship;
 mod backlog;
 mod cleanup;
 mod copy;
+mod dependence;
 mod discovery;
 mod forward;
+mod guard;
 mod ledger;
 mod limits;
 mod lock;
@@ -21,7 +24,6 @@ mod visit;
 mod webhooks;
 mod writing;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, io};
@@ -48,11 +50,20 @@ struct Shared {
     traits: Traits,
     version: String,
     round_trip: Duration,
-    simulates_nodes: bool,
+    terms: Terms,
     doors: Arc<webhooks::Doors>,
     /// Held by one visit at a time. The first takes the lock.
     turn: Arc<Mutex<Option<Lock>>>,
     thread: Thread,
+}
+
+/// How the runs may use a cluster.
+#[derive(Clone, Copy, Default)]
+pub struct Terms {
+    /// Each visit brings nodes, a scheduler and a storage class.
+    pub simulates_nodes: bool,
+    /// A run may change other people's objects, but not delete them. Its changes are taken back afterwards.
+    pub allows_changes: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -65,12 +76,9 @@ impl RealCluster {
     /// The longest that [`Visit::is_working`] stays true while nothing changes.
     pub const LONGEST_SILENCE: Duration = backlog::COLLECTION;
 
-    /// Reads the cluster of the file's current context, and writes nothing. No other file or variable is consulted.
-    /// With `simulate_nodes`, each visit brings nodes, a scheduler and a storage class.
-    pub async fn connect(kubeconfig: &Path, simulate_nodes: bool) -> io::Result<RealCluster> {
-        let failed =
-            |cause: &dyn fmt::Display| io::Error::other(format!("{}: {cause}", kubeconfig.display()));
-        let link = Link::new(Kubeconfig::read(kubeconfig).map_err(|cause| failed(&cause))?);
+    /// Reads the cluster, and writes nothing.
+    pub async fn connect(kubeconfig: Kubeconfig, terms: Terms) -> io::Result<RealCluster> {
+        let link = Link::new(kubeconfig);
         let (server, thread) = (link.config.server.clone(), Thread::start()?);
         let connected = thread.run(async {
             let version = link.get("/version").await?["gitVersion"].text().to_owned();
@@ -79,7 +87,7 @@ impl RealCluster {
             io::Result::Ok((version, asked.elapsed(), Mirror::start(link).await?))
         });
         let (version, round_trip, mirror) =
-            connected.await.map_err(|cause| failed(&format_args!("cannot use {server}: {cause}")))?;
+            connected.await.map_err(|cause| io::Error::other(format!("cannot use {server}: {cause}")))?;
         let traits = {
             let copy = mirror.read();
             Traits {
@@ -87,20 +95,13 @@ impl RealCluster {
                 has_real_nodes: copy.strangers().any(|(collection, _)| collection == "nodes"),
             }
         };
-        if simulate_nodes && traits.has_real_nodes {
-            return Err(failed(&"the cluster has nodes of its own, so it cannot be given simulated ones"));
+        if terms.simulates_nodes && traits.has_real_nodes {
+            return Err(io::Error::other(
+                "the cluster has nodes of its own, so it cannot be given simulated ones",
+            ));
         }
         let (doors, turn) = Default::default();
-        Ok(RealCluster(Arc::new(Shared {
-            mirror,
-            traits,
-            version,
-            round_trip,
-            simulates_nodes: simulate_nodes,
-            doors,
-            turn,
-            thread,
-        })))
+        Ok(RealCluster(Arc::new(Shared { mirror, traits, version, round_trip, terms, doors, turn, thread })))
     }
 
     /// What people run or keep there, outside the system's namespaces.
@@ -114,11 +115,11 @@ impl RealCluster {
     }
 
     pub fn has_nodes(&self) -> bool {
-        self.0.traits.has_real_nodes || self.0.simulates_nodes
+        self.0.traits.has_real_nodes || self.0.terms.simulates_nodes
     }
 
     pub fn simulates_nodes(&self) -> bool {
-        self.0.simulates_nodes
+        self.0.terms.simulates_nodes
     }
 
     /// The least silence after which its own controllers can be taken to have nothing to add.

@@ -1,4 +1,4 @@
-//! Puts back what the runs have changed in other people's objects.
+//! Puts back what the runs were allowed to change in other people's objects.
 
 use std::io;
 
@@ -16,7 +16,7 @@ const CONFLICTS: usize = 5;
 /// Gives what could not be put back, in words.
 pub(super) async fn restore(mirror: &Mirror) -> Vec<String> {
     let (changes, mut objects) = mirror.change(|copy| {
-        let wanted = copy.strangers().filter(|(_, it)| copy.ledger.follows(it.uid()) || copy.has_adopted(it));
+        let wanted = copy.strangers().filter(|(_, it)| copy.ledger.follows(it.uid()));
         let objects: Vec<(Str, Value)> =
             wanted.map(|(name, object)| (name.clone(), object.clone())).collect();
         (std::mem::take(&mut copy.ledger.borrowed), objects)
@@ -42,7 +42,7 @@ async fn put_back(
     let mut conflicts = 0;
     loop {
         let current = mirror.link.get(&path).await?;
-        let restored = restored(mirror, &current, changes);
+        let restored = restored(&current, changes);
         if restored == current {
             return Ok(());
         }
@@ -71,7 +71,7 @@ async fn write(mirror: &Mirror, path: &str, mut object: Value, with_status: bool
     mirror.link.ask(Method::PUT, path, &object).await
 }
 
-fn restored(mirror: &Mirror, current: &Value, changes: &[(Str, Change)]) -> Value {
+fn restored(current: &Value, changes: &[(Str, Change)]) -> Value {
     let mut object = current.clone();
     for (_, Change { before, after, .. }) in changes.iter().rev() {
         if let Some((before, after)) =
@@ -82,10 +82,6 @@ fn restored(mirror: &Mirror, current: &Value, changes: &[(Str, Change)]) -> Valu
     }
     for counter in ["resourceVersion", "generation"] {
         object["metadata"].set(counter, &current["metadata"][counter]);
-    }
-    if let Some(owners) = object.at_mut("metadata.ownerReferences").and_then(Value::as_list_mut) {
-        let ledger = &mirror.read().ledger;
-        owners.retain(|owner| !ledger.owns(owner["uid"].text()));
     }
     object
 }

@@ -35,9 +35,10 @@ impl Visit {
         cluster: RealCluster,
         turn: OwnedMutexGuard<Option<Lock>>,
     ) -> io::Result<Visit> {
-        let (mirror, simulates_nodes) = (cluster.0.mirror.clone(), cluster.simulates_nodes());
+        let (mirror, terms) = (cluster.0.mirror.clone(), cluster.0.terms);
         let runtime = cluster.0.thread.runtime.clone();
-        let forward = Forward { mirror: mirror.clone(), runtime, simulates_nodes, users: Arc::default() };
+        let forward =
+            Forward { mirror: mirror.clone(), runtime, terms, badge: Arc::default(), users: Arc::default() };
         let gateway =
             Gateway::start(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, forward.clone(), None)?;
         gateway.inspect_with(&forward.issue_token(None));
@@ -47,8 +48,8 @@ impl Visit {
 
         let (pods, nodes) = Default::default();
         let mut visit = Visit { gateway, forward, pods, routes, nodes, _turn: turn, cluster };
-        if simulates_nodes {
-            let is_the_run_s = move |object: &Value| mirror.read().ledger.follows(object.uid());
+        if terms.simulates_nodes {
+            let is_the_run_s = move |object: &Value| mirror.read().ledger.owns(object.uid());
             let nodes =
                 Workloads::start_nodes(visit.pods.clone(), is_the_run_s, |name| visit.actor(name)).await;
             visit.nodes = nodes.map_err(io::Error::other)?;
@@ -132,7 +133,7 @@ impl Visit {
     /// Whether a write is under way, or the cluster's own controllers are known to have work to do for the run.
     pub fn is_working(&self) -> bool {
         let (copy, traits) = (self.forward.mirror.read(), &self.cluster.0.traits);
-        !copy.writes.is_empty()
+        self.forward.mirror.writes_underway.try_write().is_err()
             || copy.sequence.waiting().any(|arrival| copy.ledger.owns(arrival.object.uid()))
             || traits.has_controllers && backlog::is_pending(&copy.ledger, traits.has_real_nodes)
     }

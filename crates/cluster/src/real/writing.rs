@@ -1,7 +1,6 @@
 //! Takes a write to the real server, and keeps its answer back until its changes have been told.
 
 use std::io;
-use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{ACCEPT, USER_AGENT};
@@ -13,9 +12,7 @@ use shakedown_remote::link;
 use shakedown_remote::wire::header;
 
 use super::authorship::{self, Write};
-use super::mirror::{DEFINITIONS, Mirror};
-
-const SHOWING: Duration = Duration::from_secs(20);
+use super::mirror::{DEFINITIONS, Mirror, SHOWING};
 
 pub(super) async fn write(
     mirror: &Mirror,

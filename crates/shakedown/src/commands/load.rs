@@ -4,20 +4,24 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use shakedown_load::Options;
-use shakedown_remote::{Kubeconfig, Link};
+use shakedown_remote::Link;
 use shakedown_report::text::plain;
 
 use crate::output::Format;
 use crate::signals;
+use crate::venue::read_kubeconfig;
 
 /// Load an API server with the check-ins of many nodes, and check its answers
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   shakedown load --cluster ./kubeconfig --iterations 20")]
 pub struct Load {
-    /// The cluster of this file's current context. Its Nodes node-0, node-1 and so on are replaced
+    /// The cluster of this file's current context. It must have no Node called node-0, node-1 and so on
     #[arg(long, visible_alias = "kubeconfig", value_name = "KUBECONFIG")]
     cluster: PathBuf,
+    /// Use this context of the kubeconfig in place of its current one
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
     /// Each reads and writes one Node without a pause
     #[arg(long, value_name = "N", default_value = "400")]
     workers: NonZero<u16>,
@@ -65,8 +69,7 @@ impl Load {
     }
 
     pub async fn execute(self) -> Result<ExitCode> {
-        let config = Kubeconfig::read(&self.cluster).map_err(anyhow::Error::msg);
-        let config = config.with_context(|| self.cluster.display().to_string())?;
+        let config = read_kubeconfig(&self.cluster, self.context.as_deref())?;
         let cluster = format!("{} at {}", config.context, config.server);
         anstream::eprintln!("loading: {}", plain(&cluster));
 

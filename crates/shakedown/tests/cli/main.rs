@@ -12,6 +12,7 @@ mod files;
 mod hunting;
 mod hunts;
 mod init;
+mod kubeconfigs;
 mod lifecycle;
 mod limits;
 mod load;
@@ -45,6 +46,7 @@ fn main() {
         files::ALL,
         hunts::ALL,
         init::ALL,
+        kubeconfigs::ALL,
         lifecycle::ALL,
         limits::ALL,
         load::ALL,

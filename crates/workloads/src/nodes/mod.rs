@@ -17,6 +17,7 @@ pub(crate) use fleet::{register, renew_leases};
 pub(crate) use kubelet::run as kubelet;
 pub use rules::{Exec, Outcome, PodRule, PodRules};
 pub(crate) use scheduler::run as scheduler;
+pub use storage::volume_fits;
 pub(crate) use storage::{add_default_class, provisioner, run as volume_binder};
 
 /// What to make of a node or a storage class that is there already.

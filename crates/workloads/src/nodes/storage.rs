@@ -180,7 +180,7 @@ impl Binder {
             None => &self.by_claim.of(claim.uid()) | &self.by_claim.of(""),
         };
         let candidates = candidates.iter().filter_map(|key| self.volumes.get(key));
-        let usable = candidates.filter(|volume| is_its_own(volume) || fits(volume, &claim["spec"]));
+        let usable = candidates.filter(|volume| is_its_own(volume) || volume_fits(volume, &claim["spec"]));
         usable.min_by_key(|volume| {
             (claim_uid(volume).is_empty(), !is_its_own(volume), storage(volume.at("spec.capacity")))
         })
@@ -226,7 +226,8 @@ impl Binder {
     }
 }
 
-fn fits(volume: &Value, wanted: &Value) -> bool {
+/// Whether a volume is free and has what the spec of a claim asks for.
+pub fn volume_fits(volume: &Value, wanted: &Value) -> bool {
     let offered = &volume["spec"];
     let selects = |selector| {
         LabelSelector::from_value(selector).is_ok_and(|selector| selector.matches(volume.labels()))

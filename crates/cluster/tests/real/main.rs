@@ -1,15 +1,20 @@
 //! [`RealCluster`] over a socket, with an embedded cluster at the other end. `cargo xtask real-cluster` has a real one.
 
+mod random;
+mod shared;
+mod trespass;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
-use shakedown_cluster::{Cluster, Options, RealCluster, ServingCertificate};
+use shakedown_cluster::{Cluster, Options, RealCluster, ServingCertificate, Terms};
 use shakedown_objects::{Value, object, yaml};
 use shakedown_parity::kubeconfig;
 use shakedown_parity::tls::Authority;
+use shakedown_remote::Kubeconfig;
 use tempfile::TempDir;
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
@@ -50,9 +55,8 @@ impl Server {
     async fn connect(&self, cluster: &str, user: &str) -> Result<RealCluster, String> {
         let address = self.cluster.gateway().address();
         self.write("kubeconfig", &kubeconfig(&format!("server: 'https://{address}', {cluster}"), user));
-        RealCluster::connect(&self.folder.path().join("kubeconfig"), false)
-            .await
-            .map_err(|error| error.to_string())
+        let kubeconfig = Kubeconfig::read(&self.folder.path().join("kubeconfig"))?;
+        RealCluster::connect(kubeconfig, Terms::default()).await.map_err(|error| error.to_string())
     }
 
     async fn real(&self) -> RealCluster {
@@ -71,7 +75,7 @@ async fn the_kubeconfigs_that_people_have_are_read() {
     let server = Server::start().await;
     server.write("credential", &object! { "status" => object! { "token" => &server.token } }.to_string());
     let plugin = format!(
-        r#"exec: {{command: sh, args: [-c, 'echo "$KUBERNETES_EXEC_INFO" | grep -q 127.0.0.1 && cat "$FILE"'], provideClusterInfo: true, env: [{{name: FILE, value: {}/credential}}]}}"#,
+        r#"exec: {{command: sh, args: [-c, 'echo "$KUBERNETES_EXEC_INFO" | grep 127.0.0.1 | grep -q "tls-server-name.:.localhost" && cat "$FILE"'], provideClusterInfo: true, env: [{{name: FILE, value: {}/credential}}]}}"#,
         server.folder.path().display()
     );
     let inline = format!(
@@ -83,6 +87,8 @@ async fn the_kubeconfigs_that_people_have_are_read() {
         (&*format!("certificate-authority-data: {}", server.data("ca.crt")), &*inline),
         (TRUSTING, "client-certificate: me.crt, client-key: me.key"),
         ("insecure-skip-tls-verify: true", &format!("token: '{}'", server.token)),
+        (TRUSTING, &format!("token: '{}', tokenFile: absent", server.token)),
+        (TRUSTING, "token: wrong, tokenFile: token"),
         ("certificate-authority: ca.crt, tls-server-name: localhost", &plugin),
     ] {
         let name = server.connect(cluster, user).await.unwrap().to_string();
@@ -94,6 +100,7 @@ async fn the_kubeconfigs_that_people_have_are_read() {
         ("certificate-authority: other.crt", "tokenFile: token", "certificate signed by unknown authority"),
         ("certificate-authority: ca.crt, tls-server-name: other", "tokenFile: token", "not valid for name"),
         (TRUSTING, "token: wrong", "Unauthorized"),
+        (TRUSTING, "tokenFile: absent", "absent: No such file"),
         (TRUSTING, "exec: {command: 'false'}", "the exec plugin `false` failed"),
         (TRUSTING, "exec: {command: 'true'}", "printed no ExecCredential"),
         (TRUSTING, "exec: {command: ./absent, installHint: get it}", "(os error 2)\nget it"),
@@ -155,28 +162,6 @@ async fn a_definition_that_is_kept_stays_until_the_end_and_then_for_other_people
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_adoption_ends_the_run_and_is_taken_back() {
-    let server = Server::start().await;
-    let (stranger, path) = (server.cluster.actor("them"), format!("{MAPS}/theirs"));
-    stranger.create(MAPS, &parsed("metadata: {name: theirs}")).await.unwrap();
-    let visit = server.real().await.visit().await.unwrap();
-    let owner = visit.actor("user").create(MAPS, &parsed("metadata: {name: ours}")).await.unwrap();
-    let reference = format!("{{apiVersion: v1, kind: ConfigMap, name: ours, uid: '{}'}}", owner.uid());
-    visit
-        .actor("user")
-        .merge(&path, &parsed(&format!("metadata: {{ownerReferences: [{reference}]}}")))
-        .await
-        .unwrap();
-    assert!(visit.failure().unwrap().starts_with("ConfigMap/default/theirs is not the run's"));
-    drop(visit);
-    let maps = stranger.get(MAPS).await.unwrap();
-    assert!(
-        matches!(maps["items"].items(), [only] if only.at("metadata.ownerReferences").is_null()),
-        "{maps}"
-    );
-}
-
-#[tokio::test(flavor = "multi_thread")]
 async fn one_command_at_a_time_has_the_cluster() {
     let server = Server::start().await;
     let (first, second) = (server.real().await, server.real().await);
@@ -189,6 +174,12 @@ async fn one_command_at_a_time_has_the_cluster() {
     let left_by_a_kill =
         parsed("{metadata: {name: shakedown-lock}, spec: {renewTime: '2020-01-01T00:00:00.000000Z'}}");
     let leases = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
-    server.cluster.actor("them").create(leases, &left_by_a_kill).await.unwrap();
+    let theirs = server.cluster.actor("them").create(leases, &left_by_a_kill).await.unwrap();
+    assert!(second.visit().await.err().unwrap().to_string().contains("was not made by shakedown"));
+    let (killed, path) = (server.cluster.actor("shakedown"), format!("{leases}/shakedown-lock"));
+    assert_eq!(killed.get(&path).await.unwrap(), theirs);
+
+    killed.delete(&path).await.unwrap();
+    killed.create(leases, &left_by_a_kill).await.unwrap();
     second.visit().await.unwrap();
 }
