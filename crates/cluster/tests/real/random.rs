@@ -15,7 +15,7 @@ const WRITES: usize = 500;
 
 /// Each with the names that other people have taken, or that collide with theirs.
 const KINDS: [(&str, &[&str]); 19] = [
-    ("ConfigMap", &["theirs", "ending", "kube-root-ca.crt"]),
+    ("ConfigMap", &["theirs", "ending", "restored", "kube-root-ca.crt"]),
     ("Secret", &["theirs", "sealed"]),
     ("ServiceAccount", &["theirs", "default"]),
     ("Lease", &["theirs"]),

@@ -151,11 +151,22 @@ pub fn manifest(kind: &str, name: &str, word: &str) -> Value {
                 "spec: {{maxReplicas: 2, scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: {word}}}}}"
             )
         }
+        "CustomResourceDefinition" => {
+            let version =
+                "{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}";
+            let names = "{kind: Gadget, plural: gadgets}";
+            format!(
+                "spec: {{group: {word}.example.com, scope: Namespaced, names: {names}, versions: [{version}]}}"
+            )
+        }
         "ClusterRole" => "rules: [{apiGroups: [example.com], resources: [widgets], verbs: [get]}]".to_owned(),
         _ => String::new(),
     };
     let mut object =
         parsed(&format!("{{kind: {kind}, metadata: {{name: {name}, labels: {{app: {word}}}}}, {rest}}}"));
+    if kind == "CustomResourceDefinition" && !name.contains('.') {
+        object["metadata"].set("name", format!("gadgets.{word}.example.com"));
+    }
     if word == "viewed" {
         object["metadata"]["labels"].set("rbac.authorization.k8s.io/aggregate-to-view", "true");
     }

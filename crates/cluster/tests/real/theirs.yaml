@@ -2,6 +2,10 @@
 - {kind: Namespace, metadata: {name: theirs}}
 - {kind: ConfigMap, metadata: {name: theirs, labels: {app: theirs}}, data: {a: b}}
 - {kind: ConfigMap, metadata: {name: ending, finalizers: [example.com/cleanup]}}
+- kind: ConfigMap
+  metadata:
+    name: restored
+    ownerReferences: [{apiVersion: awaited.example.com/v1, kind: Gadget, name: gone, uid: gone}]
 - {kind: Secret, metadata: {name: theirs}, stringData: {password: real}}
 - {kind: Secret, metadata: {name: sealed}, immutable: true, stringData: {password: real}}
 - {kind: ServiceAccount, metadata: {name: theirs}}

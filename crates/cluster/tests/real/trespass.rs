@@ -110,6 +110,12 @@ async fn an_object_that_would_make_kubernetes_change_someone_else_s_is_refused()
         ("StorageClass", "awaited", "ours", "provision PersistentVolumeClaim/default/theirs"),
         ("HorizontalPodAutoscaler", "a", "theirs", "scale Deployment/default/theirs"),
         ("ClusterRole", "a", "viewed", "aggregated into ClusterRole/view"),
+        (
+            "CustomResourceDefinition",
+            "a",
+            "awaited",
+            "let the garbage collector take ConfigMap/default/restored",
+        ),
         ("Node", "a", "waited-for", "take Pod/default/waiting"),
     ] {
         assert_refused(shared.create(&user, &manifest(kind, name, word)).await, reason);

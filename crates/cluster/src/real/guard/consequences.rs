@@ -2,7 +2,7 @@
 
 use shakedown_kinds::platform::storage::is_default_class;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Str, Value};
+use shakedown_objects::{Str, Value, split_api_version};
 use shakedown_workloads::volume_fits;
 
 use crate::real::copy::{Collection, Copy};
@@ -24,6 +24,8 @@ const SLICES: &str = "endpointslices.discovery.k8s.io";
 const ROLES: &str = "clusterroles.rbac.authorization.k8s.io";
 /// Stands for the kind that a CRD defines, or that an autoscaler scales.
 const ITS_KIND: &str = "";
+/// Stands for every kind. That is too much to list again for each write, so they are taken as the mirror has them.
+const ANY_KIND: &str = "*";
 
 const WITH_PODS: &[&str] =
     &[PODS, REPLICA_SETS, REPLICATION, DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS, CRON_JOBS];
@@ -54,9 +56,15 @@ impl Consequence {
         Consequence { is_for_good: false, ..self }
     }
 
+    /// What the mirror must show as of now, before a victim is looked for.
+    pub fn needs(&self, copy: &Copy, ours: &Value) -> Vec<Str> {
+        if self.theirs == [ANY_KIND] { Vec::new() } else { self.collections(copy, ours) }
+    }
+
     /// Where its victims may be.
-    pub fn collections(&self, copy: &Copy, ours: &Value) -> Vec<Str> {
+    fn collections(&self, copy: &Copy, ours: &Value) -> Vec<Str> {
         match self.theirs {
+            [ANY_KIND] => copy.collections.keys().cloned().collect(),
             [ITS_KIND] if ours.kind() == "CustomResourceDefinition" => vec![ours.name().into()],
             [ITS_KIND] => {
                 let is_scaled =
@@ -153,6 +161,13 @@ static ALL: &[Consequence] = &[
     })
     .but_passing(),
     lasting(&[DEFINITIONS], "change the schema of", &[ITS_KIND], |_, _| true),
+    // It spares an object while the kind of an owner is unknown. Then it would find that the owner is gone.
+    lasting(&[DEFINITIONS], "let the garbage collector take", &[ANY_KIND], |ours, theirs| {
+        theirs.owner_references().iter().any(|owner| {
+            owner.kind() == ours.at("spec.names.kind").text()
+                && split_api_version(owner.api_version()).0 == ours.at("spec.group").text()
+        })
+    }),
 ];
 
 pub(super) fn of(collection: &str) -> impl Iterator<Item = &'static Consequence> {

@@ -218,7 +218,7 @@ impl Guard<'_> {
             _ => wire::body(trial.body()),
         };
         let reached: Vec<Str> =
-            possible.iter().flat_map(|it| it.collections(&self.mirror.read(), &after)).collect();
+            possible.iter().flat_map(|it| it.needs(&self.mirror.read(), &after)).collect();
         self.mirror.refresh(reached, after.namespace()).await?;
         let copy = self.mirror.read();
         match possible.iter().find_map(|it| Some((it, it.victim(&copy, &after)?))) {
