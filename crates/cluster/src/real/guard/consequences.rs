@@ -111,7 +111,7 @@ static ALL: &[Consequence] = &[
         claims(theirs, if ours.kind() == "Deployment" { pod_of(ours) } else { ours })
     }),
     lasting(&[REVISIONS], JOIN, &[STATEFUL_SETS, DAEMON_SETS], |ours, theirs| claims(theirs, ours)),
-    lasting(&[JOBS], JOIN, &[CRON_JOBS], |ours, theirs| is_owned_by(ours, theirs)),
+    lasting(&[JOBS], JOIN, &[CRON_JOBS], is_owned_by),
     lasting(WITH_PODS, "change the endpoints of", &["services"], selects_its_pods).but_passing(),
     lasting(WITH_PODS, "change the status of", &["poddisruptionbudgets.policy"], selects_its_pods)
         .but_passing(),
