@@ -83,22 +83,29 @@ fn whole(value: &[u8], stretch: usize, visitor: &mut impl FnMut(&[u8], Fit)) {
 }
 
 fn fields(text: &[u8], visitor: &mut impl FnMut(&[u8], Fit)) {
-    let mut rest = text;
+    let (mut rest, mut is_in_a_comment) = (text, false);
     for field in text.split(|byte| SEPARATORS.contains(byte)) {
         let after = &rest[field.len()..];
         rest = after.get(1..).unwrap_or_default();
+        let is_commented = is_in_a_comment;
+        is_in_a_comment = (is_commented || field == b"#") && after.starts_with(b" ");
         if field.len() < SHORTEST_PART {
             continue;
         }
-        // Keys, and the words of a sentence or a comment, have more after them.
+        // Keys, and the words of a sentence, have more after them.
         let goes_on = match after.strip_prefix(b"\"").unwrap_or(after) {
             [b':' | b'=', next, ..] => *next != b'=',
             [b' ', next, ..] => next.is_ascii_alphanumeric() || b":=".contains(next),
             _ => false,
         };
         let is_wording = field.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte));
-        if !(goes_on && is_wording) {
-            whole(field, STRETCH, visitor);
+        if !(is_wording && (goes_on || is_commented)) {
+            // An escape may stand for a separator, so the field is also taken whole without its escapes.
+            readings::for_each(field, |reading| {
+                if !reading.is_a_run() && reading.bytes.len() >= SHORTEST_PART {
+                    whole(reading.bytes, STRETCH, visitor);
+                }
+            });
             let words = field.split(|byte| !byte.is_ascii_alphanumeric());
             let telling =
                 words.filter(|word| (SHORTEST_PART..STRETCH).contains(&word.len()) && !is_ordinary(word));

@@ -70,12 +70,13 @@ fn the_values_in_a_file_are_hidden_and_its_wording_stays() {
     for (file, value) in [
         (r#"{"password": "InJson4410"}"#, "InJson4410"),
         ("[default]\n# the password of this user\nsecret_key = letmein\n", "letmein"),
+        ("# old_key = letmein\n", "letmein"),
         ("postgres://user:p%40ss0rd@db:5432/app", "p@ss0rd"),
         ("machine example login user password s3cr3t", "s3cr3t"),
         (&format!(r#"{{"auths": {{"host": {{"auth": "{auth}"}}}}}}"#), "InAuth9913"),
     ] {
-        let text = shown(&knowing(file), &format!("this user has the default password {value} now"));
-        assert_eq!(text, "this user has the default password # now", "{file}");
+        let text = shown(&knowing(file), &format!("this user has {value} as the default password"));
+        assert_eq!(text, "this user has # as the default password", "{file}");
     }
 }
 
