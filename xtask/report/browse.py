@@ -37,7 +37,7 @@ def middle(element: Locator) -> float:
 def check_the_race(page: Page, screenshots: Path) -> None:
     expect(page.locator(".sentence")).to_contain_text("only rendered files leave Draft")
     expect(page.locator(".command")).to_contain_text("shakedown replay shakedown-out/")
-    expect(page.locator(".row.disturbance").first).to_be_visible()
+    expect(page.locator(".row.fault").first).to_be_visible()
     lanes = [page.locator(".heads").get_by_text(name, exact=True) for name in ("packages", "API server")]
     assert abs(middle(page.locator(".row.violation i")) - sum(map(middle, lanes)) / 2) < 2
 
@@ -51,7 +51,7 @@ def check_the_race(page: Page, screenshots: Path) -> None:
     tab_to(page, page.get_by_label("watch events"))
     page.keyboard.press("Space")
     expect(notice).to_be_visible()
-    write = page.locator("details:has(> .row.disturbance)").first
+    write = page.locator("details:has(> .row.fault)").first
     expect(write.locator("ins").first).to_be_hidden()
     tab_to(page, write.locator("summary").first)
     page.keyboard.press("Enter")

@@ -130,6 +130,26 @@ async fn follow(cluster: &Cluster) {
     }
 }
 
+#[tokio::test]
+async fn a_streaming_list_of_any_version_is_served_from_the_past_and_goes_on() {
+    let cluster = Cluster::start_with(Options::bare()).await.unwrap();
+    let (user, named) = (cluster.actor("user"), |name| object! { "metadata" => object! { "name" => name } });
+    let first = user.create(MAPS, &named("old")).await.unwrap().revision();
+    user.create(MAPS, &named("new")).await.unwrap();
+    let query = "watch=1&allowWatchBookmarks=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan";
+    for (version, expected) in
+        [("0", ["ADDED old", "BOOKMARK ", "ADDED new"]), ("", ["ADDED new", "ADDED old", "BOOKMARK "])]
+    {
+        cluster.gateway().set_rule(Arc::new(Script(Mutex::new(vec![Choice::Past(0)]), first)));
+        let mut events = user.watch(&format!("{MAPS}?{query}&resourceVersion={version}")).await.unwrap();
+        for expected in expected {
+            let event = events.next().await.unwrap();
+            assert_eq!(format!("{} {}", event["type"].text(), event["object"].name()), expected);
+            assert_eq!(event["object"].kind(), "ConfigMap");
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

@@ -11,8 +11,8 @@ use shakedown_objects::Str;
 const TOKEN_LENGTH: usize = 32;
 
 /// Names one token. Several may share an actor's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Credential(usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Credential(pub usize);
 
 /// Who each token is, and its upstream `Authorization`, by the token.
 #[derive(Default)]

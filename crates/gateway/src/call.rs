@@ -4,7 +4,7 @@ use bytes::Bytes;
 use http::Request;
 use http::header::CONTENT_TYPE;
 use shakedown_objects::Str;
-use shakedown_objects::route::{RequestId, Route, Verb, query_pairs};
+use shakedown_objects::route::{RequestId, Route};
 
 use crate::Credential;
 
@@ -37,30 +37,10 @@ impl Call {
         self.route.as_ref().is_some_and(|route| route.is_dry_run(self.query(), self.body()))
     }
 
-    /// Whether it is a list with `resourceVersion=0`, which a server may answer from any point of the past.
+    /// Whether it is a list with `resourceVersion=0`, streaming or not, which a server may answer from any point
+    /// of the past.
     pub fn allows_stale_list(&self) -> bool {
-        let first =
-            |name: &str| query_pairs(self.query()).find(|(key, _)| key == name).map(|(_, value)| value);
-        self.route.as_ref().is_some_and(|route| route.verb == Verb::List)
-            && first("resourceVersion").as_deref() == Some("0")
-            && first("continue").is_none_or(|token| token.is_empty())
-    }
-
-    /// The request for the same list at a revision. It is not paged, as a list from the server's cache is not.
-    pub(crate) fn as_of(&self, revision: u64) -> Request<Bytes> {
-        let mut request = self.request.clone();
-        let is_kept = |pair: &&str| {
-            !matches!(pair.split('=').next(), Some("resourceVersion" | "resourceVersionMatch" | "limit"))
-        };
-        let rest = self.query().split('&').filter(is_kept).collect::<Vec<_>>().join("&");
-        let path = request.uri().path();
-        if self.allows_stale_list()
-            && let Ok(uri) =
-                format!("{path}?resourceVersion={revision}&resourceVersionMatch=Exact&{rest}").parse()
-        {
-            *request.uri_mut() = uri;
-        }
-        request
+        self.route.as_ref().is_some_and(|route| route.allows_stale_list(self.query()))
     }
 }
 

@@ -12,6 +12,7 @@ mod entrance;
 mod failure;
 mod kubeconfig;
 mod listener;
+mod past;
 mod relay;
 mod rule;
 mod tls;
@@ -141,6 +142,8 @@ impl Gateway {
     }
 
     /// Lets the server act on a request whose client was told that it had failed. Nobody hears the answer.
+    ///
+    /// A real server does so only if the object has not changed since, which is the caller's to see to.
     pub fn deliver_late(&self, call: &Call) -> impl Future<Output = ()> + Send + use<> {
         let answer = self.relay.upstream.send(call.request.clone());
         async { drop(answer.await) }

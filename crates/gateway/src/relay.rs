@@ -15,7 +15,7 @@ use shakedown_objects::{Handover, Value};
 
 use crate::actor::Actors;
 use crate::trace::{Exchange, Tracer, Traffic};
-use crate::{Body, Call, Rule, Server, Tracker, Verdict, failure, watch, websocket};
+use crate::{Body, Call, Rule, Server, Tracker, Verdict, failure, past, watch, websocket};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut")]
@@ -136,7 +136,7 @@ impl Relay {
         let mut response = match verdict {
             Verdict::Cut => return Err(ConnectionCut),
             Verdict::Fail(code) => failure::response(code),
-            Verdict::AsOf(revision) => self.upstream.send(call.as_of(revision)).await,
+            Verdict::AsOf(revision) => past::answer(&self.upstream, &call, revision).await,
             _ => self.upstream.send(call.request.clone()).await,
         };
         match rule.map_or(Verdict::Pass, |rule| rule.after(&call)).settled().await {
@@ -148,7 +148,7 @@ impl Relay {
         if is_watch && response.status() == StatusCode::OK {
             response = match call.request.extensions().get::<websocket::Refusal>() {
                 Some(refusal) => refusal.response(),
-                None => watch::under_rule(response, call, Arc::downgrade(&self)),
+                None => past::with_initial_events(watch::under_rule(response, call, Arc::downgrade(&self))),
             };
         }
         Ok(match tracer.zip(exchange) {

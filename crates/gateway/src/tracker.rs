@@ -81,10 +81,12 @@ impl Tracker {
         count(&self.0.lock().counts, filter)
     }
 
-    /// Counts a request that is known to have reached the server by another way.
-    pub fn count_bypassed(&self, actor: &str, verb: Verb, resource: &str) {
-        let sort = Filter { subresource: Some(Str::default()), ..Filter::new(actor, verb, resource) };
-        *self.0.lock().counts.entry(sort).or_default() += 1;
+    /// The same for each actor, verb and resource that has had a request.
+    pub fn counts(&self) -> Vec<(Str, Verb, Str, usize)> {
+        let row = |(sort, count): (&Filter, &usize)| {
+            Some((sort.actor.clone()?, sort.verb?, sort.resource.clone()?, *count))
+        };
+        self.0.lock().counts.iter().filter_map(row).collect()
     }
 
     /// Answers one request with an error, and keeps it from the server: the one with which the count reaches

@@ -1,69 +1,51 @@
 //! The race hunter.
 //!
-//! A [`Scenario`] says what a user does and what must hold. Calm runs of it give a baseline: which requests the
-//! controllers make, and where the cluster ends up. Each further run follows a [`Plan`], a short list of
-//! disturbances tied to those requests. A violation that comes back when its plan is run again is a [`Finding`].
+//! A [`Scenario`] says what a user does and what must hold. Runs of it without faults give a baseline: which requests
+//! the controllers make, and where the cluster comes to rest. Each further run follows a [`Plan`], a short list of
+//! faults tied to those requests. A run that breaks a check is a [`Finding`].
+//!
+//! A folder imports only from the lines above its own, and `tests/layers.rs` holds it to that.
+//!
+//! ```text
+//! model
+//! plan
+//! scenario
+//! history
+//! faults checks
+//! run search explain
+//! findings
+//! session
+//! ```
 
-mod advice;
-mod backoff;
-mod baseline;
-mod catalog;
-mod causes;
 mod checks;
-mod course;
-mod coverage;
-mod error;
-mod examine;
-mod finding;
-mod gap;
+mod explain;
+mod faults;
+mod findings;
 mod history;
-mod hunt;
-mod lease;
-mod merge;
-mod narration;
+mod model;
 mod plan;
-mod precondition;
-mod race;
-mod real;
-mod replay;
-pub mod rivals;
-mod rules;
 mod run;
-mod runner;
 mod scenario;
 mod search;
-mod secrets;
-mod shard;
-mod state;
-mod stored;
-mod story;
-mod summary;
-mod superseded;
-pub mod trace;
-mod trial;
-mod trigger;
-mod world;
+mod session;
 
-pub use advice::Advice;
-pub use checks::Violation;
-pub use coverage::Coverage;
-pub use error::{Error, Place};
-pub use finding::{Finding, Origin};
-pub use hunt::{HuntOptions, Progress, Until, hunt};
-pub use merge::{Hunted, is_shard_file, merge};
-pub use narration::{Line, Mark};
-pub use plan::{Disturbance, Fault, Plan, disturbance_keys};
-pub use replay::{Divergence, Replayed, replay, run_calmly};
-pub use scenario::{Scenario, objects, pod_rules, schema, template};
+pub use checks::advice::Advice;
+pub use checks::untested::Untested;
+pub use explain::{Account, trace};
+pub use faults::fault_keys;
+pub use findings::{
+    Accepted, Finding, Hunted, INCONCLUSIVE, Inconclusive, Origin, Summary, is_shard_file, merge,
+    remove_stale, write_whole,
+};
+pub use model::error::{Error, Place};
+pub use model::state::Edit;
+pub use model::text::{Line, Mark, parse_duration};
+pub use model::violation::Violation;
+pub use plan::{Fault, FaultKind, Plan, Request, Trigger};
+pub use scenario::{Scenario, pod_rules, template};
+pub use search::{Coverage, Shard};
+pub use session::{
+    Divergence, HuntOptions, Progress, Replayed, RunOptions, Until, hunt, objects, replay, run_baseline,
+    schema,
+};
 pub use shakedown_cluster::RealCluster;
-pub use shard::Shard;
-pub use state::Edit;
-pub use stored::{remove_stale, write_whole};
-pub use summary::Summary;
-pub use trigger::{Request, Trigger};
-
-/// Reads a duration as scenarios and flags write it: `200ms`, `10s`, `1m30s`.
-pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
-    let duration = shakedown_objects::parse_duration(text).ok().and_then(|signed| signed.try_into().ok());
-    duration.ok_or_else(|| format!("`{text}` is not a duration such as 200ms, 10s or 2m"))
-}

@@ -77,8 +77,9 @@ impl Parts {
         let patience = if is_cut_short { PATIENCE } else { PATIENCE.max(pause.saturating_add(PATIENCE / 2)) };
         let patience =
             format!("patience: {patience}s      # how long a run that looks wrong waits for a retry");
-        let backoff =
-            format!("backoff: {pause}s      # its pause after an error, which a nudge stands in for");
+        let backoff = format!(
+            "backoff: {pause}s      # its pause after an error, which a forced reconcile stands in for"
+        );
         [patience].into_iter().chain(is_cut_short.then_some(backoff)).collect()
     }
 

@@ -8,7 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use crate::{Str, wire};
 
 /// Names one request, so that the changes it causes can be traced to it. It travels as a request extension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct RequestId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -55,7 +55,7 @@ impl fmt::Display for Verb {
 }
 
 /// A request for a resource. Parts that it does not name are empty.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Route {
     pub verb: Verb,
     pub group: Str,
@@ -110,6 +110,15 @@ impl Route {
 
     pub fn qualified_resource(&self) -> Str {
         qualified(&self.resource, &self.group)
+    }
+
+    /// Whether it is a list with `resourceVersion=0`, streaming or not.
+    pub fn allows_stale_list(&self, query: &str) -> bool {
+        let first = |name: &str| query_pairs(query).find(|(key, _)| key == name).unwrap_or_default().1;
+        let is_streaming = self.verb == Verb::Watch && first("sendInitialEvents") == "true";
+        (self.verb == Verb::List || is_streaming)
+            && first("resourceVersion") == "0"
+            && first("continue").is_empty()
     }
 
     /// Whether a request for this route asks for a dry run. The options in the body of a delete overrule the query.

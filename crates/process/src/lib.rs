@@ -14,6 +14,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 use shakedown_system::tree;
@@ -72,6 +73,11 @@ impl Process {
     /// Whether every thread of the process and of its children is asleep. Always true outside Linux.
     pub fn is_idle(&self) -> bool {
         self.status.is_some() || tree::is_asleep(self.id())
+    }
+
+    /// What it and its children have used so far. Always zero outside Linux.
+    pub fn cpu_time(&self) -> Duration {
+        if self.status.is_some() { Duration::ZERO } else { tree::cpu_time(self.id()) }
     }
 
     /// How it ended, if it has. What it left running is killed then.

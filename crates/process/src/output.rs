@@ -14,7 +14,7 @@ use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::unix::pipe::Receiver;
 use tokio::task::AbortHandle;
 
-use crate::transcript::{KEPT_BYTES, Transcript};
+use crate::transcript::{self, KEPT_BYTES, Transcript};
 
 #[derive(Default)]
 struct Tail {
@@ -53,7 +53,7 @@ impl Output {
 
     pub fn last_lines(&self, count: usize) -> String {
         let mut tail = self.caught_up();
-        let text = String::from_utf8_lossy(tail.kept.bytes.make_contiguous());
+        let text = transcript::text(tail.kept.bytes.make_contiguous());
         let lines: Vec<&str> = text.lines().collect();
         lines[lines.len().saturating_sub(count)..].join("\n")
     }
@@ -63,7 +63,7 @@ impl Output {
         let mut new: Vec<u8> = tail.kept.bytes.range(tail.kept.bytes.len() - tail.new..).copied().collect();
         new.truncate(new.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
         tail.new -= new.len();
-        String::from_utf8_lossy(&new).into_owned()
+        transcript::text(&new)
     }
 
     pub fn transcript(&self) -> Transcript {

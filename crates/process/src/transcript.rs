@@ -6,6 +6,11 @@ use std::time::Instant;
 /// Earlier output is forgotten, so a flood costs no memory. It is also the size of a pipe.
 pub(crate) const KEPT_BYTES: usize = 64 << 10;
 
+/// Many loggers colour their output even in a pipe.
+pub(crate) fn text(printed: &[u8]) -> String {
+    anstream::adapter::strip_str(&String::from_utf8_lossy(printed)).to_string()
+}
+
 #[derive(Clone, Default)]
 pub struct Transcript {
     pub(crate) bytes: VecDeque<u8>,
@@ -32,7 +37,7 @@ impl Transcript {
         let timed = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| {
             count += line.len();
             let (_, time) = self.arrivals[self.arrivals.partition_point(|(arrived, _)| *arrived < count)];
-            (time, String::from_utf8_lossy(line.trim_ascii_end()).into_owned())
+            (time, text(line.trim_ascii_end()))
         });
         timed.skip(usize::from(!self.is_whole())).collect()
     }

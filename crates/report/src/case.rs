@@ -31,7 +31,7 @@ pub enum Verdict {
 }
 
 impl Case {
-    /// Each finding is a case that fails, and a hunt with none is one that passes.
+    /// Each finding is a case that fails, and a hunt with none is one case.
     pub fn of_hunt(Hunted { scenario, file, summary, files }: &Hunted) -> Vec<Case> {
         let time = summary.elapsed / summary.findings.len().max(1) as u32;
         let case = |name: &str, verdict| Case {
@@ -42,12 +42,21 @@ impl Case {
             verdict,
         };
         let failed = |(position, finding): (usize, &Finding)| {
-            case(&finding.violation.cause, Verdict::of(Some(finding), files.get(position).map(AsRef::as_ref)))
+            case(&finding.violation.id, Verdict::of(Some(finding), files.get(position).map(AsRef::as_ref)))
         };
         match summary.findings.as_slice() {
-            [] => vec![case("no findings", Verdict::Passed)],
+            [] => vec![case(
+                "no findings",
+                summary.undecided().map_or(Verdict::Passed, |why| {
+                    Verdict::Undecided(format!("The hunt shows nothing: {why}."))
+                }),
+            )],
             findings => findings.iter().enumerate().map(failed).collect(),
         }
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        matches!(self.verdict, Verdict::Undecided(_))
     }
 
     pub fn has_failed(&self) -> bool {

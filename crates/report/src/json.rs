@@ -1,7 +1,7 @@
 //! The one object that `--format json` prints.
 
 use serde_json::{Value, json};
-use shakedown_hunt::{Coverage, Finding, Replayed, Summary};
+use shakedown_hunt::{Coverage, Finding, Replayed, Summary, Untested};
 
 use crate::{Case, Hunted};
 
@@ -17,7 +17,7 @@ pub fn hunt(hunts: &[Hunted]) -> Value {
     });
     json!({
         "runs": total(|summary| summary.runs),
-        "inconclusive": total(|summary| summary.inconclusive),
+        "inconclusive": total(|summary| summary.inconclusive_runs()),
         "seconds": milliseconds as f64 / 1000.0,
         "findings": findings.collect::<Vec<_>>(),
         "scenarios": hunts.iter().map(scenario).collect::<Vec<_>>(),
@@ -28,22 +28,40 @@ fn scenario(Hunted { scenario, summary, .. }: &Hunted) -> Value {
     let coverage = summary.coverage.iter().map(|(name, coverage)| {
         let Coverage { tried, missed, not_applicable, pruned, left, .. } = coverage;
         let counts = json!({ "tried": tried, "missed": missed, "not_applicable": not_applicable, "pruned": pruned, "left": left });
-        (*name, counts)
+        (name.clone(), counts)
     });
-    let idle_rules = summary.idle_rules.iter().map(|(rule, kind)| json!({ "rule": rule, "kind": kind }));
+    let idle_rules = summary.untested.iter().filter_map(|untested| match untested {
+        Untested::Kind { rule, kind } => Some(json!({ "rule": rule, "kind": kind })),
+        _ => None,
+    });
+    let inconclusive = summary.inconclusive.iter().map(|(reason, it)| {
+        json!({ "reason": reason, "runs": it.runs, "file": it.file.as_ref().map(|file| file.to_string_lossy()) })
+    });
     let advice = summary.advice.iter().map(|advice| json!({ "habit": advice.habit, "text": advice.text }));
     json!({
         "name": scenario,
         "coverage": Value::from_iter(coverage),
         "not_applicable": summary.not_applicable,
         "idle_rules": Value::from_iter(idle_rules),
+        "undecided": summary.undecided(),
+        "inconclusive": Value::from_iter(inconclusive),
+        "untested": untested(summary),
+        "baseline": summary.account,
         "masks": summary.masks,
+        "unsteady": summary.disagreements,
+        "tolerated": summary.tolerances,
+        "accepted": summary.accepted,
         "advice": Value::from_iter(advice),
     })
 }
 
-pub fn run(found: Option<&Finding>) -> Value {
-    json!({ "runs": 1, "findings": found.map(finding).as_slice() })
+fn untested(summary: &Summary) -> Value {
+    summary.untested.iter().map(Untested::to_string).collect()
+}
+
+pub fn run(summary: &Summary) -> Value {
+    let findings = Value::from_iter(summary.findings.iter().map(finding));
+    json!({ "runs": 1, "findings": findings, "untested": untested(summary), "baseline": summary.account })
 }
 
 pub fn replay(replayed: &Replayed) -> Value {
@@ -62,9 +80,12 @@ pub fn replays(mut each: Vec<Value>, cases: &[Case]) -> Value {
 fn finding(finding: &Finding) -> Value {
     json!({
         "check": finding.violation.check,
+        "id": finding.violation.id,
+        "runs": finding.runs,
+        "reproduced": finding.reproduced,
         "summary": finding.violation.summary,
         "scenario": finding.scenario.name,
         "page": finding.page,
-        "disturbances": Value::from_iter(finding.plan.0.iter().map(|disturbance| disturbance.name())),
+        "disturbances": Value::from_iter(finding.plan.0.iter().map(|fault| fault.name())),
     })
 }

@@ -1,18 +1,17 @@
 //! Text for a terminal. It has colour codes, which `anstream` strips where they are not wanted.
 
-use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use shakedown_hunt::{Coverage, Finding, Line, Mark, Progress, Replayed, Summary};
 
-use crate::text::{after_a_nudge, counted, effort, inconclusive, one_line, replay_command};
+use crate::text::{acceptance, after_forcing, caveats, counted, effort, one_line, replay_command};
 use crate::{Case, Hunted, Verdict, coverage};
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
-const DISTURBED: Style = AnsiColor::Yellow.on_default();
+const CAUTION: Style = AnsiColor::Yellow.on_default();
 const FAINT: Style = Style::new().dimmed();
 const MASKS_SHOWN: usize = 5;
 
@@ -21,18 +20,19 @@ pub fn finding(finding: &Finding, file: Option<&Path>) -> String {
     let mut text =
         format!("{BAD}✗ {}{BAD:#}: {}\n", one_line(&violation.check), one_line(&violation.summary));
     text.extend(violation.details.iter().map(|detail| format!("    {}\n", one_line(detail))));
-    text.extend(after_a_nudge(finding).map(|fate| format!("    {fate}\n")));
+    text.extend(after_forcing(finding).map(|fate| format!("    {fate}\n")));
     text += &story(&finding.story);
     text.extend(
         finding.page.iter().map(|page| format!("  why it happens, and the cure: {}\n", one_line(page))),
     );
     if let Some(file) = file {
-        let caveat: Cow<str> = if finding.is_reliable() {
-            "".into()
-        } else {
-            format!("  (it showed in {reproduced} of {runs} runs)").into()
-        };
+        let caveat =
+            if finding.is_proven() { String::new() } else { format!("  (seen {reproduced} of {runs})") };
         text += &format!("  {}{caveat}\n", replay_command(file));
+        text += &format!(
+            "  {FAINT}if it is known, add to the scenario: {}{FAINT:#}\n",
+            one_line(&acceptance(finding))
+        );
     }
     text
 }
@@ -44,7 +44,7 @@ fn story(lines: &[Line]) -> String {
 
 fn told(line: &Line, width: usize) -> String {
     let (sign, style) = match line.mark {
-        Some(Mark::Disturbance) => ('!', DISTURBED),
+        Some(Mark::Fault) => ('!', CAUTION),
         Some(Mark::Violation) => ('✗', BAD),
         None => (' ', Style::new()),
     };
@@ -80,27 +80,26 @@ pub fn hunt(Hunted { scenario, summary, files, .. }: &Hunted) -> String {
         .enumerate()
         .map(|(position, found)| finding(found, files.get(position).map(AsRef::as_ref)));
     let mut text: String = told.map(|told| told + "\n").collect();
-    let (style, verdict) = match summary.findings.len() {
-        0 => (GOOD, "no findings".to_owned()),
-        count => (BAD, counted(count, "finding")),
+    let (style, verdict, why) = match (summary.findings.len(), summary.undecided()) {
+        (0, None) => (GOOD, "no findings".to_owned(), String::new()),
+        (0, Some(why)) => (CAUTION, "undecided".to_owned(), format!(": {}", one_line(&why))),
+        (count, _) => (BAD, counted(count, "finding"), String::new()),
     };
-    text += &format!("{}: {style}{verdict}{style:#} in {}", one_line(scenario), effort(summary));
-    if summary.inconclusive > 0 {
-        // Every hunt that uses up its budget leaves some runs unfinished.
-        let style = if summary.inconclusive > summary.cut_short { DISTURBED } else { FAINT };
-        text += &format!("; {style}{}{style:#}", inconclusive(summary));
-    }
-    text += "\n";
+    text += &format!("{}: {style}{verdict}{style:#} in {}{why}\n", one_line(scenario), effort(summary));
     text.extend(coverage(summary).lines().map(|line| format!("{FAINT}  {line}{FAINT:#}\n")));
-    for (rule, kind) in &summary.idle_rules {
-        text += &format!(
-            "  {DISTURBED}untested{DISTURBED:#}: {}, since no {} ever appeared\n",
-            one_line(rule),
-            one_line(kind)
-        );
-    }
+    text += &remarks(summary);
     text.extend(summary.advice.iter().map(|advice| format!("  advice: {}\n", one_line(&advice.text))));
     text
+}
+
+/// What the controllers did in the baseline, and what else bears on the result.
+fn remarks(summary: &Summary) -> String {
+    let account = summary.account.iter().flat_map(|account| account.lines()).map(|(heading, line)| {
+        let style = if ["made", "status"].contains(&heading) { FAINT } else { CAUTION };
+        (style, heading, line)
+    });
+    let all = account.chain(caveats(summary).into_iter().map(|(heading, line)| (CAUTION, heading, line)));
+    all.map(|(style, heading, line)| format!("  {style}{heading}{style:#}: {}\n", one_line(&line))).collect()
 }
 
 fn coverage(summary: &Summary) -> String {
@@ -117,20 +116,18 @@ fn coverage(summary: &Summary) -> String {
         summary.not_applicable.iter().map(|(name, reason)| format!("{name:10}  not applicable: {reason}\n")),
     );
     if !summary.masks.is_empty() {
-        let (shown, hidden) = summary.masks.split_at(summary.masks.len().min(MASKS_SHOWN));
+        let masks = Vec::from_iter(summary.masks.iter().map(String::as_str));
+        let (shown, hidden) = masks.split_at(masks.len().min(MASKS_SHOWN));
         let more = if hidden.is_empty() { String::new() } else { format!(", and {} more", hidden.len()) };
-        text += &format!("masked, since calm runs differ: {}{more}\n", one_line(&shown.join(", ")));
+        text += &format!("masked, since baseline runs differ: {}{more}\n", one_line(&shown.join(", ")));
     }
     text
 }
 
-pub fn run(scenario: &str, found: Option<&Finding>) -> String {
-    match found {
-        Some(found) => {
-            format!("{}{}: the calm run {BAD}failed{BAD:#}\n", finding(found, None), one_line(scenario))
-        }
-        None => format!("{}: the calm run {GOOD}passed{GOOD:#}\n", one_line(scenario)),
-    }
+pub fn run(scenario: &str, summary: &Summary) -> String {
+    let (style, verdict) = if summary.findings.is_empty() { (GOOD, "passed") } else { (BAD, "failed") };
+    let found: String = summary.findings.iter().map(|found| finding(found, None)).collect();
+    format!("{found}{}: the baseline run {style}{verdict}{style:#}\n{}", one_line(scenario), remarks(summary))
 }
 
 pub fn replay(Replayed { runs, fired, reproduced, finding: found, divergence, .. }: &Replayed) -> String {
@@ -155,7 +152,7 @@ pub fn tally(cases: &[Case]) -> String {
         let style = match case.verdict {
             Verdict::Passed => GOOD,
             Verdict::Failed { .. } => BAD,
-            Verdict::Undecided(_) | Verdict::Skipped(_) => DISTURBED,
+            Verdict::Undecided(_) | Verdict::Skipped(_) => CAUTION,
         };
         format!("{style}{:9}{style:#}  {}\n", case.verdict.word(), one_line(&case.name))
     };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use shakedown_hunt::{Finding, Summary};
+use shakedown_hunt::{Finding, Inconclusive, Summary};
 
 /// Spells out the characters that would drive a terminal, turn text around, or make XML invalid.
 pub(crate) fn spelled_out(text: &str) -> String {
@@ -58,22 +58,42 @@ pub(crate) fn effort(summary: &Summary) -> String {
     format!("{}, {:.1} s", counted(summary.runs, "run"), summary.elapsed.as_secs_f64())
 }
 
-pub(crate) fn inconclusive(&Summary { inconclusive, cut_short, unconfirmed, .. }: &Summary) -> String {
-    let share = |count, reason| match count {
-        0 => String::new(),
-        _ if count == inconclusive => format!(", {reason}"),
-        _ => format!(", {count} of them {reason}"),
-    };
-    let cut_short = share(cut_short, "cut short by the budget");
-    let unconfirmed = share(unconfirmed, "suspect when the budget ran out");
-    format!("{inconclusive} inconclusive{cut_short}{unconfirmed}")
+pub(crate) fn after_forcing(finding: &Finding) -> Option<&'static str> {
+    Some(match finding.violation.recovers_when_forced? {
+        true => {
+            "it recovers only with a forced reconcile: a change of the user's objects sets it going again"
+        }
+        false => "it stays that way, even after a forced reconcile",
+    })
 }
 
-pub(crate) fn after_a_nudge(finding: &Finding) -> Option<&'static str> {
-    Some(match finding.violation.recovers_when_nudged? {
-        true => "it recovers only when nudged: a change of the user's objects sets it going again",
-        false => "it stays stuck, even when nudged",
-    })
+/// What to add to a scenario to accept a finding.
+pub(crate) fn acceptance(finding: &Finding) -> String {
+    format!("accept: [{{id: {}, reason: …}}]", serde_json::Value::from(finding.violation.id.as_str()))
+}
+
+/// What a reader must know before trusting a result, each with its heading.
+pub(crate) fn caveats(summary: &Summary) -> Vec<(&'static str, String)> {
+    let inconclusive = summary.inconclusive.iter().map(|(reason, Inconclusive { runs, file, .. })| {
+        let replay = file.as_deref().map(|file| format!(" ({})", replay_command(file))).unwrap_or_default();
+        ("inconclusive", format!("{}, since {reason}{replay}", counted(*runs, "run")))
+    });
+    let cut_short = summary
+        .cut_short_by
+        .iter()
+        .filter(|_| !summary.findings.is_empty())
+        .map(|cause| ("cut short", cause.clone()));
+    let untested = summary.untested.iter().map(|untested| ("untested", untested.to_string()));
+    let disagreements = summary.disagreements.iter().map(|disagreement| ("unsteady", disagreement.clone()));
+    let tolerances = summary.tolerances.iter().map(|why| ("tolerated", why.clone()));
+    let accepted = summary.accepted.iter().map(|it| ("accepted", format!("{}: {}", it.id, it.reason)));
+    cut_short
+        .chain(inconclusive)
+        .chain(untested)
+        .chain(disagreements)
+        .chain(tolerances)
+        .chain(accepted)
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! How soon a hunt finds each planted bug, beside repeating the calm run and beside random delays.
+//! How soon a hunt finds each planted bug, beside repeating the baseline run.
 //!
 //!     cargo bench -p shakedown --bench first_finding [-- [--budget 10s] [SCENARIO...]]
 
@@ -10,12 +10,12 @@ mod planted;
 mod support;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Parser;
-use shakedown_hunt::rivals::{Attempt, Rival, attempt};
-use shakedown_hunt::{HuntOptions, Scenario, Until, hunt, parse_duration};
+use futures::{StreamExt, TryStreamExt, stream};
+use shakedown_hunt::{HuntOptions, RunOptions, Scenario, Until, hunt, parse_duration, run_baseline};
 
 use planted::bugs;
 use support::Project;
@@ -40,7 +40,7 @@ fn main() -> Result<()> {
     }
     let arguments = Arguments::parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    println!("| Bug | Hunt | Repetition | Random delays |\n| --- | --- | --- | --- |");
+    println!("| Bug | Hunt | Repetition |\n| --- | --- | --- |");
     for path in &arguments.scenarios {
         runtime.block_on(compare(&path.to_string_lossy(), path, &arguments))?;
     }
@@ -61,16 +61,27 @@ async fn compare(name: &str, path: &Path, &Arguments { budget, seed, .. }: &Argu
     let mut options = HuntOptions::default();
     (options.budget, options.seed, options.until) = (budget, seed, Until::FirstFinding);
     let summary = hunt(&scenario, &options, drop).await?;
-    let check = summary.findings.first().map(|finding| finding.violation.check.clone());
-    let cells = [
-        Attempt { runs: summary.runs, elapsed: summary.elapsed, check },
-        attempt(&scenario, Rival::Repetition, budget).await?,
-        attempt(&scenario, Rival::RandomDelays(seed), budget).await?,
-    ];
-    let cells = cells.map(|Attempt { runs, elapsed, check }| match check {
-        Some(_) => format!("{runs} runs, {:.1} s", elapsed.as_secs_f64()),
-        None => format!("none in {runs}"),
-    });
+    let hunted = (summary.runs, summary.elapsed, !summary.findings.is_empty());
+    let cells =
+        [hunted, repeat(&scenario, budget).await?].map(|(runs, elapsed, has_found)| match has_found {
+            true => format!("{runs} runs, {:.1} s", elapsed.as_secs_f64()),
+            false => format!("none in {runs}"),
+        });
     println!("| {name} | {} |", cells.join(" | "));
     Ok(())
+}
+
+/// The baseline run again and again, as many at once as a hunt starts with.
+async fn repeat(scenario: &Scenario, budget: Duration) -> Result<(usize, Duration, bool)> {
+    let (began, width) = (Instant::now(), 3 * std::thread::available_parallelism()?.get());
+    let mut summaries =
+        stream::repeat_with(|| run_baseline(scenario, RunOptions::default())).buffer_unordered(width);
+    let (mut runs, mut has_found) = (0, false);
+    while !has_found
+        && began.elapsed() < budget
+        && let Some(summary) = summaries.try_next().await?
+    {
+        (runs, has_found) = (runs + 1, !summary.findings.is_empty());
+    }
+    Ok((runs, began.elapsed(), has_found))
 }

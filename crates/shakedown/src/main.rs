@@ -49,7 +49,7 @@ fn main() -> ExitCode {
     let resumed = shakedown_process::isolation::resume().context("cannot enter a user namespace");
     resumed.and_then(|()| start()).unwrap_or_else(|error| {
         anstream::eprintln!("error: {}", text::plain(&format!("{error:#}")));
-        commands::COULD_NOT.into()
+        output::COULD_NOT.into()
     })
 }
 
@@ -73,7 +73,7 @@ async fn start() -> Result<ExitCode> {
 async fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Init(init) => init.execute().await,
-        Command::Hunt(hunt) => unless_stopped(hunt.execute()).await,
+        Command::Hunt(hunt) => hunt.execute().await,
         Command::Run(run) => unless_stopped(run.execute()).await,
         Command::Replay(replay) => unless_stopped(replay.execute()).await,
         Command::Merge(merge) => merge.execute(),
@@ -92,7 +92,7 @@ async fn unless_stopped(job: impl Future<Output = Result<ExitCode>>) -> Result<E
     let stop = signals::stop_requested()?;
     tokio::select! {
         outcome = job => outcome,
-        signal = stop => Ok((128 + signal).into()),
+        signal = stop => Ok(signals::status_after(signal)),
     }
 }
 

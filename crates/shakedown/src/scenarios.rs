@@ -1,11 +1,13 @@
 //! Reads a scenario for `run`, `hunt` and `replay`, and says what this machine cannot give it.
 
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::Once;
+use std::time::Duration;
 
 use anstream::eprintln;
 use anyhow::Result;
-use shakedown_hunt::Scenario;
+use shakedown_hunt::{Line, RunOptions, Scenario};
 use shakedown_process::isolation;
 use shakedown_report::{terminal, text};
 use shakedown_system::SHORTCOMING;
@@ -15,6 +17,9 @@ pub struct Loader {
     /// Print each run's requests as they end. Runs then go one at a time
     #[arg(long, short)]
     pub verbose: bool,
+    /// Print what the controllers print in the first baseline run
+    #[arg(long)]
+    pub logs: bool,
 }
 
 impl Loader {
@@ -35,9 +40,11 @@ impl Loader {
                 text::plain(&path.display().to_string())
             );
         }
-        Ok(match self.verbose {
-            true => scenario.followed_by(|time, line| eprintln!("{}", terminal::commentary(time, line))),
-            false => scenario,
-        })
+        Ok(scenario)
+    }
+
+    pub fn options(&self, jobs: Option<NonZero<usize>>) -> RunOptions {
+        let show: fn(Duration, &Line) = |time, line| eprintln!("{}", terminal::commentary(time, line));
+        RunOptions { jobs, requests: self.verbose.then_some(show), logs: self.logs.then_some(show) }
     }
 }

@@ -1,6 +1,7 @@
 //! The signals that ask the process to stop.
 
 use std::io;
+use std::process::ExitCode;
 
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -16,4 +17,9 @@ pub fn stop_requested() -> io::Result<impl Future<Output = u8>> {
             _ = terminate.recv() => 15,
         }
     })
+}
+
+/// As a shell reports a command that a signal has ended.
+pub fn status_after(signal: u8) -> ExitCode {
+    (128 + signal).into()
 }

@@ -66,6 +66,10 @@ pub mod tree {
         true
     }
 
+    pub fn cpu_time(_: Pid) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
+
     pub fn catches(_: Pid, _: Signal) -> bool {
         true
     }

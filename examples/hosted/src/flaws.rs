@@ -15,7 +15,7 @@ use crate::api::HostedControlPlane;
 #[derive(Default)]
 pub struct Flaw {
     /// The newest copy of each control plane, by UID, answers to patches included. Never lagging behind its own
-    /// writes looks like a cure, and makes every calm run pass.
+    /// writes looks like a cure, and makes every baseline run pass.
     copies: Mutex<HashMap<Option<String>, HostedControlPlane>>,
 }
 

@@ -1,5 +1,5 @@
-# In a calm run each step starts once the cluster has settled, so the operator has always caught up.
-# In a disturbed run a step may start as soon as the one before it has finished.
+# In a baseline run each step starts once the cluster has settled, so the operator has always caught up.
+# In a run with faults a step may start as soon as the one before it has finished.
 version: 1
 name: publishing waits for the render
 build: [cargo, build, --quiet, --release, --package, packages, --target-dir, ../../../target]

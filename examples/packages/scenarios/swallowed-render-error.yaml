@@ -1,4 +1,4 @@
-# No step injects a failure: failing each request in turn is one of the hunter's own disturbances.
+# No step injects a failure: failing each request in turn is one of the hunter's own faults.
 version: 1
 name: a render outlasts an error
 build: [cargo, build, --quiet, --release, --package, packages, --target-dir, ../../../target]

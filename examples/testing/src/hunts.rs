@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use shakedown_hunt::{
-    Finding, HuntOptions, Scenario, Summary, Until, disturbance_keys, hunt, replay, run_calmly,
+    Finding, HuntOptions, RunOptions, Scenario, Summary, Until, fault_keys, hunt, replay, run_baseline,
 };
 use shakedown_objects::{object, yaml};
 use tempfile::TempDir;
@@ -22,16 +22,16 @@ pub struct Example {
 }
 
 impl Example {
-    /// The flaw passes a calm run, is found, names its page, and replays every time. To keep that quick in a debug
-    /// build, only the disturbances that it `needs` are tried.
+    /// The flaw passes a baseline run, is found, names its page, and replays every time. To keep that quick in a debug
+    /// build, only the faults that it `needs` are tried.
     pub async fn assert_finds(&self, flaw: &str, needs: &[&str], page: &str) -> Finding {
         let (scenario, _folder) = self.scenario(flaw, flaw, |name| needs.contains(&name));
-        let calm = run_calmly(&scenario).await.unwrap();
-        assert!(calm.is_none(), "{calm:#?}");
+        let baseline = run_baseline(&scenario, RunOptions::default()).await.unwrap().findings;
+        assert!(baseline.is_empty(), "{baseline:#?}");
         let finding = hunt_for(&scenario, MOST_RUNS_TO_A_FLAW).await.findings.pop().expect("a finding");
         assert_eq!(finding.page, Some(format!("docs/races/{page}.md")), "{finding:#?}");
         assert!(Path::new(self.folder).join("../..").join(finding.page.as_ref().unwrap()).exists());
-        let replayed = replay(&finding, &scenario, REPLAYS, None).await.unwrap();
+        let replayed = replay(&finding, &scenario, REPLAYS, RunOptions::default()).await.unwrap();
         assert_eq!((replayed.fired, replayed.reproduced), (REPLAYS, REPLAYS), "{finding:#?}");
         finding
     }
@@ -41,8 +41,9 @@ impl Example {
         let (scenario, _folder) = self.scenario(scenario, "", |_| true);
         let summary = hunt_for(&scenario, runs).await;
         assert!(summary.findings.is_empty(), "{:#?}", summary.findings);
+        assert_eq!(summary.undecided(), None);
         for name in tried {
-            assert!(summary.coverage[name].tried > 0, "no {name} was tried");
+            assert!(summary.coverage[*name].tried > 0, "no {name} was tried");
         }
     }
 
@@ -67,7 +68,7 @@ impl Example {
         let mut scenario = yaml::parse(&fs::read_to_string(folder.join(&file)).unwrap()).unwrap();
         scenario.remove("build");
         scenario.set_default("disturbances", object! {});
-        for name in disturbance_keys().filter(|name| !is_allowed(name)) {
+        for name in fault_keys().filter(|name| !is_allowed(name)) {
             scenario["disturbances"].set(&name, false);
         }
         for controller in scenario.each_mut("controllers") {

@@ -14,7 +14,7 @@ use crate::tools::{self, repository};
 const EXAMPLE: &str = "examples/snapshots";
 const FLAW: &str = "generated-name";
 const HUNT: &str = "hunt scenario.yaml --depth 1 --budget 10m --jobs 2";
-/// Each run starts a JVM, so only the disturbances that the race needs are tried.
+/// Each run starts a JVM, so only the faults that the race needs are tried.
 const NEEDED: [&str; 2] = ["lag", "early-step"];
 
 pub fn check(program: &Path) -> Result<()> {
@@ -47,7 +47,7 @@ fn narrowed_copy() -> Result<TempDir> {
     symlink(example.join("crd.yaml"), folder.path().join("crd.yaml"))?;
     let mut scenario = yaml::parse(&fs::read_to_string(example.join("scenario.yaml"))?)?;
     scenario.remove("build");
-    let others = shakedown_hunt::disturbance_keys().filter(|name| !NEEDED.contains(&name.as_str()));
+    let others = shakedown_hunt::fault_keys().filter(|name| !NEEDED.contains(&name.as_str()));
     scenario.set("disturbances", others.map(|name| (name, Value::from(false))).collect::<Map>());
     fs::write(folder.path().join("scenario.yaml"), scenario.to_string())?;
     Ok(folder)

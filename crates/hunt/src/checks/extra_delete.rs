@@ -1,84 +1,144 @@
 //! `extra-delete`: a controller deletes more objects of one name than it does when all goes well.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
-use shakedown_objects::Str;
 use shakedown_objects::route::Verb;
+use shakedown_objects::{Str, Value};
 
-use super::{EXTRA_DELETE, Violation};
-use crate::history::{Entry, History, Lift};
-use crate::scenario::{MEDDLER, Scenario};
-use crate::state::Ignored;
-use crate::world;
+use super::Check;
+use super::case::{Case, Control, Judged};
+use super::naming::Authors;
+use crate::history::{Baseline, Record, Tolerated};
+use crate::model::masks::stable_name;
+use crate::model::violation::{Evidence, Point, Violation};
+use crate::model::{state, world};
+use crate::scenario::Scenario;
 
-/// Who began the end of each object, and at which revision, by the object's stable label.
-#[derive(Clone, Default)]
-pub(crate) struct Deletions(BTreeMap<String, Vec<(Str, u64)>>);
+pub(super) const CHECK: Check = Check { name: "extra-delete", judge };
 
-impl Deletions {
-    pub fn of(history: &History, scenario: &Scenario, ignored: &Ignored) -> Self {
-        let mut deletions = Deletions::default();
-        let mut living: HashMap<String, HashSet<&str>> = HashMap::new();
-        let (mut struck, mut late) = (HashMap::new(), None);
-        let mut has_lost_a_pod = false;
-        for entry in &history.entries {
-            let change = match entry {
-                Entry::Change(change) => change,
-                Entry::Struck { disturbance, request } => {
-                    struck.insert(disturbance, *request);
+struct Deletion {
+    actor: Str,
+    position: usize,
+    revision: u64,
+    object: Value,
+    /// The object as it was created, if that was not by a controller under test.
+    born_elsewhere: Option<Value>,
+}
+
+/// By the objects' stable labels.
+#[derive(Default)]
+struct Lives {
+    births: HashMap<String, Vec<Value>>,
+    deletions: BTreeMap<String, Vec<Deletion>>,
+}
+
+impl Lives {
+    fn of(record: &Record, scenario: &Scenario) -> Arc<Lives> {
+        record.reading(|| {
+            let (history, ignored, mut lives) = (&record.history, record.ignored(scenario), Lives::default());
+            let (mut living, mut born_elsewhere) = (HashMap::<String, HashSet<&str>>::new(), HashMap::new());
+            for (position, change) in history.changes_in(0..history.len()) {
+                let (object, call) = (change.subject(), history.cause(change));
+                let tested = call.and_then(|call| call.actor.as_ref()).filter(|actor| scenario.tests(actor));
+                let label = world::stable_label(object);
+                if change.before.is_none() {
+                    lives.births.entry(label.clone()).or_default().push(object.clone());
+                    born_elsewhere.extend(tested.is_none().then_some((object.uid(), object)));
+                }
+                let namesakes = living.entry(label.clone()).or_default();
+                if change.after.as_ref().is_some_and(|after| !after.is_being_deleted()) {
+                    namesakes.insert(object.uid());
                     continue;
                 }
-                Entry::Lifted { disturbance, lift: Lift::Lands | Lift::Wakes } => {
-                    late = struck.get(disturbance).copied();
-                    continue;
+                namesakes.remove(object.uid());
+                // The server deletes some objects along with another, as a Service's Endpoints.
+                let is_its_delete = call.and_then(|call| call.route.as_ref()).is_some_and(|route| {
+                    (matches!(route.verb, Verb::Delete | Verb::DeleteCollection)
+                        || route.subresource == "eviction")
+                        && record.catalog.of_route(route).is_some_and(|facts| facts.kind == object.kind())
+                });
+                let begins_the_end = change.before.as_ref().is_some_and(|before| !before.is_being_deleted());
+                // To remove a spare with a generated name is to clean up.
+                if let Some(actor) = tested.cloned()
+                    && is_its_delete
+                    && begins_the_end
+                    && namesakes.is_empty()
+                    && !ignored.covers(&world::kind_of(object), "")
+                {
+                    let born_elsewhere = born_elsewhere.get(object.uid()).map(|born| (*born).clone());
+                    let deletion = Deletion {
+                        actor,
+                        position,
+                        revision: change.revision,
+                        object: object.clone(),
+                        born_elsewhere,
+                    };
+                    lives.deletions.entry(label).or_default().push(deletion);
                 }
-                _ => continue,
-            };
-            let object = world::subject(change);
-            let label = world::stable_label(object);
-            let namesakes = living.entry(label.clone()).or_default();
-            if change.after.as_ref().is_some_and(|after| !after.is_being_deleted()) {
-                namesakes.insert(object.uid());
-                continue;
             }
-            namesakes.remove(object.uid());
-            let Some(call) = change.origin.and_then(|id| history.call(id)) else { continue };
-            has_lost_a_pod |= call.actor.as_deref() == Some(MEDDLER) && object.kind() == "Pod";
-            // Some controllers restart a whole group when one of its pods is evicted.
-            let restarts = has_lost_a_pod && ["Pod", "Job"].contains(&object.kind());
-            let is_delete = call.route.as_ref().is_some_and(|route| {
-                matches!(route.verb, Verb::Delete | Verb::DeleteCollection) || route.subresource == "eviction"
-            });
-            let begins_the_end = change.before.as_ref().is_some_and(|before| !before.is_being_deleted());
-            // To remove a spare with a generated name, or what a late write brought about, is to clean up.
-            let cleans_up = !namesakes.is_empty() || late.is_some_and(|late| late != call.id);
-            if let Some(actor) = call.actor.as_ref().filter(|actor| scenario.tests(actor))
-                && is_delete
-                && begins_the_end
-                && !cleans_up
-                && !restarts
-                && !ignored.covers(&world::kind_of(object), "")
-            {
-                deletions.0.entry(label).or_default().push((actor.clone(), change.revision));
-            }
-        }
-        deletions
-    }
-
-    /// The first name of which more were deleted than in any of the runs that count as right.
-    pub fn beyond(&self, right: &[&Deletions]) -> Option<Violation> {
-        self.0.iter().find_map(|(label, made)| {
-            let allowed = right.iter().filter_map(|run| run.0.get(label)).map(Vec::len).max().unwrap_or(0);
-            let (actor, revision) = made.get(allowed)?;
-            Some(Violation {
-                culprit: Some(*revision),
-                details: vec![format!("it deletes {} of that name, and in a calm run {allowed}", made.len())],
-                ..Violation::suspected(
-                    EXTRA_DELETE,
-                    format!("{actor} deletes a {label} that it would have kept"),
-                    label,
-                )
-            })
+            lives
         })
     }
+
+    fn deleted(&self, label: &str) -> usize {
+        self.deletions.get(label).map_or(0, Vec::len)
+    }
+}
+
+/// Whether an object was created with a field on which all its namesakes in the baseline agree, and it does not.
+fn is_born_differently(object: &Value, label: &str, baseline: &[Arc<Lives>]) -> bool {
+    let usual = baseline.iter().filter_map(|run| run.births.get(label)).flatten();
+    let (usual, own) = (Vec::from_iter(usual.map(state::masked_fields)), state::masked_fields(object));
+    let Some(first) = usual.first() else { return false };
+    let is_agreed = |field: &String| usual.iter().all(|other| other.get(field) == first.get(field));
+    first.iter().any(|(field, value)| own.get(field) != Some(value) && is_agreed(field))
+}
+
+fn judge(case: &Case) -> Judged<Vec<Violation>> {
+    let Some(Baseline { runs, .. }) = case.comparable() else { return Ok(Vec::new()) };
+    let Case { scenario, record, .. } = case;
+    let (own, baseline) =
+        (Lives::of(record, scenario), Vec::from_iter(runs.iter().map(|run| Lives::of(run, scenario))));
+    let mut violations = Vec::new();
+    for (label, deletions) in &own.deletions {
+        let usual = BTreeSet::from_iter(baseline.iter().map(|run| run.deleted(label)));
+        // What only this run has made, it may take away again.
+        let is_a_stray =
+            own.births.contains_key(label) && baseline.iter().all(|run| !run.births.contains_key(label));
+        let Some(mut allowed) =
+            usual.first().copied().filter(|it| usual.len() == 1 && deletions.len() > *it && !is_a_stray)
+        else {
+            continue;
+        };
+        // To replace a pod that a webhook has missed is a repair.
+        let is_a_repair = |it: &Deletion| {
+            it.born_elsewhere.as_ref().is_some_and(|born| is_born_differently(born, label, &baseline))
+        };
+        let counts =
+            |it: &&Deletion| !is_a_repair(it) && !case.tolerates(Tolerated::Deletion, label, it.position);
+        let deletions = Vec::from_iter(deletions.iter().filter(counts));
+        let most_in = |controls: Vec<&Record>| {
+            controls.iter().map(|run| Lives::of(run, scenario).deleted(label)).max().unwrap_or(0)
+        };
+        if deletions.len() > allowed {
+            allowed = allowed.max(most_in(case.folded_before(record.history.len())?));
+        }
+        if deletions.len() > allowed {
+            allowed = allowed.max(most_in(case.controls([Control::Lingering(Point::End)])?));
+        }
+        let Some(Deletion { actor, revision, object, .. }) = deletions.get(allowed) else { continue };
+        let violation = Violation::new(
+            CHECK.name,
+            Authors::of(record, scenario).generic(object.kind(), &stable_name(object)),
+            format!("{actor} deletes a {label} that it would have kept"),
+            vec![format!("it deletes {} of that name, and in a baseline run {allowed}", deletions.len())],
+        );
+        violations.push(violation.with(Evidence {
+            culprit: Some(*revision),
+            is_comparison: true,
+            ..Evidence::default()
+        }));
+    }
+    Ok(violations)
 }

@@ -1,20 +1,23 @@
 //! `lost-update`: a write with no precondition undoes a change that its author had not heard of.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
-use shakedown_cluster::Change;
-use shakedown_gateway::{Call, Credential, Traffic};
-use shakedown_objects::route::{RequestId, Verb};
-use shakedown_objects::{Str, Value, wire};
+use shakedown_objects::route::Verb;
+use shakedown_objects::{Str, Value};
 
-use super::{LOST_UPDATE, Violation};
-use crate::history::{Entry, History};
-use crate::precondition::Precondition;
+use super::Check;
+use super::case::{Case, Control, Judged};
+use super::naming::Authors;
+use crate::history::{Baseline, Precondition, Record};
+use crate::model::masks::stable_name;
+use crate::model::state::{self, Edit, Fields};
+use crate::model::violation::{Evidence, Point, Violation};
+use crate::model::world::{self, Change};
 use crate::scenario::Scenario;
-use crate::state::{self, Edit, Fields, Ignored};
-use crate::world;
+
+pub(crate) const CHECK: Check = Check { name: "lost-update", judge };
 
 const PRESENT: &str = "present";
 
@@ -38,186 +41,159 @@ fn in_words(edit: &Edit) -> String {
 type Deed = (Str, String, Edit);
 
 /// What the controllers of one run did to fields.
-#[derive(Clone, Default)]
-pub(crate) struct Writes {
+#[derive(Default)]
+struct Writes {
     /// The value that each edit replaced, for each time that it was made.
     deeds: HashMap<Deed, Vec<Option<String>>>,
     blind: Vec<Overwrite>,
 }
 
-#[derive(Clone)]
-pub(crate) struct Overwrite {
+struct Overwrite {
     deed: Deed,
     lost: Option<String>,
     victim: Str,
-    revision: u64,
+    change: Change,
+    position: usize,
 }
 
-impl Overwrite {
-    pub fn actor(&self) -> &str {
-        &self.deed.0
-    }
-
-    pub fn violation(&self) -> Violation {
-        let Overwrite { deed: (actor, object, edit), lost, victim, revision } = self;
-        let [lost, undoing] = [&Edit { field: edit.field.clone(), to: lost.clone() }, edit].map(in_words);
-        let whose = if victim == actor { "its own".to_owned() } else { format!("{victim}'s") };
-        Violation {
-            culprit: Some(*revision),
-            may_heal: false,
-            details: vec![format!("{victim} {lost}"), format!("{actor}, with no precondition, {undoing}")],
-            ..Violation::suspected(
-                LOST_UPDATE,
-                format!("{actor} undoes {whose} change of {object}, having read an older version"),
-                format_args!("{actor} {object} {}", edit.field.split('[').next().unwrap_or("")),
-            )
-        }
-    }
+fn value_of(field: &str, object: Option<&Value>) -> Option<String> {
+    facts(state::masked_fields(object?)).remove(field)
 }
 
 impl Writes {
-    pub fn of(history: &History, scenario: &Scenario, ignored: &Ignored) -> Self {
-        let (mut writes, mut heard) = (Writes::default(), Heard::default());
-        let mut versions: HashMap<&str, Vec<&Change>> = HashMap::new();
-        for entry in &history.entries {
-            match entry {
-                Entry::Traffic(traffic) => heard.follow(traffic, history, scenario),
-                Entry::Change(change) => {
-                    heard.revision = change.revision;
-                    let earlier = versions.entry(world::subject(change).uid()).or_default();
-                    if let Some(actor) = history.author(change).filter(|actor| scenario.tests(actor)) {
-                        let basis = change.origin.and_then(|id| heard.bases.get(&id));
-                        writes.note(actor, change, ignored, |edit| {
-                            basis?.undone_by(edit, actor, earlier, history)
-                        });
+    fn of(record: &Record, scenario: &Scenario) -> Arc<Writes> {
+        record.reading(|| {
+            let (history, ignored, mut writes) =
+                (&record.history, record.ignored(scenario), Writes::default());
+            let mut versions: HashMap<&str, Vec<&Change>> = HashMap::new();
+            for (position, change) in history.changes_in(0..history.len()) {
+                let earlier = versions.entry(change.subject().uid()).or_default();
+                let author = history.author(change).filter(|actor| scenario.tests(actor));
+                if let Some((actor, (before, after))) = author.zip(change.versions()) {
+                    let ([old, new], kind) =
+                        (state::differing_fields(before, after).map(facts), world::kind_of(after));
+                    let (label, basis) = (world::stable_label(after), Basis::of(change, record));
+                    let changed =
+                        old.keys().chain(new.keys()).filter(|field| old.get(*field) != new.get(*field));
+                    for field in BTreeSet::from_iter(changed.filter(|field| !ignored.covers(&kind, field))) {
+                        let edit = Edit { field: field.clone(), to: new.get(field).cloned() };
+                        let victim = basis.and_then(|basis| basis.undone_by(&edit, actor, earlier, record));
+                        let (deed, lost) = ((actor.clone(), label.clone(), edit), old.get(field).cloned());
+                        writes.deeds.entry(deed.clone()).or_default().push(lost.clone());
+                        writes.blind.extend(victim.map(|victim| Overwrite {
+                            deed,
+                            lost,
+                            victim,
+                            change: change.clone(),
+                            position,
+                        }));
                     }
-                    earlier.push(change);
                 }
-                _ => {}
+                earlier.push(change);
             }
-        }
-        writes
-    }
-
-    fn note(
-        &mut self,
-        actor: &Str,
-        change: &Change,
-        ignored: &Ignored,
-        victim_of: impl Fn(&Edit) -> Option<Str>,
-    ) {
-        let (Some(before), Some(after)) = (&change.before, &change.after) else { return };
-        let ([old, new], kind) = (state::differing_fields(before, after).map(facts), world::kind_of(after));
-        let label = world::stable_label(after);
-        for field in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-            if old.get(field) == new.get(field) || ignored.covers(&kind, field) {
-                continue;
-            }
-            let edit = Edit { field: field.clone(), to: new.get(field).cloned() };
-            let (lost, victim) = (old.get(field).cloned(), victim_of(&edit));
-            let deed = (actor.clone(), label.clone(), edit);
-            self.deeds.entry(deed.clone()).or_default().push(lost.clone());
-            self.blind.extend(victim.map(|victim| Overwrite {
-                deed,
-                lost,
-                victim,
-                revision: change.revision,
-            }));
-        }
-    }
-
-    /// The first overwrite that none of the runs with fresh data accounts for.
-    pub fn beyond(&self, fresh: &[&Writes]) -> Option<&Overwrite> {
-        self.blind.iter().find(|Overwrite { deed, lost, victim, .. }| {
-            let accounts = |run: &&Writes| {
-                let replaced = run.deeds.get(deed).map_or(&[][..], Vec::as_slice);
-                // A controller may set and clear a field of its own in each reconcile, however many there are.
-                let is_habit = *victim == deed.0 && replaced.contains(lost);
-                is_habit || replaced.len() >= self.deeds[deed].len()
-            };
-            !fresh.iter().any(accounts)
+            writes
         })
+    }
+
+    /// Whether a run with fresh data does the same.
+    fn accounts_for(&self, Overwrite { deed, lost, victim, .. }: &Overwrite, suspect: &Writes) -> bool {
+        let replaced = self.deeds.get(deed).map_or(&[][..], Vec::as_slice);
+        // A controller may set and clear a field of its own in each reconcile, however many there are.
+        let is_habit = *victim == deed.0 && replaced.contains(lost);
+        is_habit || replaced.len() >= suspect.deeds[deed].len()
     }
 }
 
-/// The latest revisions that a write can have been built on.
+/// The latest revisions of its object that a write can have been built on.
 #[derive(Clone, Copy)]
 struct Basis {
-    /// From reads and events.
     read: u64,
-    /// From those, and from the answers to its author's earlier writes.
+    /// With the answers to its author's earlier writes.
     told: u64,
 }
 
 impl Basis {
+    /// `None` unless it is a write with no precondition, of something that its author has read.
+    fn of(change: &Change, record: &Record) -> Option<Basis> {
+        let call = record
+            .history
+            .cause(change)
+            .filter(|call| matches!(call.verb(), Some(Verb::Update | Verb::Patch)))?;
+        if Precondition::of(call).guards_content() {
+            return None;
+        }
+        let heard =
+            record.knowledge().of(call.process, change.subject(), record.history.position_of(call.id)?)?;
+        Some(Basis { read: heard.read?.revision, told: heard.told.revision })
+    }
+
     /// Whose unseen change of the field an edit removes or reverts. `earlier` holds the object's changes so far.
-    fn undone_by(self, edit: &Edit, actor: &str, earlier: &[&Change], history: &History) -> Option<Str> {
-        let value =
-            |object: &Option<Value>| facts(state::masked_fields(object.as_ref()?)).remove(&edit.field);
+    fn undone_by(self, edit: &Edit, actor: &str, earlier: &[&Change], record: &Record) -> Option<Str> {
+        let value = |object: &Option<Value>| value_of(&edit.field, object.as_ref());
         let unread = &earlier[earlier.partition_point(|change| change.revision <= self.read)..];
         let last = unread.iter().rfind(|change| value(&change.before) != value(&change.after))?;
-        let victim = history.author(last)?;
+        let victim = record.history.author(last)?;
         let is_unseen = last.before.is_some() && (victim == actor || last.revision > self.told);
         let undoes = edit.to.is_none() || unread.iter().any(|change| value(&change.before) == edit.to);
         (is_unseen && undoes).then(|| victim.clone())
     }
 }
 
-/// What each process has been sent. Where that is unsure, it is taken to have heard the more.
-#[derive(Default)]
-struct Heard<'a> {
-    revision: u64,
-    /// The last event of each resource, and the revision when it was sent.
-    events: HashMap<(Credential, Str), (&'a [u8], u64)>,
-    /// The revision of the last answer about a resource and a name, and whether that was to a write.
-    answers: HashMap<(Credential, Str, Str, bool), u64>,
-    bases: HashMap<RequestId, Basis>,
-}
-
-impl<'a> Heard<'a> {
-    fn follow(&mut self, traffic: &'a Traffic, history: &History, scenario: &Scenario) {
-        let (Traffic::Response { request, .. }
-        | Traffic::Event { request, .. }
-        | Traffic::Unanswered { request }) = traffic
-        else {
-            if let Traffic::Request(call) = traffic
-                && call.actor.as_ref().is_some_and(|actor| scenario.tests(actor))
-            {
-                self.bases.extend(self.basis(call).map(|basis| (call.id, basis)));
-            }
-            return;
+impl Overwrite {
+    /// Whether it takes a field of its own to where the baseline has it after that step, as a retry that succeeds does.
+    fn moves_forward(&self, case: &Case, baseline: &Baseline) -> bool {
+        let (actor, label, edit) = &self.deed;
+        let now = Point::BeforeStep(case.record.history.step_at(self.position));
+        let agrees = |run: &Arc<Record>| {
+            let Some((rest, ..)) = run.history.rests().find(|(_, point, _)| *point > now) else {
+                return false;
+            };
+            let last = run
+                .history
+                .changes_in(0..rest)
+                .rfind(|(_, change)| world::stable_label(change.subject()) == *label);
+            last.and_then(|(_, change)| change.after.as_ref())
+                .is_some_and(|it| value_of(&edit.field, Some(it)) == edit.to)
         };
-        let Some(call) = history.call(*request) else { return };
-        let Some((process, route)) = call.credential.zip(call.route.as_ref()) else { return };
-        match traffic {
-            Traffic::Event { frame, .. } => {
-                self.events.insert((process, route.qualified_resource()), (frame, self.revision));
-            }
-            Traffic::Response { code: ..300, .. } if route.verb != Verb::Watch => {
-                let about = (process, route.qualified_resource(), route.name.clone(), route.verb.writes());
-                self.answers.insert(about, self.revision);
-            }
-            _ => {}
-        }
+        self.victim == *actor && baseline.runs.iter().any(agrees)
     }
 
-    /// `None` unless it is a write with no precondition, of something that its author has read.
-    fn basis(&self, call: &Call) -> Option<Basis> {
-        let (process, route) = call.credential.zip(call.route.as_ref())?;
-        if !matches!(route.verb, Verb::Update | Verb::Patch) || Precondition::of(call).guards_content() {
-            return None;
-        }
-        let resource = route.qualified_resource();
-        let answer = |name: &str, to_write| {
-            self.answers.get(&(process, resource.clone(), name.into(), to_write)).copied()
-        };
-        let event = self.events.get(&(process, resource.clone()));
-        let event = event.map(|(frame, sent_at)| revision_of(frame).unwrap_or(*sent_at));
-        let read = event.max(answer(&route.name, false)).max(answer("", false))?;
-        Some(Basis { read, told: answer(&route.name, true).max(answer("", true)).unwrap_or(0).max(read) })
+    fn violation(&self, case: &Case) -> Violation {
+        let Overwrite { deed: (actor, label, edit), lost, victim, change, .. } = self;
+        let [lost, undoing] = [&Edit { field: edit.field.clone(), to: lost.clone() }, edit].map(in_words);
+        let whose = if victim == actor { "its own".to_owned() } else { format!("{victim}'s") };
+        let object = Authors::of(case.record, case.scenario)
+            .generic(change.subject().kind(), &stable_name(change.subject()));
+        Violation::new(
+            CHECK.name,
+            format_args!("{actor} {object} {}", edit.field.split('[').next().unwrap_or("")),
+            format!("{actor} undoes {whose} change of {label}, having read an older version"),
+            vec![format!("{victim} {lost}"), format!("{actor}, with no precondition, {undoing}")],
+        )
+        .with(Evidence {
+            culprit: Some(change.revision),
+            is_comparison: true,
+            ..Evidence::default()
+        })
     }
 }
 
-fn revision_of(frame: &[u8]) -> Option<u64> {
-    wire::event(frame)?.1.resource_version().parse().ok()
+/// Whether a controller would do the same with fresh data is asked of the baseline, and then of a run in which it is
+/// restarted where it would have written blindly.
+fn judge(case: &Case) -> Judged<Vec<Violation>> {
+    let Some(baseline) = case.comparable() else { return Ok(Vec::new()) };
+    let (writes, mut violations) = (Writes::of(case.record, case.scenario), Vec::new());
+    for overwrite in &writes.blind {
+        let does_the_same = |run: &Record| Writes::of(run, case.scenario).accounts_for(overwrite, &writes);
+        if !baseline.runs.iter().any(|run| does_the_same(run))
+            && !overwrite.moves_forward(case, baseline)
+            && !case
+                .controls([Control::WithFreshData(overwrite.deed.0.clone())])?
+                .into_iter()
+                .any(does_the_same)
+        {
+            violations.push(overwrite.violation(case));
+        }
+    }
+    Ok(violations)
 }

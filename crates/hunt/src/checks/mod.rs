@@ -1,121 +1,94 @@
-//! The ways in which a run can go wrong.
+//! The ways in which a run can be wrong. Each is one file, one entry of [`CHECKS`], and a pure function of records.
 
+pub(crate) mod advice;
+mod case;
+pub(crate) mod goal;
+mod naming;
+mod recovery;
+pub(crate) mod untested;
+
+mod end_state;
+pub(crate) mod endless_error;
+pub(crate) mod exit;
 mod extra_delete;
-mod lost_update;
-pub(crate) mod panic;
+mod forced_reconcile;
+mod hang;
+pub(crate) mod hot_loop;
+pub(crate) mod lost_update;
+pub(crate) mod rules;
+mod stuck;
 
-use std::fmt::Display;
+#[cfg(test)]
+mod tests;
 
-use serde::{Deserialize, Serialize};
+pub(crate) use case::{Case, Control, Controls, Judged};
 
-pub(crate) use extra_delete::Deletions;
-pub(crate) use lost_update::Writes;
+use crate::history::{Halt, Tolerance};
+use crate::model::violation::Violation;
 
-use crate::rules::{Breach, Rule};
-use crate::scenario::Step;
-use crate::secrets::Secrets;
-use crate::state::Difference;
-use crate::world;
-
-pub(crate) const END_STATE: &str = "end-state";
-const EXTRA_DELETE: &str = "extra-delete";
-pub(crate) const LOST_UPDATE: &str = "lost-update";
-const MAX_DETAILS: usize = 8;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Violation {
-    /// The name of a rule or of a built-in check.
-    pub check: String,
-    pub summary: String,
-    pub details: Vec<String>,
-    /// Violations with one cause are reported once.
-    pub cause: String,
-    /// For a goal that was not reached: whether it was once the user's objects had been touched.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub recovers_when_nudged: Option<bool>,
-    /// Waiting longer, in this run or in a calm one, might still show that nothing is wrong.
-    #[serde(skip)]
-    pub(crate) may_heal: bool,
-    /// The revision of the write that is to blame, if one is.
-    #[serde(skip)]
-    pub(crate) culprit: Option<u64>,
+pub(crate) struct Check {
+    /// Its key among a scenario's `checks`.
+    pub name: &'static str,
+    judge: fn(&Case) -> Judged<Vec<Violation>>,
 }
 
-impl Violation {
-    fn suspected(check: &str, summary: String, subject: impl Display) -> Self {
-        Violation {
-            check: check.to_owned(),
-            summary,
-            details: Vec::new(),
-            cause: format!("{check} {subject}").trim_end().to_owned(),
-            recovers_when_nudged: None,
-            may_heal: true,
-            culprit: None,
+/// The one that says most about a cause comes first. A scenario's own rules go before them all.
+pub(crate) static CHECKS: &[&Check] = &[
+    &exit::CHECK,
+    &hang::CHECK,
+    &hot_loop::CHECK,
+    &stuck::CHECK,
+    &lost_update::CHECK,
+    &extra_delete::CHECK,
+    &end_state::CHECK,
+    &endless_error::CHECK,
+    &forced_reconcile::CHECK,
+];
+
+pub(crate) const FORCED_RECONCILE: &str = forced_reconcile::CHECK.name;
+
+#[derive(Clone)]
+pub(crate) enum Ending {
+    Clean,
+    Violated(Violation),
+    /// The same, and the scenario accepts it.
+    Accepted(Violation),
+    /// It was ended for something that is no controller's fault.
+    Excused,
+    /// It shows nothing either way, for this reason.
+    Inconclusive(String),
+}
+
+pub(crate) struct Verdict {
+    pub ending: Ending,
+    /// Those without which it would have been a violation.
+    pub tolerances: Vec<Tolerance>,
+    /// The symptoms of misses that a baseline run shows too, if it waits as long.
+    pub harmless: Vec<String>,
+}
+
+/// Fails with the control runs that it cannot do without.
+pub(crate) fn judge(case: Case) -> Judged<Verdict> {
+    let checks = CHECKS.iter().filter(|check| case.scenario.allows(check.name));
+    let mut ending = None;
+    for judge in [rules::judge as fn(&Case) -> _].into_iter().chain(checks.map(|check| check.judge)) {
+        let violations = judge(&case)?.into_iter().map(|violation| violation.hiding(&case.record.secrets));
+        let (accepted, others): (Vec<_>, Vec<_>) = violations.partition(|it| case.scenario.accepts(&it.id));
+        ending = others
+            .into_iter()
+            .next()
+            .map(Ending::Violated)
+            .or(accepted.into_iter().next().map(Ending::Accepted));
+        if ending.is_some() {
+            break;
         }
     }
-
-    pub(crate) fn hiding(&self, secrets: &Secrets) -> Violation {
-        let [summary, cause] = [&self.summary, &self.cause].map(|text| secrets.hidden(text));
-        let details = self.details.iter().map(|detail| secrets.hidden(detail)).collect();
-        Violation { summary, cause, details, ..self.clone() }
-    }
-
-    pub(crate) fn always(rule: &Rule, breach: &Breach, culprit: Option<u64>) -> Self {
-        Violation { may_heal: false, culprit, ..Violation::of_rule(rule, breach, "is broken") }
-    }
-
-    pub(crate) fn eventually(rule: &Rule, breach: &Breach) -> Self {
-        Violation::of_rule(rule, breach, "never comes true")
-    }
-
-    fn of_rule(rule: &Rule, breach: &Breach, fate: &str) -> Self {
-        let object = breach.object.as_ref();
-        let whose = object.map(|object| format!(" for {}", world::label_of(object))).unwrap_or_default();
-        let subject = object.map(world::stable_label).unwrap_or_default();
-        Violation {
-            details: [rule.source.clone()].into_iter().chain(breach.error.clone()).collect(),
-            ..Violation::suspected(&rule.name, format!("the rule {fate}{whose}"), subject)
-        }
-    }
-
-    /// `None` if there are no differences.
-    pub(crate) fn end_state(differences: &[Difference]) -> Option<Self> {
-        let mut details: Vec<String> =
-            differences.iter().take(MAX_DETAILS).map(Difference::to_string).collect();
-        details.extend(
-            (differences.len() > MAX_DETAILS)
-                .then(|| format!("and {} more", differences.len() - MAX_DETAILS)),
-        );
-        let summary = "the cluster settles in another state than in a calm run".to_owned();
-        Some(Violation {
-            details,
-            ..Violation::suspected(END_STATE, summary, differences.first()?.subject())
-        })
-    }
-
-    pub(crate) fn stuck(step: &Step, details: Vec<String>) -> Self {
-        let fate = if step.awaited().is_some() { "waits for ever" } else { "is refused for ever" };
-        let summary = format!("step {} {fate}, and passes in a calm run", step.number);
-        Violation {
-            details,
-            ..Violation::suspected("stuck", summary, format_args!("at step {}", step.number))
-        }
-    }
-
-    /// `deed` is what the controller does: `panics`.
-    pub(crate) fn exit(controller: &str, deed: &str, output: &str) -> Self {
-        Violation {
-            details: output.lines().map(str::to_owned).collect(),
-            may_heal: false,
-            ..Violation::suspected("exit", format!("{controller} {deed}"), format_args!("of {controller}"))
-        }
-    }
-
-    pub(crate) fn hot_loop(controller: &str, request: &str, times: usize) -> Self {
-        let summary = format!("{controller} never stops writing");
-        Violation {
-            details: vec![format!("it has sent {request} {times} times in a row")],
-            ..Violation::suspected("hot-loop", summary, format_args!("of {controller}"))
-        }
-    }
+    let (tolerances, harmless) = (case.used.take(), case.harmless.take());
+    let ending = ending.unwrap_or_else(|| match &case.record.halt {
+        None if case.record.aftermath.is_none() || tolerances.is_empty() => Ending::Clean,
+        Some(Halt::RuleBroken | Halt::Stuck { .. }) | None if !tolerances.is_empty() => Ending::Excused,
+        Some(Halt::Spoilt(error)) => Ending::Inconclusive(case.record.secrets.hidden(error.cause())),
+        _ => Ending::Inconclusive("it breaks a check that the scenario turns off".to_owned()),
+    });
+    Ok(Verdict { ending, tolerances, harmless })
 }

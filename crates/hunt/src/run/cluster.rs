@@ -6,14 +6,14 @@ use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
 use tokio::time::{Duration, Instant, sleep};
 
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
+use crate::model::world::DEFINITION;
 use crate::scenario::{Scenario, client_configs};
-use crate::world::DEFINITION;
 
 /// The embedded built-in controllers share the run's thread, so they are at rest once so many turns go by without a request.
 pub(super) const QUIET_TURNS: usize = 8;
 
-pub(crate) enum Cluster {
+pub(super) enum Cluster {
     Embedded(shakedown_cluster::Cluster),
     Real(Visit),
 }

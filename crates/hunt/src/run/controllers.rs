@@ -3,18 +3,20 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use shakedown_gateway::{Credential, Traffic};
+use shakedown_gateway::Credential;
 use shakedown_process::{Process, Transcript};
 
-use super::Cluster;
 use super::annex::{Annex, Loopback};
+use super::cluster::Cluster;
 use super::exit::Exit;
+use super::panic;
 use super::readiness::{Endpoint, Probe};
 use super::sandbox::{Identity, SHOWN_LINES, Sandbox};
-use crate::checks::{Violation, panic};
-use crate::error::{Error, Place, Result};
-use crate::history::{Entry, History};
-use crate::scenario::{Controller, DEFAULT_NAMESPACE, Scenario};
+use super::vigil::{TIMEOUTS_OF_THE_STARVED, Vigil};
+use crate::history::{Halt, History, Printed};
+use crate::model::error::{Error, Place, Result};
+use crate::model::target::DEFAULT_NAMESPACE;
+use crate::scenario::{Controller, Scenario};
 
 const LINES_OF_A_PANIC: usize = 8;
 
@@ -28,6 +30,8 @@ struct Replica<'a> {
     /// `None` while it is down.
     process: Option<Process>,
     starting: Option<Start>,
+    /// Kept while the cluster is neither at rest nor getting anywhere.
+    vigil: Option<Vigil>,
     /// It has been asked to end.
     is_stopping: bool,
     is_frozen: bool,
@@ -40,20 +44,14 @@ struct Replica<'a> {
     transcripts: Vec<Transcript>,
 }
 
-/// What one replica printed in a run.
-pub(crate) struct Printed {
-    /// The controller's, with a number if it has several replicas.
-    pub name: String,
-    pub credential: Option<Credential>,
-    /// One for each start.
-    pub transcripts: Vec<Transcript>,
-}
-
 /// Lasts until the process has made a request and is ready.
 struct Start {
     at: Instant,
+    /// How much of the history has been searched for its first request.
     history_length: usize,
+    has_called: bool,
     probe: Probe,
+    vigil: Option<Vigil>,
 }
 
 pub(super) struct Controllers<'a> {
@@ -119,6 +117,7 @@ impl<'a> Controllers<'a> {
                     annex: annex.transpose().map_err(Error::machine("give a replica a network"))?,
                     process: None,
                     starting: None,
+                    vigil: None,
                     is_stopping: false,
                     is_frozen: false,
                     ports,
@@ -151,7 +150,8 @@ impl<'a> Controllers<'a> {
         let process =
             replica.loopback().within(start).map_err(Error::machine("enter a replica's network"))?;
         replica.process = Some(process?);
-        replica.starting = Some(Start { at: Instant::now(), history_length, probe });
+        replica.starting =
+            Some(Start { at: Instant::now(), history_length, has_called: false, probe, vigil: None });
         (replica.is_stopping, replica.is_frozen) = (false, false);
         self.route_services();
         Ok(())
@@ -203,7 +203,7 @@ impl<'a> Controllers<'a> {
         });
     }
 
-    /// Exits that a new disturbance causes are not in a row with those before it.
+    /// Exits that a new fault causes are not in a row with those before it.
     pub fn forgive_exits(&mut self) {
         self.replicas.iter_mut().for_each(|replica| replica.exits = 0);
     }
@@ -218,44 +218,102 @@ impl<'a> Controllers<'a> {
         self.replicas.iter().filter(catches).map(|replica| replica.controller.name.clone()).collect()
     }
 
-    /// Whether each process has reached the API server and is ready. One that takes too long is an error.
-    ///
-    /// A disturbance may strike before then. Its time does not count, and a process whose own request is `held` is
-    /// as far up as it can get.
-    pub fn are_up(&mut self, history: &History, is_obstructed: bool, held: &[Credential]) -> Result<bool> {
+    /// A process is up once it has reached the API server and is ready. The time for which a fault stands does not count.
+    pub fn note_starts(&mut self, history: &History, is_obstructed: bool) {
         for replica in &mut self.replicas {
-            let Some(Start { at, history_length, probe }) = &mut replica.starting else { continue };
+            let Some(start) = &mut replica.starting else { continue };
             if is_obstructed {
-                *at = Instant::now();
+                (start.at, start.vigil) = (Instant::now(), None);
             }
-            let is_its_call = |entry: &Entry| matches!(entry, Entry::Traffic(Traffic::Request(call)) if call.credential == replica.credential);
-            let has_called = history.entries[*history_length..].iter().any(is_its_call);
-            let (Controller { name, program, .. }, timeout) = (replica.controller, self.scenario.timeout);
-            if has_called && probe.has_passed() {
-                replica.starting = None;
-            } else if at.elapsed() >= timeout {
-                let cause = match has_called {
-                    true => format!("did not become ready within {timeout:?} (see its `ready` and `serves`)"),
-                    false => format!("made no request within {timeout:?} (it must use $KUBECONFIG)"),
-                };
-                return Err(program
-                    .place
-                    .failed(format_args!("the controller `{name}` {cause}"), replica.last_lines()));
+            let mut calls = history.calls_from(std::mem::replace(&mut start.history_length, history.len()));
+            start.has_called |= calls.any(|call| call.process == replica.credential);
+            replica.starting.take_if(|start| start.has_called && start.probe.has_passed());
+        }
+    }
+
+    pub fn are_starting(&self) -> bool {
+        self.replicas.iter().any(|replica| replica.starting.is_some())
+    }
+
+    /// A process whose own request is `held` is as far up as it can get. One that takes too long ends the run.
+    pub fn are_up(&mut self, held: &[Credential], has_had_a_fault: bool) -> Result<bool, Box<Halt>> {
+        let timeout = self.scenario.timeout;
+        for replica in &mut self.replicas {
+            let (Some(Start { at, has_called, vigil, .. }), Some(process)) =
+                (&mut replica.starting, &replica.process)
+            else {
+                continue;
+            };
+            if at.elapsed() < timeout / 2 {
+                continue;
             }
+            let vigil = vigil.get_or_insert_with(|| Vigil::over(process));
+            vigil.look(process);
+            let hangs = has_had_a_fault && (vigil.is_asleep() || vigil.has_computed_for(process, timeout));
+            if at.elapsed() < timeout * if has_had_a_fault && !hangs { TIMEOUTS_OF_THE_STARVED } else { 1 } {
+                continue;
+            }
+            let (Controller { name, program, .. }, output) =
+                (replica.controller, process.last_lines(SHOWN_LINES));
+            let (symptom, cause) = match has_called {
+                true => (
+                    "does not become ready",
+                    format!("did not become ready within {timeout:?} (see its `ready` and `serves`)"),
+                ),
+                false => (
+                    "makes no request",
+                    format!("made no request within {timeout:?} (it must use $KUBECONFIG)"),
+                ),
+            };
+            return Err(Box::new(match hangs {
+                true => Halt::Hung {
+                    controller: name.clone(),
+                    symptom: format!("{symptom} within {timeout:?} of its start"),
+                    output,
+                },
+                false => Halt::Spoilt(
+                    program.place.failed(format_args!("the controller `{name}` {cause}"), output),
+                ),
+            }));
         }
         let is_held = |replica: &Replica| replica.credential.is_some_and(|own| held.contains(&own));
         Ok(self.replicas.iter().all(|replica| replica.starting.is_none() || is_held(replica)))
     }
 
+    /// One that has used much of a core since the cluster's unrest became `in_vain`.
+    pub fn spinning(&mut self, in_vain: bool) -> Option<Halt> {
+        let enough = self.scenario.timeout / 4;
+        let mut spinning = None;
+        for replica in &mut self.replicas {
+            let Some(process) = replica.process.as_ref().filter(|_| in_vain && replica.starting.is_none())
+            else {
+                replica.vigil = None;
+                continue;
+            };
+            if replica.vigil.get_or_insert_with(|| Vigil::over(process)).has_computed_for(process, enough) {
+                let symptom = "spins: it never sleeps, and changes nothing".to_owned();
+                spinning = Some(Halt::Hung {
+                    controller: replica.controller.name.clone(),
+                    symptom,
+                    output: replica.last_lines(),
+                });
+            }
+        }
+        spinning
+    }
+
     /// A panic that a controller has announced and finished printing, whether or not it lives on.
-    pub fn panic(&mut self) -> Option<Violation> {
+    pub fn panic(&mut self) -> Option<Halt> {
         self.replicas.iter_mut().find_map(|replica| {
             let has_finished = !replica.panic.is_empty() && replica.is_idle();
             replica.read_output();
             (has_finished
                 || replica.panic.len() == LINES_OF_A_PANIC
                 || replica.process.is_none() && !replica.panic.is_empty())
-            .then(|| Violation::exit(&replica.controller.name, "panics", &replica.panic.join("\n")))
+            .then(|| Halt::Panicked {
+                controller: replica.controller.name.clone(),
+                output: replica.panic.join("\n"),
+            })
         })
     }
 
@@ -267,7 +325,7 @@ impl<'a> Controllers<'a> {
             replica.exits += 1;
             Some(Exit {
                 name: &controller.name,
-                credential: replica.credential,
+                process: replica.credential,
                 status,
                 place: &controller.program.place,
                 output,
@@ -276,19 +334,24 @@ impl<'a> Controllers<'a> {
         })
     }
 
-    /// Kills them all.
-    pub fn into_printed(self) -> Vec<Printed> {
+    /// Kills them all. Times are counted from when the run `began`.
+    pub fn into_printed(self, began: Instant) -> Vec<Printed> {
+        let lines_of = |transcript: &Transcript| {
+            let mut lines = transcript.lines();
+            if let Some((time, _)) = lines.first().filter(|_| !transcript.is_whole()) {
+                lines.insert(0, (*time, "(its earlier output was too long to keep)".to_owned()));
+            }
+            lines.into_iter().map(|(time, line)| (time - began, line)).filter(|(_, line)| !line.is_empty())
+        };
         let printed = |mut replica: Replica| {
             replica.end_process();
-            let Replica {
-                controller: Controller { name, replicas, .. },
-                number,
-                credential,
-                transcripts,
-                ..
-            } = replica;
-            let name = if *replicas > 1 { format!("{name} {}", number + 1) } else { name.clone() };
-            Printed { name, credential, transcripts }
+            let Controller { name, replicas, .. } = replica.controller;
+            Printed {
+                controller: name.clone(),
+                name: if *replicas > 1 { format!("{name} {}", replica.number + 1) } else { name.clone() },
+                process: replica.credential,
+                lines: replica.transcripts.iter().flat_map(lines_of).collect(),
+            }
         };
         self.replicas.into_iter().map(printed).collect()
     }

@@ -10,16 +10,16 @@ use shakedown_gateway::{Call, Hold, Rule, Upstream, Verdict};
 use shakedown_objects::Value;
 use shakedown_objects::route::{RequestId, Verb};
 
+use super::journal::Journal;
 use super::precedence::Precedence;
-use crate::course::Interest;
-use crate::history::{Entry, Journal};
-use crate::plan::{Disturbance, Plan};
+use crate::faults::Moment;
+use crate::history::{Entry, Interest, Sighting};
+use crate::plan::{Plan, Trigger};
 use crate::scenario::Scenario;
-use crate::trigger::{Request, Sighting};
 
-/// A request that has met its disturbance, and waits for the run to decide its fate.
+/// A request that has met its fault, and waits for the run to decide its fate.
 pub(super) struct Strike {
-    pub disturbance: usize,
+    pub fault: usize,
     pub request: RequestId,
     pub hold: Hold,
 }
@@ -35,16 +35,24 @@ enum Stage {
 }
 
 struct Lag {
-    disturbance: usize,
+    fault: usize,
     of: Interest,
-    /// The first event of each such watch.
-    kept: Vec<Hold>,
-    /// The next list that allows it is served as of this revision.
+    /// Each list that allows it is served as of this revision.
     rewinds_to: Option<u64>,
+    backlog: Backlog,
+}
+
+/// What a lag leaves when it ends.
+#[derive(Default)]
+pub(super) struct Backlog {
+    /// The first event of each such watch. Dropping them lets them pass.
+    pub kept: Vec<Hold>,
+    /// It was to serve lists from the past, and none came.
+    pub unserved_past: bool,
 }
 
 struct State {
-    /// The position of the disturbance whose turn it is.
+    /// The position of the fault whose turn it is.
     current: usize,
     stage: Stage,
     strikes: VecDeque<Strike>,
@@ -54,7 +62,7 @@ struct State {
 
 pub(super) struct Director {
     journal: Arc<Journal>,
-    plan: Vec<Disturbance>,
+    plan: Vec<(Trigger, Moment)>,
     precedence: Precedence,
     state: Mutex<State>,
 }
@@ -74,7 +82,7 @@ impl Director {
         };
         Director {
             journal,
-            plan: plan.0.clone(),
+            plan: plan.0.iter().map(|fault| (fault.at.clone(), fault.behaviour().moment())).collect(),
             precedence: Precedence::new(scenario),
             state: Mutex::new(state),
         }
@@ -84,7 +92,7 @@ impl Director {
         self.state.lock().strikes.pop_front()
     }
 
-    /// No further disturbance strikes.
+    /// No further fault strikes.
     pub fn dismiss(&self) {
         self.state.lock().stage = Stage::Dismissed;
     }
@@ -94,28 +102,34 @@ impl Director {
         self.state.lock().watched.clone()
     }
 
-    pub fn start_lag(&self, disturbance: usize, of: Interest, rewinds_to: Option<u64>) {
-        self.state.lock().lags.push(Lag { disturbance, of, kept: Vec::new(), rewinds_to });
+    pub fn start_lag(&self, fault: usize, of: Interest, rewinds_to: Option<u64>) {
+        let backlog = Backlog { kept: Vec::new(), unserved_past: rewinds_to.is_some() };
+        self.state.lock().lags.push(Lag { fault, of, rewinds_to, backlog });
     }
 
-    /// Gives the events that were kept back. Dropping them lets them pass.
-    pub fn end_lag(&self, disturbance: usize) -> Vec<Hold> {
-        let lags = &mut self.state.lock().lags;
-        lags.extract_if(.., |lag| lag.disturbance == disturbance).flat_map(|lag| lag.kept).collect()
+    pub fn end_lag(&self, fault: usize) -> Backlog {
+        self.state
+            .lock()
+            .lags
+            .extract_if(.., |lag| lag.fault == fault)
+            .next()
+            .map(|lag| lag.backlog)
+            .unwrap_or_default()
     }
 
     fn strike(&self, state: &mut State, request: RequestId) -> Verdict {
-        let ((hold, verdict), disturbance) = (Hold::new(), state.current);
-        state.strikes.push_back(Strike { disturbance, request, hold });
-        (state.current, state.stage) = (disturbance + 1, Stage::Armed { passed: 0 });
-        self.journal.write(Entry::Struck { disturbance, request });
+        let ((hold, verdict), fault) = (Hold::new(), state.current);
+        state.strikes.push_back(Strike { fault, request, hold });
+        (state.current, state.stage) = (fault + 1, Stage::Armed { passed: 0 });
+        self.journal.write(Entry::Struck { fault, request });
         verdict
     }
 
-    /// What a request is about to do, if a disturbance is looking for its like. A dry run tells that of a write.
+    /// What a request is about to do, if a fault is looking for its like. A dry run tells that of a write.
     async fn sight(&self, call: &Call, upstream: &Upstream) -> Option<Sighting> {
-        let looked_for = &self.plan.get(self.state.lock().current)?.at;
-        let (request, step) = (Request::of(call)?, self.journal.read().step());
+        let (looked_for, _) = self.plan.get(self.state.lock().current)?;
+        let recorded = self.journal.read().call(call.id)?.clone();
+        let (request, step) = (recorded.request()?, self.journal.read().step());
         if looked_for.after_step != step
             || looked_for.request != request
             || request.verb.writes() && call.is_dry_run()
@@ -124,7 +138,8 @@ impl Director {
         }
         let (before, after) = match request.verb {
             Verb::Get | Verb::List | Verb::Watch => {
-                return Some(Sighting::of_read(request, call, &self.journal.read()));
+                let earlier_changes = self.journal.read().changes_since_step(&request.actor);
+                return Some(Sighting::of_read(request, step, &recorded, earlier_changes));
             }
             // A binding or an eviction answers with a status, and is named after its pod.
             Verb::Create if !request.subresource.is_empty() => (None, Some(upstream.owner(call).await?)),
@@ -136,27 +151,30 @@ impl Director {
         Sighting::of_write(request, step, before.as_ref(), after.as_ref())
     }
 
-    /// The verdict of the current disturbance, if this is its request and it strikes now.
-    fn meet(&self, sighting: &Sighting, request: RequestId) -> Option<(&Disturbance, Verdict)> {
+    /// The verdict of the current fault, if this is its request and it strikes now.
+    fn meet(&self, sighting: &Sighting, request: RequestId) -> Option<(Moment, Verdict)> {
         let state = &mut *self.state.lock();
-        let disturbance = self.plan.get(state.current)?;
+        let (trigger, moment) = self.plan.get(state.current)?;
         let Stage::Armed { passed } = &mut state.stage else { return None };
-        if !disturbance.at.fires(sighting, passed) {
+        if !sighting.fires(trigger, passed) {
             return None;
         }
-        if disturbance.fault.strikes_the_answer() {
+        if *moment == Moment::After {
             state.stage = Stage::AwaitingAnswer(request);
             return None;
         }
-        Some((disturbance, self.strike(state, request)))
+        Some((*moment, self.strike(state, request)))
     }
 
+    /// A process may have several caches of one resource, and the one that lists first may not be the one that matters.
     fn rewind(&self, call: &Call) -> Option<u64> {
         let lags = &mut self.state.lock().lags;
-        let lag = lags
-            .iter_mut()
-            .find(|lag| lag.rewinds_to.is_some() && Some(&lag.of) == interest(call).as_ref())?;
-        lag.rewinds_to.take_if(|_| call.allows_stale_list())
+        let applies = |lag: &&mut Lag| {
+            lag.rewinds_to.is_some() && Some(&lag.of) == interest(call).as_ref() && call.allows_stale_list()
+        };
+        let lag = lags.iter_mut().find(applies)?;
+        lag.backlog.unserved_past = false;
+        lag.rewinds_to
     }
 }
 
@@ -169,11 +187,11 @@ impl Rule for Director {
     fn before<'a>(&'a self, call: &'a Call, upstream: &'a Upstream) -> BoxFuture<'a, Verdict> {
         Box::pin(async move {
             self.precedence.wait_for_turn(call).await;
-            // A write that starts a lag goes on, and may meet the next disturbance too.
+            // A write that starts a lag goes on, and may meet the next fault too.
             while let Some(sighting) = self.sight(call, upstream).await
-                && let Some((disturbance, verdict)) = self.meet(&sighting, call.id)
+                && let Some((moment, verdict)) = self.meet(&sighting, call.id)
             {
-                if disturbance.fault.watcher().is_none() {
+                if moment != Moment::Alongside {
                     return verdict;
                 }
                 verdict.settled().await;
@@ -199,7 +217,7 @@ impl Rule for Director {
             return Verdict::Pass;
         };
         let (hold, verdict) = Hold::new();
-        lag.kept.push(hold);
+        lag.backlog.kept.push(hold);
         verdict
     }
 }

@@ -4,15 +4,16 @@ use std::process::ExitStatus;
 
 use shakedown_gateway::Credential;
 
-use crate::checks::{Violation, panic};
-use crate::error::{Error, Place};
+use super::panic;
+use crate::history::Halt;
+use crate::model::error::{Error, Place};
 
 /// A controller that exits this often is not going to recover.
 const EXITS_THAT_ARE_A_LOOP: usize = 3;
 
 pub(super) struct Exit<'a> {
     pub name: &'a str,
-    pub credential: Option<Credential>,
+    pub process: Option<Credential>,
     pub status: ExitStatus,
     pub place: &'a Place,
     pub output: String,
@@ -27,12 +28,13 @@ impl Exit<'_> {
         )
     }
 
-    pub fn panic(&self) -> Option<Violation> {
-        panic::ended(self.status, &self.output).then(|| Violation::exit(self.name, "panics", &self.output))
+    pub fn panic(&self) -> Option<Halt> {
+        panic::ended(self.status, &self.output)
+            .then(|| Halt::Panicked { controller: self.name.to_owned(), output: self.output.clone() })
     }
 
-    pub fn crash_loop(&self) -> Option<Violation> {
+    pub fn crash_loop(&self) -> Option<Halt> {
         (self.count >= EXITS_THAT_ARE_A_LOOP)
-            .then(|| Violation::exit(self.name, "keeps exiting by itself", &self.output))
+            .then(|| Halt::KeepsExiting { controller: self.name.to_owned(), output: self.output.clone() })
     }
 }

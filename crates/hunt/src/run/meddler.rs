@@ -1,12 +1,12 @@
-//! The writes of third parties that disturbances need. Each is something that happens in real clusters.
+//! The writes of third parties that faults need. Each is something that happens in real clusters.
 
-use shakedown_cluster::Client;
+use shakedown_cluster::{Client, RequestError};
 use shakedown_objects::route::{self, Route};
 use shakedown_objects::{Value, object};
 
-use crate::scenario::MEDDLER;
+use crate::model::{THIRD_PARTY, lease};
 
-const NUDGE: &str = "shakedown.dev/nudge";
+const RECONCILE: &str = "shakedown.dev/reconcile";
 
 /// Its requests are refused only when their objects have gone or moved on, and then nothing is left to do.
 #[derive(Clone)]
@@ -15,7 +15,7 @@ pub(super) struct Meddler(pub Client);
 impl Meddler {
     /// Clears the holder of a Lease, which is what its expiry would come to, 15 s later.
     pub fn release(&self, lease: &Value) {
-        let Some((path, patch)) = crate::lease::release(lease) else { return };
+        let Some((path, patch)) = lease::release(lease) else { return };
         let client = self.0.clone();
         tokio::spawn(async move { client.merge(&path, &patch).await });
     }
@@ -26,7 +26,7 @@ impl Meddler {
         self.touch(&route::path(&api_version, resource, namespace, name)).await;
     }
 
-    /// Moves all later versions on, so that a field which holds one is seen to vary among calm runs.
+    /// Moves all later versions on, so that a field which holds one is seen to vary among baseline runs.
     pub async fn skip_versions(&self, count: usize) {
         for _ in 0..count {
             self.touch("/api/v1/namespaces/kube-node-lease").await;
@@ -38,7 +38,7 @@ impl Meddler {
         let Ok(current) = self.0.get(path).await else { return };
         let mut managers = current.at("metadata.managedFields").clone();
         managers.push(object! {
-            "manager" => format!("{MEDDLER}-{}", current.resource_version()),
+            "manager" => format!("{THIRD_PARTY}-{}", current.resource_version()),
             "operation" => "Apply",
             "apiVersion" => current.api_version(),
             "fieldsType" => "FieldsV1",
@@ -47,20 +47,26 @@ impl Meddler {
         let _ = self.0.merge(path, &object! { "metadata" => object! { "managedFields" => managers } }).await;
     }
 
-    /// Sets an annotation and removes it, as a person does to make a controller look again.
-    pub async fn nudge(&self, path: &str) {
-        for value in ["now".into(), Value::Null] {
+    /// Forces a reconcile with nothing that a controller could copy to another object.
+    pub async fn touch_all(&self, paths: &[String]) {
+        for path in paths {
+            self.touch(path).await;
+        }
+    }
+
+    /// Forces a reconcile as a person does, which also passes a controller that looks only at changes of content.
+    pub async fn annotate_for_a_moment(&self, paths: &[String]) {
+        for (path, value) in paths.iter().flat_map(|path| [(path, "now".into()), (path, Value::Null)]) {
             let mut patch = object! {};
-            patch["metadata"]["annotations"][NUDGE] = value;
+            patch["metadata"]["annotations"][RECONCILE] = value;
             let _ = self.0.merge(path, &patch).await;
         }
     }
 
     /// As a drain does, so a disruption budget can forbid it.
-    pub fn evict(&self, pod: &Value) {
+    pub async fn evict(&self, pod: &Value) -> Result<Value, RequestError> {
         let path = format!("/api/v1/namespaces/{}/pods/{}/eviction", pod.namespace(), pod.name());
         let eviction = object! { "apiVersion" => "policy/v1", "kind" => "Eviction", "metadata" => object! { "name" => pod.name() } };
-        let client = self.0.clone();
-        tokio::spawn(async move { client.create(&path, &eviction).await });
+        self.0.create(&path, &eviction).await
     }
 }

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use shakedown_gateway::Call;
 use shakedown_objects::Str;
 
-use crate::checks::Violation;
+use crate::history::{Call, Halt};
+use crate::model::violation::{Miss, Point};
 
 /// A request that is made more often than this while nothing changes is a poll, or a retry in vain.
 const REPEATS_THAT_ARE_NEWS: usize = 3;
 /// A controller that retries with no pause never looks blocked, so its repeats must say so.
 const REPEATS_IN_VAIN: usize = 200;
-/// So many writes to one path, beyond twice the calm runs' writes, look like a loop.
+/// So many writes to one path, beyond twice the baseline's writes, look like a loop.
 const WRITES_OF_A_LOOP: usize = 50;
 /// A loop that has been silent for this long has ended.
 const LOOP_PAUSE: Duration = Duration::from_secs(1);
@@ -34,15 +34,25 @@ impl Loop {
         self.last - self.noticed
     }
 
-    pub fn violation(&self) -> Violation {
-        Violation::hot_loop(&self.actor, &self.request, self.times)
+    pub fn symptom(&self) -> String {
+        format!("a loop of {}", self.actor)
+    }
+
+    pub fn halt(&self, was_patient: bool) -> Halt {
+        let miss = Miss { point: Point::End, symptom: self.symptom(), was_patient };
+        Halt::HotLoop {
+            controller: self.actor.to_string(),
+            request: self.request.clone(),
+            times: self.times,
+            miss,
+        }
     }
 }
 
 pub(super) struct Repetition {
     /// Since the last change.
     requests: HashMap<Key, usize>,
-    /// Since the last step, disturbance or rest.
+    /// Since the last step, fault or rest.
     writes: HashMap<Key, usize>,
     most_writes: usize,
     in_vain: bool,
@@ -50,8 +60,8 @@ pub(super) struct Repetition {
 }
 
 impl Repetition {
-    pub fn new(calm_writes: usize) -> Self {
-        let most_writes = WRITES_OF_A_LOOP + 2 * calm_writes;
+    pub fn new(baseline_writes: usize) -> Self {
+        let most_writes = WRITES_OF_A_LOOP + 2 * baseline_writes;
         Repetition {
             requests: HashMap::new(),
             writes: HashMap::new(),
@@ -63,7 +73,7 @@ impl Repetition {
 
     /// Counts a request, and says whether it is news.
     pub fn count(&mut self, call: &Call, may_loop: bool) -> bool {
-        let key = (call.actor.clone().unwrap_or_default(), call.to_string());
+        let key = (call.actor.clone().unwrap_or_default(), call.line.clone());
         let repeats = self.requests.entry(key.clone()).or_default();
         *repeats += 1;
         let is_news = *repeats <= REPEATS_THAT_ARE_NEWS;

@@ -15,7 +15,7 @@ use shakedown_process::isolation::{Host, PrivateFolder};
 use shakedown_process::{Process, ScratchFolder};
 
 use super::pod_name;
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
 pub(super) use crate::scenario::SHOWN_LINES;
 use crate::scenario::{Controller, Program, Scenario};
 

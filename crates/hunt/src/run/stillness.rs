@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Silences;
+use crate::history::Silences;
 
 /// A client that is opening a connection sleeps through a few exchanges before its request shows.
 const SAMPLES_FOR_QUIET: u32 = 4;

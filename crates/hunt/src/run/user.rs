@@ -5,13 +5,13 @@ use shakedown_gateway::Filter;
 use shakedown_objects::Value;
 use shakedown_objects::route::qualified;
 
-use super::Cluster;
+use super::cluster::Cluster;
 use super::sandbox::{SHOWN_LINES, Sandbox};
-use crate::catalog::Catalog;
-use crate::error::{Error, Place, Result};
-use crate::scenario::{Action, Injection, Manifest, Program, Step, Target};
+use crate::model::catalog::Catalog;
+use crate::model::error::{Error, Place, Result};
+use crate::model::target::Target;
+use crate::scenario::{Action, Injection, Manifest, Program, Step};
 
-#[derive(Clone)]
 pub(super) struct User<'a> {
     cluster: &'a Cluster,
     client: Client,

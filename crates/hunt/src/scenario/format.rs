@@ -2,16 +2,14 @@
 //!
 //! Words of commands and values of `env` are kept as `Value`s, since YAML may take them for numbers or booleans.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use shakedown_cluster::PodRule;
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
-
-use super::schema::{Duration, Manifests, Object, Origin, VerbName, Version, Word};
-use crate::plan::Family;
 
 pub(super) const VERSION: i64 = 1;
 
@@ -51,11 +49,15 @@ pub(super) struct File {
     /// What the built-in checks leave out: a kind, or one of its fields.
     #[serde(default)]
     pub ignore: Vec<String>,
+    /// Turns built-in checks off.
     #[serde(default)]
-    pub checks: Checks,
-    /// Turns disturbances off.
+    pub checks: BTreeMap<String, bool>,
+    /// Turns faults off.
     #[serde(default)]
-    pub disturbances: BTreeMap<Family, bool>,
+    pub disturbances: BTreeMap<String, bool>,
+    /// Findings that are known, and that no longer fail a hunt.
+    #[serde(default)]
+    pub accept: Vec<Acceptance>,
     /// At least this much silence counts as settled.
     #[schemars(with = "Option<Duration>")]
     pub settle: Option<Value>,
@@ -146,7 +148,7 @@ pub(super) struct Step {
     #[schemars(with = "Option<Word>")]
     pub wait: Option<Value>,
     pub inject: Option<Injection>,
-    /// A calm run expects the step to be refused.
+    /// A baseline run expects the step to be refused.
     #[serde(default)]
     pub refused: bool,
 }
@@ -177,32 +179,52 @@ pub(crate) struct Injection {
     pub error: u16,
 }
 
-/// Which of the built-in checks are on.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    default,
-    rename_all = "kebab-case",
-    expecting = "a map of checks to true or false"
-)]
-pub(crate) struct Checks {
-    pub end_state: bool,
-    pub extra_delete: bool,
-    pub lost_update: bool,
-    pub stuck: bool,
-    pub exit: bool,
-    pub hot_loop: bool,
+/// A finding that is known.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a map with `id` and `reason`")]
+pub(crate) struct Acceptance {
+    /// As the finding gives it.
+    pub id: String,
+    /// Why it is no bug, or not one to fix. Reports show it.
+    pub reason: String,
 }
 
-impl Default for Checks {
-    fn default() -> Self {
-        Checks {
-            end_state: true,
-            extra_delete: true,
-            lost_update: true,
-            stuck: true,
-            exit: true,
-            hot_loop: true,
+/// The JSON Schemas of those values that are read by hand.
+macro_rules! shapes {
+    ($($name:ident($generator:pat) => $schema:tt)*) => {$(
+        enum $name {}
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema($generator: &mut SchemaGenerator) -> Schema {
+                json_schema!($schema)
+            }
         }
+    )*};
+}
+
+shapes! {
+    Version(_) => { "const": VERSION }
+    Word(_) => { "type": ["string", "number", "boolean"] }
+    Object(_) => { "type": "object" }
+    VerbName(_) => { "enum": Verb::ALL }
+    Duration(_) => {
+        "anyOf": [{ "type": "string", "pattern": r"^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$" }, { "const": 0 }],
+        "examples": ["200ms", "10s", "1m30s"],
+    }
+    Origin(generator) => {
+        "description": "A path, or a command that prints manifests.",
+        "anyOf": [{ "type": "string" }, generator.subschema_for::<Vec<Word>>()],
+    }
+    Manifests(generator) => {
+        "description": "A file, a folder, an object, or `from` with `skip`.",
+        "anyOf": [
+            { "type": "string" },
+            { "type": "object", "required": ["apiVersion", "kind"] },
+            generator.subschema_for::<Selection>(),
+        ],
     }
 }

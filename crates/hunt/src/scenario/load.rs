@@ -1,6 +1,6 @@
 //! Reads a scenario file. Every mistake names its line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,25 +8,27 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use shakedown_cluster::{MANAGER, controller_names};
 use shakedown_objects::Value;
+use shakedown_objects::route::Verb;
 use shakedown_objects::yaml::Document;
 
+use super::rules::Rule;
 use super::serving::{Name, Served};
 use super::sources::{Origin, Source};
-use super::{
-    Action, Controller, DEFAULT_NAMESPACE, MEDDLER, Network, Program, Scenario, Step, Target, USER, format,
-    manifests, typed,
-};
-use crate::error::{Error, Place, Result, suggestion};
-use crate::rules::Rule;
+use super::{Action, Controller, Network, Program, Scenario, Step, Switches, format, manifests, typed};
+use crate::model::error::{Error, Place, Result, suggestion};
+use crate::model::target::{DEFAULT_NAMESPACE, Target};
+use crate::model::text::{digest, parse_duration};
+use crate::model::{THIRD_PARTY, USER};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Each is a process in each of many runs.
 const MAX_REPLICAS: usize = 16;
 
 impl Scenario {
-    pub fn load(path: &Path) -> Result<Scenario> {
+    /// `path` is where the text is taken to be. Nothing need be there.
+    pub(crate) fn parse(text: Vec<u8>, path: &Path, switches: &Switches) -> Result<Scenario> {
         let place = Place::file(path);
-        let mut documents = manifests::read_documents(path, &place)?.into_iter();
+        let mut documents = manifests::documents(text, &place)?.into_iter();
         let document = documents.next().ok_or_else(|| place.at(1).mistake("the scenario is empty"))?;
         if let Some(second) = documents.next() {
             return Err(place.at(second.lines.of("")).mistake("a scenario file holds one document"));
@@ -34,7 +36,7 @@ impl Scenario {
         if let Some((key, line)) = document.duplicates.first() {
             return Err(place.at(*line).mistake(format_args!("the key `{key}` is given twice")));
         }
-        Reader { folder: path.parent().unwrap_or(path).to_owned(), place, document }.scenario()
+        Reader { folder: path.parent().unwrap_or(path).to_owned(), place, document }.scenario(switches)
     }
 }
 
@@ -55,13 +57,13 @@ impl Reader {
         self.place.at(self.document.lines.of(path))
     }
 
-    fn scenario(&self) -> Result<Scenario> {
+    fn scenario(&self, switches: &Switches) -> Result<Scenario> {
         let file = self.parse()?;
         let timeout = self.duration("timeout", &file.timeout)?.unwrap_or(DEFAULT_TIMEOUT);
         let mut steps = each("steps", &file.steps, |path, step| self.step(path, step, &file.controllers))?;
         steps.iter_mut().zip(1..).for_each(|(step, number)| step.number = number);
         let stem = || self.place.file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Scenario {
+        let mut scenario = Scenario {
             name: file.name.clone().unwrap_or_else(stem),
             place: self.place.clone(),
             folder: std::path::absolute(self.folder.join("."))
@@ -77,15 +79,37 @@ impl Reader {
             always: each("always", &file.always, |path, rule| self.rule(path, rule, true))?,
             eventually: each("eventually", &file.eventually, |path, rule| self.rule(path, rule, false))?,
             ignore: each("ignore", &file.ignore, |path, entry| Ok((entry.clone(), self.at(path))))?,
-            checks: file.checks,
-            disturbances: file.disturbances.clone(),
+            turned_off: &self.turned_off("checks", &file.checks, &switches.checks)?
+                | &self.turned_off("disturbances", &file.disturbances, &switches.faults)?,
+            accepted: each("accept", &file.accept, |path, entry| match entry.reason.trim() {
+                "" => Err(self
+                    .at(path)
+                    .mistake("a finding is accepted with a reason, for those who read the report")),
+                _ => Ok(entry.clone()),
+            })?,
+            digest: digest(&self.document.value.to_string()),
             settle: self.duration("settle", &file.settle)?.unwrap_or_default(),
             timeout,
             patience: self.duration("patience", &file.patience)?.unwrap_or(timeout),
             cluster: None,
-            follower: None,
             backoff: self.duration("backoff", &file.backoff)?.unwrap_or_default(),
-        })
+        };
+        number_namesakes(scenario.always.iter_mut().chain(&mut scenario.eventually));
+        scenario.rules().try_for_each(|rule| check_counts(rule, &file.controllers))?;
+        Ok(scenario)
+    }
+
+    fn turned_off(
+        &self,
+        key: &str,
+        written: &BTreeMap<String, bool>,
+        known: &[String],
+    ) -> Result<BTreeSet<String>> {
+        let known = &Vec::from_iter(known.iter().map(String::as_str));
+        if let Some(name) = written.keys().find(|name| !known.contains(&name.as_str())) {
+            return Err(self.at(&format!("{key}.{name}")).mistake(typed::unknown_key(name, known)));
+        }
+        Ok(written.iter().filter(|(_, is_on)| !**is_on).map(|(name, _)| name.clone()).collect())
     }
 
     fn parse(&self) -> Result<format::File> {
@@ -107,7 +131,7 @@ impl Reader {
             return Err(self.at("controllers").mistake("a scenario needs at least one controller"));
         }
         let mut taken: Vec<String> =
-            controller_names().chain([USER, MEDDLER, MANAGER]).map(String::from).collect();
+            controller_names().chain([USER, THIRD_PARTY, MANAGER]).map(String::from).collect();
         each("controllers", written, |path, controller| {
             let name = &controller.name;
             if name.is_empty() || taken.contains(name) {
@@ -279,19 +303,53 @@ impl Reader {
 
     fn duration(&self, path: &str, value: &Option<Value>) -> Result<Option<Duration>> {
         let read = |value: &Value| {
-            crate::parse_duration(&self.word(path, value)?).map_err(|cause| self.at(path).mistake(cause))
+            parse_duration(&self.word(path, value)?).map_err(|cause| self.at(path).mistake(cause))
         };
         value.as_ref().map(read).transpose()
     }
 }
 
-fn check_injection(injection: &format::Injection, controllers: &[format::Controller]) -> Result<(), String> {
-    let mut actors: Vec<&str> = controllers.iter().map(|controller| controller.name.as_str()).collect();
-    actors.extend(Vec::from_iter(controller_names()));
-    let format::Injection { actor, error, .. } = injection;
-    if actor != USER && !actors.contains(&actor.as_str()) {
-        return Err(format!("there is no actor `{actor}`{}", suggestion(actor, actors).unwrap_or_default()));
+/// A finding goes by the name of its rule.
+fn number_namesakes<'a>(rules: impl Iterator<Item = &'a mut Arc<Rule>>) {
+    let mut counts = BTreeMap::new();
+    for rule in rules.filter_map(Arc::get_mut) {
+        let count = counts.entry(rule.name.clone()).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            rule.name += &format!(" ({count})");
+        }
     }
+}
+
+fn check_actor(actor: &str, controllers: &[format::Controller]) -> Result<(), String> {
+    let mut actors: Vec<&str> = controllers.iter().map(|controller| controller.name.as_str()).collect();
+    actors.extend(Vec::from_iter(controller_names().chain([USER, MANAGER])));
+    match actors.contains(&actor) {
+        true => Ok(()),
+        false => Err(format!("there is no actor `{actor}`{}", suggestion(actor, actors).unwrap_or_default())),
+    }
+}
+
+/// A count of requests that nobody can make is always 0.
+fn check_counts(rule: &Rule, controllers: &[format::Controller]) -> Result<()> {
+    for [actor, verb, _] in rule.counted() {
+        actor
+            .map(|actor| check_actor(actor, controllers))
+            .transpose()
+            .map_err(|cause| rule.place.mistake(cause))?;
+        let verbs = Verb::ALL.map(Verb::as_str);
+        if let Some(verb) = verb.filter(|verb| !verbs.contains(verb)) {
+            return Err(rule
+                .place
+                .mistake(format_args!("there is no verb `{verb}`; the verbs are {}", verbs.join(", "))));
+        }
+    }
+    Ok(())
+}
+
+fn check_injection(injection: &format::Injection, controllers: &[format::Controller]) -> Result<(), String> {
+    let format::Injection { actor, error, .. } = injection;
+    check_actor(actor, controllers)?;
     if !(400..600).contains(error) {
         return Err(format!("`error` is an HTTP status from 400 to 599, and {error} is not"));
     }

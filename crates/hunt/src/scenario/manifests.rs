@@ -8,10 +8,10 @@ use shakedown_objects::nesting::deeper;
 use shakedown_objects::yaml::{self, Document};
 
 use super::Manifest;
-use crate::error::{Error, Place, Result};
+use crate::model::error::{Error, Place, Result};
 
 /// The objects of a file, or of a folder's YAML and JSON files in the order of their names.
-pub(super) fn read(path: &Path, named_at: &Place) -> Result<Vec<Manifest>> {
+pub(crate) fn read(path: &Path, named_at: &Place) -> Result<Vec<Manifest>> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
         let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -66,14 +66,19 @@ pub(super) fn unpack(object: &Value, place: Place) -> Result<Vec<Manifest>> {
 }
 
 pub(super) fn read_documents(path: &Path, named_at: &Place) -> Result<Vec<Document>> {
-    let bytes = fs::read(path)
-        .map_err(|error| named_at.mistake(format_args!("cannot read {}: {error}", path.display())))?;
-    let place = Place::file(path);
-    yaml::parse_file(bytes).map_err(|error| place.at(error.line).mistake(error.cause))
+    documents(bytes_of(path, named_at)?, &Place::file(path))
+}
+
+pub(crate) fn bytes_of(path: &Path, named_at: &Place) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|error| named_at.mistake(format_args!("cannot read {}: {error}", path.display())))
+}
+
+pub(super) fn documents(bytes: Vec<u8>, file: &Place) -> Result<Vec<Document>> {
+    yaml::parse_file(bytes).map_err(|error| file.at(error.line).mistake(error.cause))
 }
 
 /// The objects that a command has printed. They are all blamed on the place that names it.
-pub(super) fn read_printed(bytes: Vec<u8>, place: &Place) -> Result<Vec<Manifest>> {
+pub(crate) fn read_printed(bytes: Vec<u8>, place: &Place) -> Result<Vec<Manifest>> {
     let blame = |line, cause| place.mistake(format_args!("in line {line} of what this prints: {cause}"));
     let mut manifests = Vec::new();
     for document in yaml::parse_file(bytes).map_err(|error| blame(error.line, error.cause))? {

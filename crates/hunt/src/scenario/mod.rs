@@ -1,21 +1,22 @@
 //! A scenario: what a user does, to which controllers, and what must hold.
 
+mod diagnosis;
+mod fields;
 mod format;
 mod load;
-mod manifests;
-mod network;
-pub mod objects;
-mod prepare;
+pub(crate) mod manifests;
 mod program;
+mod real;
+pub(crate) mod rules;
 mod schema;
 mod secrets;
 mod serving;
-mod sources;
+pub(crate) mod sources;
+pub(crate) mod superseded;
 pub mod template;
 mod typed;
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,27 +24,25 @@ use std::time::Duration;
 use shakedown_cluster::{PodRule, RealCluster, ServingCertificate};
 use shakedown_objects::Value;
 
-use crate::error::Place;
-use crate::narration::Line;
-use crate::plan::Family;
-use crate::rules::Rule;
+use crate::model::error::Place;
+use crate::model::target::Target;
+use crate::model::violation::Point;
 use format::Network;
-pub(crate) use format::{Checks, Injection};
+pub(crate) use format::{Acceptance, Injection};
 pub(crate) use program::{Program, SHOWN_LINES};
-pub use schema::schema;
+pub(crate) use real::out_of_reach;
+use rules::Rule;
+pub(crate) use schema::schema;
 pub(crate) use serving::client_configs;
 use serving::{Name, Served};
 use sources::Source;
 pub use typed::pod_rules;
 
-pub(crate) const DEFAULT_NAMESPACE: &str = "default";
-/// The actor that applies the setup and takes the steps.
-pub(crate) const USER: &str = "user";
-/// The actor behind the writes that disturbances need: evictions, touches, and Leases that run out.
-pub(crate) const MEDDLER: &str = "shakedown";
-
-/// Is told each line of a run, with the time since its start. A line with no actor is the title of a new run.
-pub(crate) type Follower = fn(Duration, &Line);
+/// What a scenario can turn off. The faults and the checks know their own names, so the loader is told them.
+pub(crate) struct Switches {
+    pub faults: Vec<String>,
+    pub checks: Vec<String>,
+}
 
 /// A scenario that has been read and checked, with its files loaded and its rules compiled.
 #[derive(Clone)]
@@ -53,8 +52,8 @@ pub struct Scenario {
     /// Where commands run, and what paths are relative to.
     pub(crate) folder: PathBuf,
     pub(crate) build: Option<Program>,
-    pub(crate) network: Network,
-    /// Empty until the scenario is [prepared](Scenario::prepared), as are the objects of `apply` steps.
+    network: Network,
+    /// Empty until the scenario is prepared, as are the objects of `apply` steps.
     pub(crate) setup: Vec<Manifest>,
     /// Where those objects come from. One with the position of a step is for that step, and any other for `setup`.
     pub(crate) sources: Vec<(Option<usize>, Source)>,
@@ -66,8 +65,11 @@ pub struct Scenario {
     pub(crate) always: Vec<Arc<Rule>>,
     pub(crate) eventually: Vec<Arc<Rule>>,
     pub(crate) ignore: Vec<(String, Place)>,
-    pub(crate) checks: Checks,
-    pub(crate) disturbances: BTreeMap<Family, bool>,
+    /// The keys of the faults and the names of the checks that it turns off.
+    pub(crate) turned_off: BTreeSet<String>,
+    pub(crate) accepted: Vec<Acceptance>,
+    /// Stands for the text of its file.
+    pub(crate) digest: String,
     pub(crate) settle: Duration,
     pub(crate) timeout: Duration,
     pub(crate) patience: Duration,
@@ -75,7 +77,6 @@ pub struct Scenario {
     pub(crate) cluster: Option<RealCluster>,
     /// How long the controllers pause before they retry a failed reconcile.
     pub(crate) backoff: Duration,
-    pub(crate) follower: Option<Follower>,
 }
 
 #[derive(Clone)]
@@ -100,7 +101,7 @@ pub(crate) struct Step {
     /// Its position in the scenario, from 1.
     pub number: usize,
     pub action: Action,
-    /// A calm run expects it to be refused.
+    /// A baseline run expects it to be refused.
     pub refused: bool,
     pub place: Place,
 }
@@ -115,51 +116,9 @@ pub(crate) enum Action {
     Wait(Arc<Rule>),
 }
 
-/// One object, with its kind as the scenario wrote it.
-#[derive(Clone)]
-pub(crate) struct Target {
-    pub kind: String,
-    /// Empty for the default namespace, or for none.
-    pub namespace: String,
-    pub name: String,
-}
-
-impl Target {
-    /// `name` is `name` or `namespace/name`.
-    pub fn new(kind: &str, name: &str) -> Self {
-        let (namespace, name) = name.split_once('/').unwrap_or(("", name));
-        Target { kind: kind.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() }
-    }
-
-    pub fn of(object: &Value) -> Self {
-        let (group, version) = shakedown_objects::split_api_version(object.api_version());
-        let kind = format!("{}.{version}.{group}", object.kind());
-        Target { kind, namespace: object.namespace().to_owned(), name: object.name().to_owned() }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = self.kind.split('.').next().unwrap_or(&self.kind);
-        formatter.write_str(&crate::world::label(kind, &self.namespace, &self.name))
-    }
-}
-
 impl Step {
     pub fn awaited(&self) -> Option<&Arc<Rule>> {
         if let Action::Wait(rule) = &self.action { Some(rule) } else { None }
-    }
-
-    /// The objects that it writes, or `None` for a command, which may write any.
-    pub fn targets(&self) -> Option<Vec<Target>> {
-        match &self.action {
-            Action::Apply(manifests) => {
-                Some(manifests.iter().map(|manifest| Target::of(&manifest.object)).collect())
-            }
-            Action::Patch { target, .. } | Action::Delete(target) => Some(vec![target.clone()]),
-            Action::Inject(_) | Action::Wait(_) => Some(Vec::new()),
-            Action::Run(_) => None,
-        }
     }
 }
 
@@ -181,22 +140,41 @@ impl Scenario {
         self.build.is_some()
     }
 
-    /// Has its runs go one at a time, and tell their requests as they end.
-    pub fn followed_by(self, follower: Follower) -> Scenario {
-        Scenario { follower: Some(follower), ..self }
+    /// Gives the objects of a source to its step, or to the setup.
+    pub(crate) fn take_manifests(&mut self, step: Option<usize>, manifests: Vec<Manifest>) {
+        match step {
+            Some(position) => self.steps[position].action = Action::Apply(manifests),
+            None => self.setup.extend(manifests),
+        }
     }
 
-    /// The line of its file that states a rule.
-    pub(crate) fn line_of(&self, rule: &str) -> Option<usize> {
-        self.always.iter().chain(&self.eventually).find(|known| known.name == rule)?.place.line
+    pub(crate) fn is_isolated(&self) -> bool {
+        self.network == Network::Private
+    }
+
+    pub(crate) fn runs_would_clash(&self) -> bool {
+        let mut served = self.controllers.iter().flat_map(|controller| &controller.serves);
+        served.any(Served::has_fixed_port) && !self.is_isolated() || self.cluster.is_some()
+    }
+
+    /// Where runs are compared: before each step that acts, and at the end.
+    pub(crate) fn points(&self) -> impl Iterator<Item = Point> {
+        let acting = self.steps.iter().filter(|step| step.awaited().is_none());
+        acting.map(|step| Point::BeforeStep(step.number)).chain([Point::End])
     }
 
     pub(crate) fn tests(&self, actor: &str) -> bool {
         self.controllers.iter().any(|controller| controller.name == actor)
     }
 
-    pub(crate) fn allows(&self, family: Family) -> bool {
-        self.disturbances.get(&family) != Some(&false)
+    /// Takes the key of a fault, or the name of a check.
+    pub(crate) fn allows(&self, switch: &str) -> bool {
+        !self.turned_off.contains(switch)
+    }
+
+    /// Takes the id of a finding.
+    pub(crate) fn accepts(&self, id: &str) -> bool {
+        self.accepted.iter().any(|acceptance| acceptance.id == id)
     }
 
     pub(crate) fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, io};
 
 use super::template;
-use crate::error::{Error, Place, Result};
+use crate::model::error::{Error, Place, Result};
 
 /// How much of a program's output an error shows.
 pub(crate) const SHOWN_LINES: usize = 20;

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::sources::Origin;
 use super::{Action, Program, Scenario};
-use crate::secrets::{Learned, Source};
+use crate::model::secrets::{Learned, Source};
 
 /// `${NAME}`, or `$NAME` for a shell to fill in.
 static MENTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{?(\w+)").expect("the pattern is valid"));

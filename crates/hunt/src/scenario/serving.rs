@@ -4,8 +4,8 @@ use shakedown_cluster::ServingCertificate;
 use shakedown_objects::Value;
 
 use super::{Action, Scenario};
-use crate::error::{Error, Result};
-use crate::world::DEFINITION;
+use crate::model::error::{Error, Result};
+use crate::model::world::DEFINITION;
 
 /// A namespaced name.
 pub(crate) type Name = (String, String);
@@ -27,7 +27,7 @@ impl Served {
 impl Scenario {
     /// Does what cert-manager would: one certificate for the served Services, and its authority in each
     /// configuration that calls one of them.
-    pub(super) fn issue_certificate(&mut self) -> Result<()> {
+    pub(crate) fn issue_certificate(&mut self) -> Result<()> {
         let served = self.controllers.iter().flat_map(|controller| &controller.serves);
         let services: Vec<(&str, &str)> =
             served.map(|Served { service, .. }| (&*service.0, &*service.1)).collect();

@@ -1,21 +1,16 @@
 //! Where the objects of `setup` and of `apply` steps come from.
 
-use std::collections::BTreeMap;
-use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use shakedown_objects::{Value, builtin, split_api_version};
-use shakedown_process::{Process, on_path};
 
-use super::prepare::succeed;
 use super::{Manifest, Program, manifests};
-use crate::catalog::is_written_as;
-use crate::error::{Error, Place, Result, suggestion};
-use crate::world::DEFINITION;
+use crate::model::catalog::is_written_as;
+use crate::model::error::{Error, Place, Result, suggestion};
+use crate::model::world::DEFINITION;
 
 /// The names of the file that makes a folder a kustomization.
 pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-const KUSTOMIZERS: [[&str; 2]; 2] = [["kustomize", "build"], ["kubectl", "kustomize"]];
 
 #[derive(Clone)]
 pub(crate) struct Source {
@@ -43,45 +38,16 @@ impl Origin {
 }
 
 impl Source {
-    /// Commands run in `folder`.
-    pub async fn manifests(self, folder: &Path) -> Result<Vec<Manifest>> {
-        let Source { origin, skip, place } = self;
-        let all = match origin {
-            Origin::Written(manifests) => manifests,
-            Origin::Kustomization(path) => printed_by(&kustomizer(&place)?, &path).await?,
-            Origin::Command(program) => printed_by(&program, folder).await?,
-        };
+    /// Those of its objects that are not skipped.
+    pub fn selected(&self, all: Vec<Manifest>) -> Result<Vec<Manifest>> {
+        let Source { skip, place, .. } = self;
         let mut kept = all.clone();
-        for written in &skip {
+        for written in skip {
             kept.retain(|manifest| !is_of_kind(&manifest.object, written, &all));
             check_spelling(written, &all).map_err(|cause| place.mistake(cause))?;
         }
         Ok(kept)
     }
-}
-
-/// A command that builds the folder in which it runs.
-fn kustomizer(place: &Place) -> Result<Program> {
-    let [tool, verb] =
-        KUSTOMIZERS.into_iter().find(|[tool, _]| on_path(tool).is_some()).ok_or_else(|| {
-            place.mistake(
-                "this folder has a kustomization, and neither `kustomize` nor `kubectl` is on the PATH",
-            )
-        })?;
-    // Some builds of kubectl ask the user's cluster for its version, whatever the command.
-    let env = BTreeMap::from([("KUBECONFIG".to_owned(), "/dev/null".to_owned())]);
-    Ok(Program { command: [tool, verb, "."].map(String::from).into(), env, place: place.clone() })
-}
-
-async fn printed_by(program: &Program, folder: &Path) -> Result<Vec<Manifest>> {
-    let mut file = tempfile::tempfile().map_err(Error::machine("make a temporary file"))?;
-    let process = Process::start_printing_to(program.command(folder, &[], |_| None)?, &file);
-    let name = format!("`{}`", program.command[0]);
-    succeed(process.map_err(|error| program.cannot_start(&error))?, program, &name).await?;
-    let mut bytes = Vec::new();
-    let read: io::Result<_> = file.rewind().and_then(|()| file.read_to_end(&mut bytes));
-    read.map_err(Error::machine(format!("read what {name} printed")))?;
-    manifests::read_printed(bytes, &program.place)
 }
 
 /// A kind is written as for kubectl. Its plural and short names are known if it is built in or defined among `all`.

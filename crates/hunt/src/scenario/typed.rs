@@ -9,7 +9,7 @@ use shakedown_objects::nesting::with_stack;
 use shakedown_objects::yaml::Lines;
 
 use super::manifests;
-use crate::error::{Place, Result, suggestion};
+use crate::model::error::{Place, Result, suggestion};
 
 /// serde_json drops its own tree by plain recursion.
 const STACK_BYTES_PER_LEVEL: usize = 2 << 10;
@@ -33,16 +33,19 @@ pub(super) fn read<T: DeserializeOwned>(value: &Value, path: &str, file: &Place,
     })
 }
 
+pub(super) fn unknown_key(key: &str, known: &[&str]) -> String {
+    let help = suggestion(key, known.iter().copied());
+    format!(
+        "unknown key `{key}`{}",
+        help.unwrap_or_else(|| format!("; the keys here are {}", known.join(", ")))
+    )
+}
+
 fn reworded(path: &str, complaint: &str) -> String {
     let mut quoted = complaint.split('`').skip(1).step_by(2);
     let subject = quoted.next().unwrap_or("");
-    if complaint.starts_with("unknown field")
-        || path.starts_with("disturbances") && complaint.starts_with("unknown")
-    {
-        let known: Vec<&str> = quoted.collect();
-        let help = suggestion(subject, known.iter().copied())
-            .unwrap_or_else(|| format!("; the keys here are {}", known.join(", ")));
-        return format!("unknown key `{subject}`{help}");
+    if complaint.starts_with("unknown field") {
+        return unknown_key(subject, &quoted.collect::<Vec<_>>());
     }
     if complaint.starts_with("missing field") {
         return format!("the key `{subject}` is missing");

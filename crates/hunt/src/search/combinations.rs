@@ -1,7 +1,7 @@
-//! Pairs and triples. Each extends a plan that ran clean by a disturbance of what that run went on to do.
+//! Pairs and triples. Each extends a plan that ran clean by a fault of what that run went on to do.
 //!
 //! There are far too many to try, so they are drawn by lot. The odds favour a plan that reached states not seen
-//! before, a request that no calm run makes, and one that comes while the last disturbance is still felt.
+//! before, a request that no baseline run makes, and one that comes while the last fault is still felt.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -10,11 +10,11 @@ use rand_chacha::ChaCha8Rng;
 use shakedown_objects::Str;
 use shakedown_objects::route::Verb;
 
-use super::candidates::{Candidate, Candidates, Worth};
+use super::candidates::{self, Candidate};
 use super::{Strategy, spanning};
-use crate::baseline::Baseline;
-use crate::plan::{Disturbance, Family, Plan};
-use crate::run::Outcome;
+use crate::faults::Worth;
+use crate::history::{Baseline, Record};
+use crate::plan::{Fault, Plan};
 use crate::scenario::Scenario;
 
 /// Only so many of the luckiest plans are kept, which bounds the memory of a long hunt.
@@ -30,10 +30,10 @@ pub(super) struct Combinations<'a> {
     baseline: &'a Baseline,
     depth: usize,
     random: ChaCha8Rng,
-    calm_states: HashSet<u64>,
+    baseline_states: HashSet<u64>,
     states: HashSet<u64>,
-    /// How often a disturbance has been offered after one of a family, at a resource.
-    offered: HashMap<(Family, Str, Disturbance), u32>,
+    /// How often a fault has been offered after one of a family, at a resource.
+    offered: HashMap<(usize, Str, Fault), u32>,
     /// Each plan is due at a random time, the sooner the better its odds. The bits of a positive float sort as it does.
     waiting: BTreeMap<(u64, usize), Plan>,
     tickets: usize,
@@ -44,15 +44,15 @@ pub(super) struct Combinations<'a> {
 
 impl<'a> Combinations<'a> {
     pub fn new(scenario: &'a Scenario, baseline: &'a Baseline, depth: usize, random: ChaCha8Rng) -> Self {
-        let calm = baseline.courses.iter().flat_map(|course| &course.circumstances);
-        let calm_states: HashSet<u64> = calm.map(|circumstances| circumstances.state).collect();
+        let usual = baseline.courses.iter().flat_map(|course| &course.circumstances);
+        let baseline_states: HashSet<u64> = usual.map(|circumstances| circumstances.state).collect();
         Combinations {
             scenario,
             baseline,
             depth,
             random,
-            states: calm_states.clone(),
-            calm_states,
+            states: baseline_states.clone(),
+            baseline_states,
             offered: HashMap::new(),
             waiting: BTreeMap::new(),
             tickets: 0,
@@ -76,30 +76,29 @@ impl<'a> Combinations<'a> {
         }
     }
 
-    fn odds(&mut self, last: &Disturbance, candidate: &Candidate) -> f64 {
-        let Candidate { disturbance, worth, distance, overlaps, state } = candidate;
-        let (at, is_calm) = (&disturbance.at, self.calm_states.contains(state));
-        let is_new = !self.baseline.courses.iter().any(|calm| at.describes_any(&calm.sightings));
-        // A hold or a lag that has ended leaves nothing behind but the state that it led to.
-        let leaves_no_trace = matches!(last.fault.family(), Family::Hold | Family::Lag);
+    fn odds(&mut self, last: &Fault, candidate: &Candidate) -> f64 {
+        let Candidate { fault, worth, distance, overlaps, state } = candidate;
+        let (at, is_usual) = (&fault.at, self.baseline_states.contains(state));
+        let is_new = !self.baseline.courses.iter().any(|course| course.sightings.have_the_like_of(at));
+        let leaves_no_trace = last.family().leaves_no_trace;
         let is_later = at.after_step > last.through_step.unwrap_or(last.at.after_step);
         let closeness = match distance {
             _ if *overlaps => 4.0,
-            _ if is_calm && (is_later || leaves_no_trace) => 0.05,
+            _ if is_usual && (is_later || leaves_no_trace) => 0.05,
             ..2 => 3.0,
             _ => 0.7,
         };
-        let sort = (last.fault.family(), last.at.request.resource.clone(), disturbance.clone());
+        let sort = (last.rank(), last.at.request.resource.clone(), fault.clone());
         let offers = self.offered.entry(sort).or_default();
         *offers += 1;
         closeness
             * factor(is_new, 6.0)
-            * factor(!is_calm, 2.0)
+            * factor(!is_usual, 2.0)
             * factor(at.request.resource == last.at.request.resource, 1.5)
             * factor(matches!(at.request.verb, Verb::Create | Verb::Delete), 1.5)
             * factor(!at.request.verb.writes(), 0.3)
             * factor(*worth == Worth::Minor, 0.1)
-            * factor(!self.scenario.tests(disturbance.victim()), 0.2)
+            * factor(!self.scenario.tests(&fault.victim()), 0.2)
             / f64::from(*offers)
     }
 }
@@ -111,28 +110,25 @@ impl Strategy for Combinations<'_> {
         Some(plan)
     }
 
-    fn learn(&mut self, plan: &Plan, outcome: &Outcome) {
-        let Some(last) = plan.0.last().filter(|_| outcome.history.has_struck(plan.0.len() - 1)) else {
-            return;
-        };
-        let reached = outcome.course.circumstances.iter();
+    fn learn(&mut self, record: &Record) {
+        let (plan, course) = (&record.plan, record.course(self.scenario));
+        let Some(last) = plan.0.last().filter(|_| record.first_not_injected().is_none()) else { return };
+        let reached = course.circumstances.iter();
         let novelty = reached.filter(|circumstances| self.states.insert(circumstances.state)).count();
         let promise = factor(novelty > 0, 3.0);
-        if let Some(longer) = spanning(self.scenario, plan, outcome).filter(|_| plan.0.len() > 1) {
+        if let Some(longer) = spanning(self.scenario, record).filter(|_| plan.0.len() > 1) {
             self.enter(ODDS_OF_A_SPAN * promise, longer);
         }
         if plan.0.len() >= self.depth {
             return;
         }
         let promise =
-            promise * factor(plan.0.len() > 1, 0.05) * factor(!self.scenario.tests(last.victim()), 0.3);
-        let candidates =
-            Candidates { scenario: self.scenario, baseline: self.baseline, course: &outcome.course };
+            promise * factor(plan.0.len() > 1, 0.05) * factor(!self.scenario.tests(&last.victim()), 0.3);
         let mut known = HashSet::new();
-        for candidate in candidates.after(Some(last)) {
-            if candidate.worth != Worth::Pruned && known.insert(candidate.disturbance.clone()) {
+        for candidate in candidates::after(Some(last), self.scenario, self.baseline, &course) {
+            if candidate.worth != Worth::Pruned && known.insert(candidate.fault.clone()) {
                 let odds = promise * self.odds(last, &candidate);
-                self.enter(odds, Plan([&plan.0[..], &[candidate.disturbance]].concat()));
+                self.enter(odds, Plan([&plan.0[..], &[candidate.fault]].concat()));
             }
         }
     }

@@ -2,25 +2,32 @@
 
 mod candidates;
 mod combinations;
+mod coverage;
+mod shard;
+mod shrink;
 mod singles;
+#[cfg(test)]
+mod tests;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use shakedown_objects::route::Verb;
 
-use crate::baseline::Baseline;
-use crate::coverage::Coverage;
-use crate::hunt::HuntOptions;
-use crate::plan::{Disturbance, Family, Fault, Plan};
-use crate::run::Outcome;
+pub use coverage::Coverage;
+pub(crate) use coverage::not_applicable;
+pub use shard::Shard;
+pub(crate) use shrink::shrink;
+
+use crate::faults::{EARLY_STEP, Worth, key_of};
+use crate::history::{Baseline, Record};
+use crate::plan::{Fault, Plan};
 use crate::scenario::Scenario;
-use candidates::{Candidate, Candidates, Worth};
+use candidates::Candidate;
 use combinations::Combinations;
 use singles::Singles;
 
-/// So many plans have one disturbance before any has more. From then on a large scenario shares its budget.
+/// So many plans have one fault before any has more. From then on a large scenario shares its budget.
 const SINGLES_FIRST: usize = 100;
 
 /// A source of plans.
@@ -28,86 +35,87 @@ pub(crate) trait Strategy {
     /// `None` if there is nothing to try until more has been learned.
     fn next(&mut self) -> Option<Plan>;
 
-    /// Is told of each plan that ran clean.
-    fn learn(&mut self, _plan: &Plan, _outcome: &Outcome) {}
+    /// Is told of each run that ended clean.
+    fn learn(&mut self, record: &Record);
 }
 
-/// One plan, so many times: a replay.
-pub(crate) struct Repeat(pub Plan, pub usize);
-
-impl Strategy for Repeat {
-    fn next(&mut self) -> Option<Plan> {
-        self.1 = self.1.checked_sub(1)?;
-        Some(self.0.clone())
-    }
+pub(crate) struct Bounds {
+    pub seed: u64,
+    /// The most faults in one plan.
+    pub depth: usize,
+    /// Try this plan, and then only those near it.
+    pub around: Option<Plan>,
+    pub shard: Shard,
 }
 
 /// The whole search: the singles that are worth most, then combinations and the other singles by turns.
 pub(crate) struct Search<'a> {
     /// The plan to search around, which is tried first.
-    centre: Repeat,
+    centre: Option<Plan>,
     major: Singles<'a>,
     minor: Singles<'a>,
     combinations: Combinations<'a>,
     pruned: Vec<&'static str>,
     /// The names of the plans that are other shards'.
-    elsewhere: Vec<&'static str>,
+    elsewhere: BTreeSet<&'static str>,
     given: usize,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(scenario: &'a Scenario, baseline: &'a Baseline, options: &HuntOptions) -> Self {
+    pub fn new(scenario: &'a Scenario, baseline: &'a Baseline, bounds: &Bounds) -> Self {
         let mut candidates: Vec<Candidate> = baseline
             .courses
             .iter()
-            .flat_map(|course| Candidates { scenario, baseline, course }.after(None))
+            .flat_map(|course| candidates::after(None, scenario, baseline, course))
             .collect();
         candidates.sort_by_key(|candidate| candidate.worth);
         let mut known = HashSet::new();
-        candidates.retain(|candidate| known.insert(candidate.disturbance.clone()));
-        let elsewhere = candidates.extract_if(.., |candidate| !options.shard.owns(&candidate.disturbance));
-        let elsewhere = elsewhere.map(|candidate| candidate.disturbance.name()).collect();
-        for Candidate { disturbance, worth, .. } in &mut candidates {
-            if options.around.as_ref().is_some_and(|centre| !is_near(disturbance, centre)) {
+        candidates.retain(|candidate| known.insert(candidate.fault.clone()));
+        let elsewhere = candidates.extract_if(.., |candidate| !bounds.shard.owns(&candidate.fault));
+        let elsewhere = elsewhere.map(|candidate| candidate.fault.name()).collect();
+        for Candidate { fault, worth, .. } in &mut candidates {
+            if bounds.around.as_ref().is_some_and(|centre| !is_near(fault, centre)) {
                 *worth = Worth::Pruned;
             }
-            // A request that only some calm runs make would give a finding that only sometimes replays.
-            if baseline.courses.iter().any(|calm| disturbance.at.find_in(&calm.sightings).is_none()) {
+            // A request that only some baseline runs make would give a finding that only sometimes replays.
+            if baseline.courses.iter().any(|course| course.sightings.find(&fault.at).is_none()) {
                 *worth = Worth::Minor.max(*worth);
             }
         }
         let pruned = candidates.extract_if(.., |candidate| candidate.worth == Worth::Pruned);
-        let pruned = pruned.map(|candidate| candidate.disturbance.name()).collect();
+        let pruned = pruned.map(|candidate| candidate.fault.name()).collect();
         let (minor, major) = candidates.into_iter().partition(|candidate| candidate.worth == Worth::Minor);
-        let mut random = ChaCha8Rng::seed_from_u64(options.seed);
-        let centre = options.around.clone().unwrap_or_default();
+        let mut random = ChaCha8Rng::seed_from_u64(bounds.seed);
         Search {
             major: Singles::new(scenario, major, &mut random),
             minor: Singles::new(scenario, minor, &mut random),
-            combinations: Combinations::new(scenario, baseline, options.depth.get(), random),
-            centre: Repeat(
-                centre.clone(),
-                usize::from(centre.0.first().is_some_and(|first| options.shard.owns(first))),
-            ),
+            combinations: Combinations::new(scenario, baseline, bounds.depth, random),
+            centre: bounds
+                .around
+                .clone()
+                .filter(|centre| centre.0.first().is_some_and(|first| bounds.shard.owns(first))),
             pruned,
             elsewhere,
             given: 0,
         }
     }
 
+    /// Whether it has no plan only because all are other shards'.
+    pub fn is_left_out(&self) -> bool {
+        !self.elsewhere.is_empty()
+            && self.given == 0
+            && self.major.left().chain(self.minor.left()).next().is_none()
+    }
+
     /// Adds what was not tried.
-    pub fn account(&self, coverage: &mut BTreeMap<&'static str, Coverage>) {
-        for name in &self.elsewhere {
-            coverage.entry(name).or_default();
-        }
-        for name in &self.pruned {
-            coverage.entry(name).or_default().pruned += 1;
-        }
-        for plan in self.major.left().chain(self.minor.left()).chain(self.combinations.left()) {
-            coverage.entry(plan.name()).or_default().left += 1;
-        }
-        for (name, count) in &self.combinations.passed_over {
-            coverage.entry(name).or_default().left += count;
+    pub fn account(&self, coverage: &mut BTreeMap<String, Coverage>) {
+        let mut add = |name: &str, counts| *coverage.entry(name.to_owned()).or_default() += counts;
+        self.elsewhere.iter().for_each(|name| add(name, Coverage::default()));
+        self.pruned.iter().for_each(|name| add(name, Coverage { pruned: 1, ..Coverage::default() }));
+        let waiting = self.major.left().chain(self.minor.left()).chain(self.combinations.left());
+        for (name, left) in waiting.map(|plan| (plan.name(), 1)).chain(self.combinations.passed_over.clone())
+        {
+            add(name, Coverage { left, ..Coverage::default() });
         }
     }
 }
@@ -115,43 +123,39 @@ impl<'a> Search<'a> {
 impl Strategy for Search<'_> {
     fn next(&mut self) -> Option<Plan> {
         let Search { centre, major, minor, combinations, given, .. } = self;
-        let order: [&mut dyn Strategy; 4] = match *given % 6 {
-            2 | 5 if *given > SINGLES_FIRST => [centre, combinations, major, minor],
-            0 | 3 => [centre, major, minor, combinations],
-            _ => [centre, major, combinations, minor],
+        let order: [&mut dyn Strategy; 3] = match *given % 6 {
+            2 | 5 if *given > SINGLES_FIRST => [combinations, major, minor],
+            0 | 3 => [major, minor, combinations],
+            _ => [major, combinations, minor],
         };
-        order.into_iter().find_map(|strategy| strategy.next()).inspect(|_| *given += 1)
+        centre
+            .take()
+            .or_else(|| order.into_iter().find_map(|strategy| strategy.next()))
+            .inspect(|_| *given += 1)
     }
 
-    fn learn(&mut self, plan: &Plan, outcome: &Outcome) {
-        self.major.learn(plan, outcome);
-        self.minor.learn(plan, outcome);
-        self.combinations.learn(plan, outcome);
+    fn learn(&mut self, record: &Record) {
+        self.major.learn(record);
+        self.minor.learn(record);
+        self.combinations.learn(record);
     }
 }
 
-/// Whether a disturbance comes during the same steps as one of a plan, and meets the same actor or resource.
-fn is_near(disturbance: &Disturbance, centre: &Plan) -> bool {
+/// Whether a fault comes during the same steps as one of a plan, and meets the same actor or resource.
+fn is_near(fault: &Fault, centre: &Plan) -> bool {
     centre.0.iter().any(|known| {
         (known.at.after_step..=known.through_step.unwrap_or(known.at.after_step))
-            .contains(&disturbance.at.after_step)
-            && (known.victim() == disturbance.victim()
-                || known.at.request.resource == disturbance.at.request.resource)
+            .contains(&fault.at.after_step)
+            && (known.victim() == fault.victim() || known.at.request.resource == fault.at.request.resource)
     })
 }
 
-/// Where the last disturbance left room for the user's next step, the plan in which that step goes first.
-fn spanning(scenario: &Scenario, plan: &Plan, outcome: &Outcome) -> Option<Plan> {
-    let last = plan.0.len() - 1;
-    let step = outcome.notes.could_span.get(&last).copied();
-    let Disturbance { fault, at, through_step } = &plan.0[last];
-    // No precondition can guard a create, so one that lands after its parent has gone is nobody's bug.
-    let creates = at.request.verb == Verb::Create || at.request.verb == Verb::Patch && at.edit.is_none();
-    let is_unguardable = creates && matches!(fault, Fault::LateWrite | Fault::Pause);
-    if step <= *through_step || is_unguardable || !scenario.allows(Family::EarlyStep) {
-        return None;
-    }
-    let mut longer = plan.clone();
-    longer.0[last].through_step = step;
-    Some(longer)
+/// Where the last fault left room for the user's next step, the plan in which that step goes first.
+fn spanning(scenario: &Scenario, record: &Record) -> Option<Plan> {
+    let mut longer = record.plan.clone();
+    let step = record.conduct.could_span.get(&longer.0.len().checked_sub(1)?).copied();
+    let last =
+        longer.0.last_mut().filter(|last| step > last.through_step && last.behaviour().can_span(&last.at))?;
+    last.through_step = step;
+    scenario.allows(&key_of(EARLY_STEP)).then_some(longer)
 }

@@ -1,18 +1,19 @@
-//! Plans with one disturbance, unlike ones first.
+//! Plans with one fault, unlike ones first.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::candidates::{Candidate, Worth};
+use super::candidates::Candidate;
 use super::{Strategy, spanning};
-use crate::plan::{Disturbance, Family, Plan};
-use crate::run::Outcome;
+use crate::faults::{Span, Worth};
+use crate::history::Record;
+use crate::plan::{Fault, Plan};
 use crate::scenario::Scenario;
 
-/// A family, and whether its victim is a built-in controller.
-type Lane = (Family, bool);
+/// The rank of a family, and whether its victim is a built-in controller.
+type Lane = (usize, bool);
 
 /// Holding a controller under test is the way to the commonest races, so that lane has several turns in a round.
 const TURNS_OF_HOLDS: usize = 3;
@@ -31,15 +32,12 @@ impl<'a> Singles<'a> {
     pub fn new(scenario: &'a Scenario, mut candidates: Vec<Candidate>, random: &mut ChaCha8Rng) -> Self {
         candidates.shuffle(random);
         let mut alike = HashMap::new();
-        candidates.sort_by_cached_key(
-            |Candidate { disturbance: Disturbance { fault, at, .. }, worth, .. }| {
-                let earlier = alike
-                    .entry((std::mem::discriminant(fault), at.request.clone(), at.after_step))
-                    .or_insert(0);
-                *earlier += 1;
-                (*worth != Worth::Prime, *earlier, !at.request.verb.writes())
-            },
-        );
+        candidates.sort_by_cached_key(|Candidate { fault: Fault { kind, at, .. }, worth, .. }| {
+            let earlier =
+                alike.entry((kind.name().to_owned(), at.request.clone(), at.after_step)).or_insert(0);
+            *earlier += 1;
+            (*worth != Worth::Prime, *earlier, !at.request.verb.writes())
+        });
         let mut singles = Singles {
             scenario,
             lanes: BTreeMap::new(),
@@ -47,17 +45,18 @@ impl<'a> Singles<'a> {
             early_steps: Vec::new(),
             given: HashSet::new(),
         };
-        for Candidate { disturbance, .. } in candidates {
-            singles.lane(&disturbance).push_back(Plan(vec![disturbance.clone()]));
+        for Candidate { fault, .. } in candidates {
+            singles.lane(&fault).push_back(Plan(vec![fault]));
         }
         singles.turns.make_contiguous().sort();
         singles
     }
 
-    fn lane(&mut self, disturbance: &Disturbance) -> &mut VecDeque<Plan> {
-        let lane = (disturbance.fault.family(), !self.scenario.tests(disturbance.victim()));
+    fn lane(&mut self, fault: &Fault) -> &mut VecDeque<Plan> {
+        let lane = (fault.rank(), !self.scenario.tests(&fault.victim()));
         if !self.turns.contains(&lane) {
-            let share = if lane == (Family::Hold, false) { TURNS_OF_HOLDS } else { 1 };
+            let share =
+                if fault.family().span == Span::IsAnEarlyStep && !lane.1 { TURNS_OF_HOLDS } else { 1 };
             self.turns.extend(std::iter::repeat_n(lane, share));
         }
         self.lanes.entry(lane).or_default()
@@ -85,21 +84,17 @@ impl Strategy for Singles<'_> {
         Some(plan)
     }
 
-    fn learn(&mut self, plan: &Plan, outcome: &Outcome) {
-        if !self.given.contains(plan) {
+    fn learn(&mut self, record: &Record) {
+        let Some(longer) =
+            self.given.contains(&record.plan).then(|| spanning(self.scenario, record)).flatten()
+        else {
             return;
-        }
-        if let Some(longer) = spanning(self.scenario, plan, outcome) {
-            match &longer.0[0] {
-                early if early.family() == Family::EarlyStep && self.scenario.tests(early.victim()) => {
-                    self.early_steps.push(longer);
-                }
-                // To be down while a step lands is much like being held.
-                other if matches!(other.family(), Family::Crash | Family::Rewind | Family::Eviction) => {
-                    self.lane(other).push_back(longer.clone());
-                }
-                other => self.lane(other).push_front(longer.clone()),
-            }
+        };
+        let fault = longer.0[0].clone();
+        match fault.family().span {
+            Span::IsAnEarlyStep if self.scenario.tests(&fault.victim()) => self.early_steps.push(longer),
+            Span::IsAnEarlyStep | Span::Promising => self.lane(&fault).push_front(longer),
+            Span::Ordinary => self.lane(&fault).push_back(longer),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{fact, words};
 use crate::{Str, split_api_version};
 
 /// What discovery says of a resource at one version.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ResourceFacts {
     pub group: Str,
     pub version: Str,
@@ -25,7 +25,7 @@ pub struct ResourceFacts {
 }
 
 /// A subresource, with the group, version and kind of its responses.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct SubresourceFacts {
     pub name: Str,
     pub group: Str,

@@ -22,8 +22,8 @@ const FILTERS: [(Sort, &str, bool); 3] =
 type Landmark = (&'static str, &'static str, fn(&Event) -> bool);
 /// Each has a class, a name, and a link to the first event that is one.
 const LANDMARKS: [Landmark; 4] = [
-    ("disturbance", "disturbance", |event| event.line.mark == Some(Mark::Disturbance)),
-    ("departure", "leaves the calm run", |event| event.is_departure),
+    ("fault", "fault", |event| event.line.mark == Some(Mark::Fault)),
+    ("departure", "leaves the baseline run", |event| event.is_departure),
     ("moment", "compared above", |event| event.is_moment),
     ("violation", "violation", |event| event.line.mark == Some(Mark::Violation)),
 ];

@@ -7,7 +7,7 @@ use shakedown_hunt::trace::{Departure, Moment, Staleness};
 use shakedown_hunt::{Finding, Line};
 
 use super::{diagram, fields};
-use crate::text::{after_a_nudge, counted, replay_command, spelled_out};
+use crate::text::{acceptance, after_forcing, counted, replay_command, spelled_out};
 
 pub(super) fn section(id: &str, finding: &Finding, file: Option<&Path>) -> Markup {
     let Finding { violation, trace, runs, reproduced, .. } = finding;
@@ -18,12 +18,13 @@ pub(super) fn section(id: &str, finding: &Finding, file: Option<&Path>) -> Marku
             @if !violation.details.is_empty() { pre { (spelled_out(&violation.details.join("\n"))) } }
             dl {
                 @if let Some(file) = file { dt { "Replay" } dd { code.command { (replay_command(file)) } } }
-                dt { "Showed in" }
-                dd { (reproduced) " of " (counted(*runs, "run")) @if let Some(fate) = after_a_nudge(finding) { "; " (fate) } }
+                @if file.is_some() { dt { "To accept it" } dd { code { (spelled_out(&acceptance(finding))) } } }
+                dt { "Seen in" }
+                dd { (reproduced) " of " (counted(*runs, "run")) @if let Some(fate) = after_forcing(finding) { "; " (fate) } }
                 @if let Some(page) = &finding.page { dt { "The cure" } dd { code { (spelled_out(page)) } " in shakedown's manual" } }
             }
             @if !finding.plan.0.is_empty() {
-                h3 { "Where the run left the calm one" }
+                h3 { "Where the run left the baseline" }
                 (departure(trace.departure.as_ref()))
             }
             @if let Some(found) = &trace.moment {
@@ -42,11 +43,11 @@ fn told(line: &Line) -> Markup {
 
 fn departure(departure: Option<&Departure>) -> Markup {
     let Some(Departure { write, expected, .. }) = departure else {
-        return html! { p { "Its writes are those of a calm run, in an order that a calm run may take." } };
+        return html! { p { "Its writes are those of a baseline run, in an order that a baseline run may take." } };
     };
     html! {
         dl.departure {
-            dt { "A calm run" }
+            dt { "A baseline run" }
             dd { @match expected { Some(line) => (told(line)), None => "has nothing left to write" } }
             dt { "This run" }
             dd { @match write { Some(line) => (told(line)), None => "ends without that" } }

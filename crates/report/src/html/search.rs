@@ -2,24 +2,29 @@
 
 use maud::{Markup, html};
 
-use crate::text::{effort, inconclusive, spelled_out};
+use crate::text::{caveats, effort, spelled_out};
 use crate::{Hunted, coverage};
 
 pub(super) fn section(Hunted { scenario, summary, .. }: &Hunted) -> Markup {
     html! {
         section {
             h2 { "The hunt of “" (spelled_out(scenario)) "”" }
-            p { (effort(summary)) "; " (inconclusive(summary)) "." }
+            p { (effort(summary)) "; " (summary.inconclusive_runs()) " inconclusive." }
+            @for (heading, line) in caveats(summary) { p { span.badge.undecided { (heading) } " " (spelled_out(&line)) } }
+            @if let Some(account) = &summary.account {
+                h3 { "What the controllers did in the baseline" }
+                dl { @for (heading, line) in account.lines() { dt { (heading) } dd { (spelled_out(&line)) } } }
+            }
             h3 { "Coverage" }
             table.coverage {
                 @if summary.coverage.is_empty() {
-                    tr { td colspan="5" { "No disturbance was tried." } }
+                    tr { td colspan="5" { "No fault was tried." } }
                 } @else {
-                    tr { th { "Disturbance" } th.count { "Tried" } th.count { "Pruned" } th.count { "Left" } th {} }
+                    tr { th { "Fault" } th.count { "Tried" } th.count { "Pruned" } th.count { "Left" } th {} }
                 }
                 @for (name, row) in coverage::rows(summary) {
                     tr {
-                        td { (name) }
+                        td { (spelled_out(&name)) }
                         @for count in [row.tried, row.pruned, row.left] { td.count { (count) } }
                         td.faint { (coverage::remarks(&row).join(", ")) }
                     }
@@ -28,18 +33,15 @@ pub(super) fn section(Hunted { scenario, summary, .. }: &Hunted) -> Markup {
                     tr { td { (spelled_out(name)) } td.faint colspan="4" { "not applicable: " (spelled_out(reason)) } }
                 }
             }
-            @for (rule, kind) in &summary.idle_rules {
-                p { span.badge.undecided { "untested" } " " (spelled_out(rule)) ", since no " (spelled_out(kind)) " ever appeared" }
-            }
             h3 { "Masks" }
             p {
                 "Times, UIDs, versions, generations, and allocated addresses and ports are never compared."
-                @if !summary.masks.is_empty() { " These differ among calm runs, and are masked too:" }
+                @if !summary.masks.is_empty() { " These differ among baseline runs, and are masked too:" }
             }
             ul { @for mask in &summary.masks { li { code { (spelled_out(mask)) } } } }
             h3 { "Advice" }
             @if summary.advice.is_empty() { p { "None." } }
-            ul { @for advice in &summary.advice { li { code { (spelled_out(advice.habit)) } " " (spelled_out(&advice.text)) } } }
+            ul { @for advice in &summary.advice { li { code { (spelled_out(&advice.habit)) } " " (spelled_out(&advice.text)) } } }
         }
     }
 }

@@ -1,14 +1,17 @@
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::pin::pin;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
 use shakedown_hunt::{Finding, HuntOptions, Shard, Until, hunt, parse_duration};
 use shakedown_report::text;
+use tokio::sync::watch;
 
 use crate::output::{ProgressLine, Results};
 use crate::scenarios::Loader;
+use crate::signals;
 use crate::venue::Venue;
 
 /// Explore scenarios and report races
@@ -21,8 +24,8 @@ pub struct Hunt {
     /// A scenario's file, such as `shakedown init` writes
     #[arg(required_unless_present = "around", value_name = "SCENARIO")]
     scenarios: Vec<PathBuf>,
-    /// The most time to spend on each scenario, not counting its build [default: 60s, or less once it has
-    /// findings and no more turn up]
+    /// For how long new plans are started on each scenario, not counting its build [default: 60s, or less once it
+    /// has findings and no more turn up]
     #[arg(long, value_parser = parse_duration)]
     budget: Option<Duration>,
     /// The most plans to try on each scenario
@@ -37,7 +40,7 @@ pub struct Hunt {
     /// Stop at the first finding
     #[arg(long)]
     first: bool,
-    /// The most disturbances in one plan
+    /// The most faults in one plan
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=3))]
     depth: u8,
     /// Search near an old finding, to test a fix. Its scenario is the default
@@ -70,7 +73,9 @@ fn parse_shard(text: &str) -> Result<Shard, String> {
 impl Hunt {
     fn options(&self, around: Option<&Finding>) -> HuntOptions {
         let mut options = HuntOptions::default();
-        (options.runs, options.jobs, options.seed) = (self.runs, self.jobs, self.seed);
+        (options.runs, options.each_run, options.seed) =
+            (self.runs, self.loader.options(self.jobs), self.seed);
+        options.out = Some(self.results.out.clone());
         options.budget = self.budget.unwrap_or(options.budget);
         options.depth = NonZero::new(self.depth.into()).unwrap_or(options.depth);
         options.around = around.map(|finding| finding.plan.clone()).filter(|plan| !plan.0.is_empty());
@@ -86,13 +91,18 @@ impl Hunt {
     pub async fn execute(mut self) -> Result<ExitCode> {
         self.results.clear(self.shard)?;
         let around = self.around.as_deref().map(Finding::load).transpose()?;
-        let options = self.options(around.as_ref());
+        let mut options = self.options(around.as_ref());
         self.scenarios
             .extend(around.filter(|_| self.scenarios.is_empty()).map(|finding| finding.scenario.file));
         // A mistake in the last scenario should not wait for the hunts before it.
         let scenarios =
             self.scenarios.iter().map(|path| self.loader.load(path)).collect::<Result<Vec<_>, _>>()?;
-        let stay = self.venue.enter().await?;
+        let (mut stop, (interrupt, interruption)) = (pin!(signals::stop_requested()?), watch::channel(None));
+        options.interruption = Some(interruption);
+        let stay = tokio::select! {
+            stay = self.venue.enter() => stay?,
+            signal = &mut stop => return Ok(signals::status_after(signal)),
+        };
         let scenarios =
             scenarios.into_iter().map(|scenario| stay.admit(scenario)).collect::<Result<Vec<_>>>()?;
         let part = self.shard.map(|shard| format!(" (shard {shard})")).unwrap_or_default();
@@ -100,14 +110,24 @@ impl Hunt {
             let doing = if scenario.has_build() { "building and hunting" } else { "hunting" };
             anstream::eprintln!("{doing}: {}{part}", text::plain(&scenario.name));
             let mut line = ProgressLine::start(self.loader.verbose);
-            let summary = hunt(scenario, &options, move |progress| line.show(progress)).await?;
+            let mut hunting = pin!(hunt(scenario, &options, move |progress| line.show(progress)));
+            let (summary, signal) = tokio::select! {
+                summary = &mut hunting => (summary?, None),
+                signal = &mut stop => {
+                    interrupt.send_replace(Some(format!("signal {signal}")));
+                    (hunting.await?, Some(signal))
+                }
+            };
             self.results.add(scenario.name.clone(), scenario.file_in_repository(), summary)?;
+            if let Some(signal) = signal {
+                return self.results.conclude().map(|_| signals::status_after(signal));
+            }
             if self.first && self.results.has_findings() {
                 break;
             }
         }
         if let Some(shard) = self.shard {
-            self.results.save_as(shard, scenarios.into_iter().map(|scenario| scenario.name).collect())?;
+            self.results.save_as(shard, options.fingerprint(&scenarios))?;
         }
         self.results.conclude()
     }

@@ -57,7 +57,7 @@ fn account(Draft { chosen, doubts, .. }: &Draft, out: &str) -> String {
     let doubts: String =
         doubts.iter().map(|doubt| format!("\nnote: {}", doubt.replace('\n', "\n      "))).collect();
     format!(
-        "Wrote {out}\n\n{chosen}{doubts}{}\nNext:\n  shakedown run {out}    # one calm run, to see that it works\n  \
+        "Wrote {out}\n\n{chosen}{doubts}{}\nNext:\n  shakedown run {out}    # one baseline run, to see that it works\n  \
          shakedown hunt {out}   # look for races\n",
         if doubts.is_empty() { "" } else { "\n" }
     )

@@ -6,10 +6,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use shakedown_hunt::{Finding, Replayed, Scenario, is_shard_file, replay};
+use shakedown_hunt::{Finding, INCONCLUSIVE, Replayed, Scenario, is_shard_file, replay};
 use shakedown_report::{Case, Verdict, json, terminal, text};
 
-use super::COULD_NOT;
 use crate::output::{Format, Reports, github};
 use crate::pause;
 use crate::scenarios::Loader;
@@ -60,7 +59,7 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = entries.with_context(|| format!("cannot read {}", path.display()))?;
     paths.retain(|path| match path.is_dir() {
-        true => !path.is_symlink(),
+        true => !path.is_symlink() && !path.ends_with(INCONCLUSIVE),
         false => path.extension().is_some_and(|extension| extension == "json") && !is_shard_file(path),
     });
     paths.sort();
@@ -108,10 +107,7 @@ impl Replay {
         }
         github::tell(&cases, self.format)?;
         let json = if is_single { counts.remove(0) } else { json::replays(counts, &cases) };
-        let has_failed = cases.iter().any(Case::has_failed);
-        let status = self.format.conclude(&json, has_failed)?;
-        let is_undecided = cases.iter().any(|case| matches!(case.verdict, Verdict::Undecided(_)));
-        Ok(if is_undecided && !has_failed { COULD_NOT.into() } else { status })
+        self.format.conclude_cases(&json, &cases)
     }
 
     fn load(&self, file: &Path) -> Result<(Finding, Scenario)> {
@@ -122,7 +118,9 @@ impl Replay {
 
     async fn replay(&self, loaded: Result<(Finding, Scenario)>, stay: &Stay) -> Result<Replayed> {
         let (finding, scenario) = loaded?;
-        let mut replayed = replay(&finding, &stay.admit(scenario)?, self.times.get(), self.jobs).await?;
+        let mut replayed =
+            replay(&finding, &stay.admit(scenario)?, self.times.get(), self.loader.options(self.jobs))
+                .await?;
         self.format.say(&terminal::replay(&replayed))?;
         if let Some(scene) = replayed.scene.take().filter(|_| self.pause) {
             pause::show(scene, self.format).await?;

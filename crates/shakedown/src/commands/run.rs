@@ -1,20 +1,20 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::Result;
-use shakedown_hunt::run_calmly;
+use shakedown_hunt::run_baseline;
 use shakedown_report::{Case, Verdict, json, terminal};
 
 use crate::output::{Format, github};
 use crate::scenarios::Loader;
 use crate::venue::Venue;
 
-/// Make one calm run with its checks: an ordinary end-to-end test
+/// Make one baseline run, without faults and with its checks: an ordinary end-to-end test
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   shakedown run shakedown.yaml
-  shakedown run shakedown.yaml -v   # with each request")]
+  shakedown run shakedown.yaml -v       # with each request
+  shakedown run shakedown.yaml --logs   # with what the controllers print")]
 pub struct Run {
     /// A scenario's file, such as `shakedown init` writes
     scenario: PathBuf,
@@ -31,20 +31,17 @@ impl Run {
         let scenario = self.loader.load(&self.scenario)?;
         let stay = self.venue.enter().await?;
         let scenario = stay.admit(scenario)?;
-        let began = Instant::now();
-        let finding = run_calmly(&scenario).await?;
-        self.format.say(&terminal::run(&scenario.name, finding.as_ref()))?;
-        let (name, verdict) = ("the calm run".to_owned(), Verdict::of(finding.as_ref(), None));
-        github::tell(
-            &[Case {
-                file: scenario.file_in_repository(),
-                suite: scenario.name,
-                name,
-                time: began.elapsed(),
-                verdict,
-            }],
-            self.format,
-        )?;
-        self.format.conclude(&json::run(finding.as_ref()), finding.is_some())
+        let summary = run_baseline(&scenario, self.loader.options(None)).await?;
+        self.format.say(&terminal::run(&scenario.name, &summary))?;
+        let (name, verdict) = ("the baseline run".to_owned(), Verdict::of(summary.findings.first(), None));
+        let case = Case {
+            file: scenario.file_in_repository(),
+            suite: scenario.name,
+            name,
+            time: summary.elapsed,
+            verdict,
+        };
+        github::tell(std::slice::from_ref(&case), self.format)?;
+        self.format.conclude_cases(&json::run(&summary), &[case])
     }
 }

@@ -6,7 +6,7 @@ mod progress;
 mod reports;
 mod results;
 
-pub use format::Format;
+pub use format::{COULD_NOT, Format};
 pub use progress::ProgressLine;
 pub use reports::Reports;
 pub use results::Results;

@@ -20,7 +20,7 @@ impl ProgressLine {
         let bar = if shares_the_terminal { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
         let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
         let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
-        bar.set_message("preparing, and making the calm runs");
+        bar.set_message("preparing, and making the baseline runs");
         ProgressLine { bar, last_printed: Duration::ZERO }
     }
 

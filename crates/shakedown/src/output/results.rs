@@ -13,7 +13,7 @@ use super::{Format, Reports, github};
 pub struct Results {
     /// Where findings, report.html and junit.xml are saved
     #[arg(long, value_name = "DIR", default_value = "shakedown-out")]
-    out: PathBuf,
+    pub out: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[arg(skip)]
@@ -54,13 +54,13 @@ impl Results {
         self.reports().clear()
     }
 
-    pub fn save_as(&self, shard: Shard, scenarios: Vec<String>) -> Result<()> {
-        Ok(shard.save(&self.out, scenarios, &self.hunts)?)
+    pub fn save_as(&self, shard: Shard, fingerprint: String) -> Result<()> {
+        Ok(shard.save(&self.out, fingerprint, &self.hunts)?)
     }
 
     pub fn conclude(self) -> Result<ExitCode> {
         self.format.say(&format!("report: {}\n", text::shell_word(&self.reports().page)))?;
         github::tell(&self.cases(), self.format)?;
-        self.format.conclude(&json::hunt(&self.hunts), self.has_findings())
+        self.format.conclude_cases(&json::hunt(&self.hunts), &self.cases())
     }
 }

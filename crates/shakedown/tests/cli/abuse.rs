@@ -4,11 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::process::Stdio;
 
-use shakedown_objects::Value;
-
 use crate::planted::bugs::{READY, only};
 use crate::signals::stop;
-use crate::support::{Project, tests};
+use crate::support::{Output, Project, tests};
 
 /// Leaves children in its group, in a session of their own, with no parent, and with no environment. All hold the
 /// pipe `alive` open, so its reader sees the end only when the last is dead.
@@ -21,27 +19,18 @@ printf . >&3
 exec sleep 600";
 
 /// Hunts a correct controller behind a shell script, with holds and crashes.
-fn hunt_behind(script: &str, rest: &str) -> Value {
+fn hunt_behind(script: &str, rest: &str) -> Output {
     let controller = "{name: c, command: [sh, wrapper.sh], env: {PLANTED: steady}}";
-    let disturbances = only(|name| ["hold", "crash"].contains(&name));
+    let faults = only(|name| ["hold", "crash"].contains(&name));
     let project = Project::new(&format!(
-        "version: 1\nsetup: [widgets.yaml]\ncontrollers: [{controller}]\n{READY}\n{disturbances}\n{rest}"
+        "version: 1\nsetup: [widgets.yaml]\ncontrollers: [{controller}]\n{READY}\n{faults}\npatience: 400ms\n{rest}"
     ));
     project.write("wrapper.sh", script);
-    project.shakedown("hunt scenario.yaml --depth 1 --format json").expect(0).json()
+    project.shakedown("hunt scenario.yaml --depth 1 --format json")
 }
 
-/// The runs with a restart are spoilt, and only those.
-fn assert_spoils_only_restarts(misdeed: &str, rest: &str) {
-    let hunt = hunt_behind(
-        &format!(r#"mkdir "$RUN_DIR/started" 2>/dev/null || {{ {misdeed}; }}; exec "$SELF""#),
-        rest,
-    );
-    let tried = |name: &str| hunt["scenarios"][0]["coverage"][name]["tried"].int();
-    assert!(
-        tried("hold") > 0 && tried("crash") > 0 && hunt["inconclusive"].int() == tried("crash"),
-        "{hunt}"
-    );
+fn hunt_with_a_bad_restart(misdeed: &str, rest: &str) -> Output {
+    hunt_behind(&format!(r#"mkdir "$RUN_DIR/started" 2>/dev/null || {{ {misdeed}; }}; exec "$SELF""#), rest)
 }
 
 tests! {
@@ -65,16 +54,26 @@ tests! {
         }
     }
 
-    fn a_controller_that_forks_floods_and_hangs_spoils_only_its_own_run() {
-        assert_spoils_only_restarts("(setsid sleep 600 &); head -c 20000000 /dev/zero; sleep 600", "");
+    fn a_controller_that_forks_floods_and_hangs_after_a_restart_is_a_finding() {
+        let hunt = hunt_with_a_bad_restart("(setsid sleep 600 &); head -c 20000000 /dev/zero; sleep 600", "timeout: 4s").expect(1);
+        assert_eq!(hunt.json()["findings"][0]["summary"], "c makes no request within 4s of its start", "{}", hunt.stderr);
     }
 
-    fn a_controller_that_hammers_the_api_spoils_only_its_own_run() {
-        assert_spoils_only_restarts("export PLANTED=glutton MEBIBYTES=100000", "timeout: 5m");
+    fn a_controller_that_spins_after_a_restart_is_a_finding() {
+        let hunt = hunt_with_a_bad_restart("(while :; do :; done) & :", "timeout: 4s").expect(1);
+        assert_eq!(hunt.json()["findings"][0]["summary"], "c spins: it never sleeps, and changes nothing", "{}", hunt.stderr);
+    }
+
+    fn a_controller_that_hammers_the_api_spoils_only_its_own_run_which_is_saved() {
+        let hunt = hunt_with_a_bad_restart("export PLANTED=glutton MEBIBYTES=100000", "timeout: 5m").json();
+        let (scenario, inconclusive) = (&hunt["scenarios"][0], hunt["inconclusive"].int());
+        assert!(scenario["coverage"]["hold"]["tried"].int() > 0 && inconclusive == scenario["coverage"]["crash"]["tried"].int(), "{hunt}");
+        assert!(scenario["inconclusive"][0]["reason"].text().contains("have passed 256 MiB"), "{hunt}");
+        assert!(scenario["inconclusive"][0]["file"].text().starts_with("shakedown-out/inconclusive/"), "{hunt}");
     }
 
     fn a_controller_that_ignores_sigterm_is_killed() {
-        let hunt = hunt_behind(r#"trap : TERM; "$SELF" & while :; do wait; done"#, "");
+        let hunt = hunt_behind(r#"trap : TERM; "$SELF" & while :; do wait; done"#, "").expect(0).json();
         // A kill after the write, and SIGTERM before and after it.
         assert!(hunt["scenarios"][0]["coverage"]["crash"]["tried"].int() >= 3 && hunt["inconclusive"].int() == 0, "{hunt}");
     }

@@ -1,4 +1,4 @@
-//! Each planted bug is found, by its own disturbance and check, and its corrected twin is clean.
+//! Each planted bug is found, by its own fault and check, and its corrected twin is clean.
 
 use shakedown_objects::{Value, object};
 
@@ -6,8 +6,8 @@ use crate::planted::bugs::{ALL, Bug, only};
 use crate::reports;
 use crate::support::Project;
 
-pub fn project(bug: &Bug, disturbances: impl Fn(&str) -> bool) -> Project {
-    Project::with(bug.controllers, &format!("patience: 400ms\n{}\n{}", only(disturbances), bug.scenario))
+pub fn project(bug: &Bug, faults: impl Fn(&str) -> bool) -> Project {
+    Project::with(bug.controllers, &format!("patience: 400ms\n{}\n{}", only(faults), bug.scenario))
 }
 
 pub fn named(name: &str) -> &'static Bug {

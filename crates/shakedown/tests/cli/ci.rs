@@ -55,9 +55,10 @@ tests! {
         project.write("wrapper.sh", r#"mkdir "$RUN_DIR/started" 2>/dev/null || sleep 600; exec "$SELF""#);
         let mut scenario = yaml::parse(&project.read("scenario.yaml")).unwrap();
         scenario.each_mut("controllers")[0].set("command", list!["sh", "wrapper.sh"]);
+        scenario["checks"].set("hang", false);
         project.write("scenario.yaml", scenario.to_string());
         let said = project.shakedown("FIXED replay findings").expect(2).stderr;
-        assert!(said.contains("no run reached its checks"), "{said}");
+        assert!(said.contains("the replay shows nothing"), "{said}");
     }
 
     fn github_is_told_of_findings_and_takes_no_command_from_them() {
@@ -71,8 +72,8 @@ tests! {
 
         let is_a_command = |line: &&str| line.trim_start().starts_with("::") || line.contains("##[");
         let [command] = said.lines().filter(is_a_command).collect::<Vec<_>>()[..] else { panic!("{said}") };
-        assert!(command.starts_with("::error title=a%2Cb%3Ac <i>%250A"), "{command}");
-        assert!(command.contains(",file=scenario.yaml,line=8::Even with no disturbance, the rule"), "{command}");
+        assert!(command.starts_with("::error title=rule a%2Cb%3Ac <i>%250A"), "{command}");
+        assert!(command.contains(",file=scenario.yaml,line=8::Even with no fault, the rule"), "{command}");
         for file in ["summary.md", "shakedown-out/junit.xml", "shakedown-out/report.html"] {
             let text = project.read(file);
             assert!(text.contains("a,b:c &lt;i&gt;") && !text.contains("<i>"), "{text}");

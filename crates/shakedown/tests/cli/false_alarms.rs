@@ -11,7 +11,7 @@ fn habits(scenario: &Value) -> Vec<&str> {
 }
 
 tests! {
-    /// The auditor asserts the guarantees from the client's side, under seeded plans of up to three disturbances.
+    /// The auditor asserts the guarantees from the client's side, under seeded plans of up to three faults.
     fn no_plan_breaks_the_guarantees_of_kubernetes() {
         let steps = "patience: 2s\nsteps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
         let project = Project::with(&["auditor"], steps);
@@ -25,16 +25,16 @@ tests! {
     }
 
     fn what_is_ignored_or_switched_off_is_no_finding() {
-        for (controller, disturbance, rest) in [
+        for (controller, fault, rest) in [
             ("pair", "crash", "ignore: [ConfigMap]"),
             ("pair", "crash", "checks: {end-state: false}"),
             ("tidy", "rewind", "checks: {extra-delete: false}"),
-            ("phases", "late-write", "checks: {lost-update: false}"),
-            ("phases", "late-write", "ignore: [Widget.status.phase]"),
+            ("phases", "rewind", "checks: {lost-update: false}"),
+            ("phases", "rewind", "ignore: [Widget.status.phase]"),
             ("jumpy", "error", "checks: {exit: false}"),
         ] {
-            let scenario = with(&[disturbance], &format!("{rest}\nsteps: [apply: widget.yaml]"));
-            assert_clean(&Project::with(&[controller], &scenario), &disturbance.replace('-', " "));
+            let scenario = with(&[fault], &format!("{rest}\nsteps: [apply: widget.yaml]"));
+            assert_clean(&Project::with(&[controller], &scenario), &fault.replace('-', " "));
         }
     }
 
@@ -102,7 +102,7 @@ tests! {
         assert!(habits(&poller).contains(&"polling"), "{poller}");
     }
 
-    fn work_that_calm_runs_end_too_soon_to_see_is_no_finding() {
+    fn work_that_baseline_runs_end_too_soon_to_see_is_no_finding() {
         let scenario = assert_clean(&Project::with(&["dawdler"], &with(&["crash"], "patience: 2s\nsteps: [apply: widget.yaml]")), "crash");
         assert!(habits(&scenario).contains(&"late-work"), "{scenario}");
     }

@@ -3,7 +3,7 @@
 use shakedown_objects::{Value, json};
 
 use crate::bugs::{assert_found, named, project};
-use crate::hunting::{assert_clean, crashes_left, hunt_singles, with};
+use crate::hunting::{crashes_left, hunt_singles, with};
 use crate::planted::bugs::{Bug, PAIR, READY, REQUESTS};
 use crate::support::{Project, tests};
 
@@ -12,7 +12,7 @@ fn read(project: &Project, finding: &Value) -> Value {
 }
 
 tests! {
-    fn a_bug_that_takes_two_disturbances_is_found() {
+    fn a_bug_that_takes_two_faults_is_found() {
         let project = project(&PAIR, |name| PAIR.needs.contains(&name));
         hunt_singles(&project).expect(0);
         let finding = assert_found(&project, &PAIR, "--depth 2");
@@ -42,7 +42,7 @@ tests! {
         finding.each_mut("plan")[0]["fault"]["evict"].set("pod", "other");
         project.write("shakedown-out/other.json", finding.to_string());
         let report = project.shakedown("replay shakedown-out/other.json").expect(2).stdout;
-        assert!(report.contains("while Pod/other runs. That never came"), "{report}");
+        assert!(report.contains("while Pod/other runs and may be evicted. That never came"), "{report}");
     }
 
     fn a_hunt_around_a_finding_keeps_near_it() {
@@ -77,7 +77,7 @@ steps:
 eventually:
   - rule: get('Pod', 'good').status.phase == 'Succeeded' && get('Pod', 'bad').status.phase == 'Failed'
 ";
-        assert_clean(&Project::with(&["idle"], &with(&["hold", "lag"], scenario)), "lag");
+        Project::with(&["idle"], scenario).shakedown("run scenario.yaml").expect(0);
     }
 
     fn an_end_state_is_told_against_the_nearest_right_one() {
@@ -87,7 +87,7 @@ eventually:
         assert_eq!(finding["details"].texts().collect::<Vec<_>>(), ["ConfigMap/right is missing"]);
     }
 
-    fn a_calm_run_that_breaks_a_rule_is_a_finding() {
+    fn a_baseline_run_that_breaks_a_rule_is_a_finding() {
         let project = Project::with(&["pair"], &format!("{READY}\neventually: [{{name: three, rule: \"size(objects('cm')) > 99\"}}]"));
         assert!(project.shakedown("run scenario.yaml").expect(1).stdout.contains("✗ three: the rule never comes true"));
         let hunt = project.shakedown("hunt scenario.yaml --format json").expect(1).json();
@@ -98,27 +98,6 @@ eventually:
         let project = Project::with(&["pair"], READY);
         assert_eq!(project.shakedown("FIXED hunt scenario.yaml --runs 3 --jobs 1 --format json").expect(0).json()["runs"].int(), 3);
         assert_eq!(crashes_left(&project), 4);
-    }
-
-    fn runs_that_the_budget_cuts_short_are_told_as_such() {
-        // Once the calm runs have been, no run ends.
-        let step = "run: [sh, -c, 'echo >> runs; [ $(wc -l < runs) -le 3 ] || sleep 600']";
-        let project = Project::with(&["steady"], &format!("timeout: 10m\nsteps: [{step}, apply: widget.yaml]"));
-        // Under load, the calm runs may use up a short budget.
-        let mut hunts = [1, 4, 16, 64].into_iter().map(|seconds| {
-            project.write("runs", "");
-            project.shakedown(&format!("hunt scenario.yaml --jobs 2 --budget {seconds}s")).expect(0).stdout
-        });
-        let said = hunts.find(|said| said.contains("inconclusive")).unwrap();
-        assert!(said.contains("; 2 inconclusive, cut short by the budget\n"), "{said}");
-    }
-
-    fn a_suspect_that_the_budget_leaves_unconfirmed_is_told_as_such() {
-        // No finding can be proven before the patience is over.
-        let project = Project::with(&["forgetful"], &with(&["error"], &format!("patience: 10m\n{READY}")));
-        let hunt = |seconds| project.shakedown(&format!("hunt scenario.yaml --budget {seconds}s")).expect(0).stdout;
-        // Under load, a short budget may end before any plan has run.
-        assert!([3, 12, 48].into_iter().map(hunt).any(|said| said.contains(" suspect when the budget ran out\n")));
     }
 
     fn a_controller_with_files_is_also_killed_before_each_write() {

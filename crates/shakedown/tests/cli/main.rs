@@ -28,6 +28,7 @@ mod sources;
 mod stress;
 mod support;
 mod terminal;
+mod verdicts;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -58,6 +59,7 @@ fn main() {
         sources::ALL,
         stress::ALL,
         terminal::ALL,
+        verdicts::ALL,
     ]
     .concat();
     let trials = tests.into_iter().map(|(name, test)| trial(name, test));

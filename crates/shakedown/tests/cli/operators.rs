@@ -109,6 +109,6 @@ always: [{{each: Widget, rule: self.metadata.labels.admitted == 'yes'}}]", only(
         project(RIGHTS, controller, &rest).shakedown("hunt scenario.yaml --first --depth 1").expect(1);
         let denied = project(&RIGHTS.replace("[patch]", "[get]"), controller, &format!("timeout: 3s\n{rest}"));
         let stderr = denied.shakedown("run scenario.yaml").expect(2).stderr;
-        assert!(stderr.contains("c was forbidden to patch widgets/status"), "{stderr}");
+        assert!(stderr.contains("refused: patch widgets/status a → 403"), "{stderr}");
     }
 }

@@ -13,19 +13,19 @@ const EXPLANATIONS: [(&str, &[&str]); 4] = [
             "When requests is held up in its patch of widgets a while the user goes on to step 3, the rule “only a \
              served request is cleared” is broken for Widget/a.",
             "shakedown replay shakedown-out/only-a-served",
-            "A calm run requests Widget/a: removes spec.request This run user Widget/a: sets spec.request to \"two\"",
+            "A baseline run requests Widget/a: removes spec.request This run user Widget/a: sets spec.request to \"two\"",
             "At the write requests Widget/a: removes spec.request Widget/a , changed by user",
             "spec.request \"one\" \"two\"",
             "violation patch widgets a, with no precondition",
             "Before After spec.request \"two\"",
-            "Coverage Disturbance Tried Pruned Left early step",
+            "Coverage Fault Tried Pruned Left early step",
         ],
     ),
     (
         "a_stale_cache_makes_twins",
         &[
             "When twins hears nothing of configmaps for a time",
-            "A calm run has nothing left to write This run twins creates ConfigMap/child-",
+            "A baseline run has nothing left to write This run twins creates ConfigMap/child-",
             ", changed by twins Last sent: not there True when the write landed: version",
         ],
     ),
@@ -36,7 +36,7 @@ const EXPLANATIONS: [(&str, &[&str]); 4] = [
     (
         "half_a_pair_is_made",
         &[
-            "A calm run pair creates ConfigMap/right",
+            "A baseline run pair creates ConfigMap/right",
             "It had been sent the latest version of all",
             "pair starts again",
         ],
@@ -58,7 +58,7 @@ fn assert_in_order(text: &str, parts: &[&str]) {
 
 #[track_caller]
 pub fn assert_explains(bug: &Bug, page: &str) {
-    for mark in ["disturbance", "violation"] {
+    for mark in ["fault", "violation"] {
         assert!(Regex::new(&format!(r#"class="[a-z ]*{mark} [a-z ]*row"#)).unwrap().is_match(page), "{page}");
     }
     for (_, parts) in EXPLANATIONS.iter().filter(|(name, _)| crate::bugs::named(name).name == bug.name) {
@@ -68,7 +68,7 @@ pub fn assert_explains(bug: &Bug, page: &str) {
 
 tests! {
     fn a_clean_hunt_has_reports_and_a_failed_one_leaves_none() {
-        let project = Project::with(&["idle"], "steps: [apply: widget.yaml]");
+        let project = Project::with(&["steady"], "patience: 400ms\nsteps: [apply: widget.yaml]");
         let said = project.shakedown("hunt scenario.yaml --runs 2 --out out").expect(0).stdout;
         assert!(said.ends_with("report: out/report.html\n"), "{said}");
         assert_in_order(&text_of(&project.read("out/report.html")), &["no findings", "2 runs", "Coverage", "Masks", "Advice"]);
@@ -89,7 +89,7 @@ always: [{{rule: size(objects('Widget')) == 0}}]"
         ));
         project.shakedown("hunt scenario.yaml").expect(1);
         let text = text_of(&project.read("shakedown-out/report.html"));
-        assert_in_order(&text, &["Even with no disturbance", "c up with <secret ", "c list widgets → 200", "user creates Widget/a"]);
+        assert_in_order(&text, &["Even with no fault", "c up with <secret ", "c list widgets → 200", "user creates Widget/a"]);
         assert!(!text.contains("open-sesame"), "{text}");
     }
 }

@@ -10,8 +10,8 @@ use crate::support::{Project, tests};
 
 const SINGLES: &str = "hunt scenario.yaml --depth 1 --budget 10m --format json";
 
-fn project(controller: &str, disturbances: &[&str]) -> Project {
-    Project::with(&[controller], &with(disturbances, READY))
+fn project(controller: &str, faults: &[&str]) -> Project {
+    Project::with(&[controller], &with(faults, READY))
 }
 
 /// Everything but the time, the advice and where findings were saved.
@@ -46,22 +46,26 @@ tests! {
         fs::rename(project.path("out"), project.path("downloaded")).unwrap();
         let merged = project.shakedown("merge downloaded/1 downloaded/2 downloaded/3 --format json").expect(1).json();
         let [finding] = merged["findings"].items() else { panic!("{merged}") };
-        assert!(project.read("shakedown-out/report.html").contains(r#"class="disturbance row note""#));
+        assert!(project.read("shakedown-out/report.html").contains(r#"class="fault row note""#));
         project.shakedown(&format!("replay {}", finding["file"].text())).expect(1);
     }
 
     fn shards_that_do_not_make_one_hunt_are_refused() {
-        let project = project("idle", &[]);
-        project.write("scenario.yaml", project.read("scenario.yaml").replace(READY, "steps: [apply: widget.yaml]"));
-        for (shard, out) in [("1/2", "a"), ("1/2", "b"), ("0/3", "c")] {
-            project.shakedown(&format!("hunt scenario.yaml --shard {shard} --out {out}")).expect(0);
+        let project = project("steady", &[]);
+        let hunt = |flags| project.shakedown(&format!("hunt scenario.yaml --runs 1 --shard {flags}")).expect(0);
+        for flags in ["1/2 --out a", "1/2 --out b", "0/3 --out c", "0/2 --out seeded --seed 1"] {
+            hunt(flags);
         }
+        project.write("scenario.yaml", project.read("scenario.yaml") + "\nsettle: 1ms");
+        hunt("0/2 --out edited");
         fs::create_dir(project.path("d")).unwrap();
-        project.write("d/shard-0-of-2.json", r#"{"version": 1, "shard": [0, 0]}"#);
+        project.write("d/shard-0-of-2.json", r#"{"version": 2, "shard": [0, 0]}"#);
         for (words, cause) in [
             ("merge a", "only 1 of 2 shards have results; the first that has none is 0/2 (or 2/2)"),
             ("merge a b", "b/shard-1-of-2.json: this and a/shard-1-of-2.json are the same shard"),
             ("merge a c", "are of different hunts"),
+            ("merge a seeded", "are of different hunts"),
+            ("merge a edited", "are of different hunts"),
             ("merge a d", "this is not a shard's results: shard: there must be at least one shard"),
             ("merge tmp", "tmp: holds no results"),
             ("hunt absent.yaml --shard 1/2 --out b", "absent.yaml"),

@@ -22,7 +22,7 @@ const CHART: &str = "
 
 /// `setup` is on line 2.
 fn project(setup: &str, rest: &str) -> Project {
-    let controller = "{name: c, command: ['${SELF}'], env: {PLANTED: idle}}";
+    let controller = "{name: c, command: ['${SELF}'], env: {PLANTED: steady}}";
     let project = Project::new(&format!("version: 1\nsetup: [{setup}]\ncontrollers: [{controller}]\n{rest}"));
     project.write("chart.txt", CHART);
     project
@@ -34,6 +34,7 @@ tests! {
             "{from: [sh, -c, 'echo from >> log; echo a warning >&2; cat widgets.yaml built.txt'],
   skip: [Deployment, svc, Certificate.cert-manager.io, widgets, ConfigMap.example.com, Ingress]}",
             "build: [sh, -c, 'echo build >> log; cp chart.txt built.txt']
+patience: 400ms
 steps: [apply: {from: [cat, widget.yaml]}]
 eventually:
   - rule: get('ConfigMap', 'kept') != null && objects('Widget').map(widget, widget.metadata.name) == ['a']",

@@ -21,7 +21,7 @@ fn matches(pattern: &str, text: &str) -> bool {
 tests! {
     fn a_terminal_gets_a_progress_line_and_colour_unless_it_wants_none() {
         const COLOUR: &str = "\x1b\\[[0-9;]*m";
-        let (project, words) = (Project::with(&["idle"], "steps: [apply: widget.yaml]"), "hunt scenario.yaml --runs 3 --budget 10m");
+        let (project, words) = (Project::with(&["steady"], "patience: 400ms\nsteps: [apply: widget.yaml]"), "hunt scenario.yaml --runs 3 --budget 10m");
         let coloured = project.finish(project.command_on_a_terminal(words)).expect(0).stdout;
         assert!(matches(PROGRESS, &coloured) && matches(COLOUR, &coloured), "{coloured:?}");
 
@@ -32,7 +32,7 @@ tests! {
     }
 
     fn a_pipe_gets_progress_as_plain_lines() {
-        // Once the calm runs have been, no run ends.
+        // Once the baseline runs have been, no run ends.
         let step = "run: [sh, -c, 'echo >> runs; [ $(wc -l < runs) -le 3 ] || sleep 600']";
         let project = Project::with(&["idle"], &format!("timeout: 10m\nsteps: [{step}]"));
         let mut hunt = project.command("hunt scenario.yaml --budget 10m").stderr(Stdio::piped()).spawn().unwrap();
@@ -46,7 +46,7 @@ tests! {
         let project = project(bug, |name| bug.needs.contains(&name));
         let file = assert_found(&project, bug, "--depth 1")["file"].text().to_owned();
         let followed = project.shakedown(&format!("replay {file} -v")).expect(1).stderr;
-        let course = "(?s)^\na calm run\n.*user +takes step 1\n.*tidy +create configmaps → 201\n.*\na run with: rewind\n\
+        let course = "(?s)^\na baseline run\n.*user +takes step 1\n.*tidy +create configmaps → 201\n.*\na run with: rewind\n\
                       .*! tidy +is killed .*tidy +delete configmaps child-a → 200\n";
         assert!(matches(course, &followed), "{followed}");
 

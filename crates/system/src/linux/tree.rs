@@ -6,6 +6,7 @@ use std::io::Read;
 use std::os::unix::fs::DirEntryExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
@@ -71,6 +72,18 @@ fn family_while(root: Pid, holds: impl Fn(&Path) -> bool) -> Option<Vec<Pid>> {
         next += 1;
     }
     Some(family)
+}
+
+/// What the family has used, with the children that it has waited for.
+pub fn cpu_time(root: Pid) -> Duration {
+    /// The unit of `/proc`, whatever the kernel's own.
+    const TICK: Duration = Duration::from_millis(10);
+    let ticks = |process: Pid| -> u32 {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", process.as_raw_pid())).unwrap_or_default();
+        let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+        fields.skip(11).take(4).filter_map(|field| field.parse::<u32>().ok()).sum()
+    };
+    TICK * family(root).into_iter().map(ticks).sum()
 }
 
 pub fn catches(process: Pid, signal: Signal) -> bool {

@@ -1,6 +1,6 @@
 //! Each planted bug with its scenario: the same table serves the tests and the benchmark.
 
-use shakedown_hunt::disturbance_keys;
+use shakedown_hunt::fault_keys;
 
 pub struct Bug {
     pub name: &'static str,
@@ -8,7 +8,7 @@ pub struct Bug {
     /// Its steps and rules.
     pub scenario: &'static str,
     pub check: &'static str,
-    /// The disturbances that it takes. The finding is named after the first.
+    /// The faults that it takes. The finding is named after the first.
     pub needs: &'static [&'static str],
     /// Those that hold the first within them, as a rewind holds a crash.
     pub overlaps: &'static [&'static str],
@@ -50,7 +50,7 @@ pub const ALL: &[Bug] = &[
         scenario: "settle: 600ms\nsteps: [apply: widget.yaml]",
         check: "lost-update",
         needs: &["hold"],
-        overlaps: &["late-write"],
+        overlaps: &[],
         told: "hare undoes tortoise's change of Widget/a",
         page: "lost-update",
     },
@@ -81,7 +81,7 @@ pub const ALL: &[Bug] = &[
         check: "end-state",
         needs: &["crash"],
         overlaps: &["rewind"],
-        told: "ConfigMap/right is missing\n    it stays stuck, even when nudged",
+        told: "ConfigMap/right is missing\n    it stays that way, even after a forced reconcile",
         page: "interrupted-steps",
     },
     Bug {
@@ -131,7 +131,7 @@ pub const ALL: &[Bug] = &[
         check: "stuck",
         needs: &["error"],
         overlaps: &[],
-        told: "it recovers only when nudged",
+        told: "it recovers only with a forced reconcile",
         page: "dropped-retry",
     },
     Bug {
@@ -149,10 +149,20 @@ pub const ALL: &[Bug] = &[
         controllers: &["phases"],
         scenario: APPLY,
         check: "lost-update",
-        needs: &["late-write"],
+        needs: &["rewind"],
         overlaps: &[],
         told: "phases undoes its own change",
         page: "lost-update",
+    },
+    Bug {
+        name: "a_create_lands_after_its_retry",
+        controllers: &["checker"],
+        scenario: APPLY,
+        check: "end-state",
+        needs: &["late-write"],
+        overlaps: &[],
+        told: "reach etcd after all",
+        page: "interrupted-steps",
     },
     Bug {
         name: "a_pod_is_taken_to_stay",
@@ -218,8 +228,8 @@ pub const PAIR: Bug = Bug {
     page: "interrupted-steps",
 };
 
-/// The scenario's key that turns all other disturbances off.
+/// The scenario's key that turns all other faults off.
 pub fn only(wanted: impl Fn(&str) -> bool) -> String {
-    let entries: Vec<String> = disturbance_keys().map(|name| format!("{name}: {}", wanted(&name))).collect();
+    let entries: Vec<String> = fault_keys().map(|name| format!("{name}: {}", wanted(&name))).collect();
     format!("disturbances: {{{}}}", entries.join(", "))
 }

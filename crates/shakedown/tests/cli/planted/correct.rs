@@ -83,7 +83,7 @@ pub fn keep_a_map(kit: &mut Kit) -> Option<()> {
     if kit.get(MAPS, "kept")?.is_null() { kit.make("kept") } else { Some(()) }
 }
 
-/// It removes a field with no precondition, whatever others have set it to. A calm run shows that only once.
+/// It removes a field with no precondition, whatever others have set it to. A baseline run shows that only once.
 pub fn undo_drift(kit: &mut Kit, widget: &Value) -> Option<()> {
     let mut patch = object! {};
     patch["spec"]["colour"] = Value::Null;

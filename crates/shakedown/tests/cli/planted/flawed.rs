@@ -154,18 +154,21 @@ pub fn retry_a_create(kit: &mut Kit) -> Option<()> {
     Some(())
 }
 
-/// Being the leader is trusted to keep others from making the child meanwhile.
+/// Nothing is taken to make the child meanwhile: no other leader, and no create of its own that has timed out.
 pub fn check_then_create(kit: &mut Kit) -> Option<()> {
     if kit.list(MAPS)?.iter().any(is_a_child) { Some(()) } else { make_a_child(kit) }
 }
 
-/// No precondition keeps an earlier phase from landing on a later one.
-pub fn step_through_phases(kit: &mut Kit, widget: &Value) -> Option<()> {
+/// No precondition keeps the phase that follows a cached one from landing on a later one.
+pub fn step_through_phases(kit: &mut Kit) -> Option<()> {
+    let Some(widget) = &kit.cached(WIDGETS).pop() else { return Some(()) };
     match widget.at("status.phase").text() {
         "" => kit.report(widget, object! { "phase" => "Starting" }, kit.fixed),
         "Starting" => kit.report(widget, object! { "phase" => "Done" }, kit.fixed),
         _ => Some(()),
     }
+    // The event of whatever it has lost to is on its way.
+    .or((kit.last_code == 409).then_some(()))
 }
 
 /// A pod that was made once is taken to stay.
@@ -205,4 +208,34 @@ pub fn stamp_for_ever(kit: &mut Kit, widget: &Value) -> Option<()> {
     } else {
         Some(())
     }
+}
+
+/// It copies a map that it does not watch, so the copy is as old as its last reconcile.
+pub fn copy_unwatched(kit: &mut Kit, widget: &Value) -> Option<()> {
+    let source = kit.get(MAPS, "source")?;
+    let turns = widget.at("status.turns").int() + 1;
+    kit.report(widget, object! { "copy" => source.at("data.colour"), "turns" => turns }, true)
+}
+
+/// It never succeeds, and backs off as controller-runtime does.
+pub fn fail_for_ever(kit: &mut Kit, widget: &Value) -> Option<()> {
+    report_ready(kit, widget)?;
+    if kit.fixed {
+        return Some(());
+    }
+    match std::env::var("REFUSED") {
+        Ok(_) => _ = kit.make("Not a name"),
+        Err(_) => {
+            kit.failures += 1;
+            eprintln!("\x1b[31mERROR\x1b[0m attempt {} failed: unknown unit d", kit.failures);
+        }
+    }
+    sleep(Duration::from_millis(5 << kit.failures.min(10)));
+    None
+}
+
+/// Like client-go, it only finds out by a list that an object has gone, and takes what it is given then for the object.
+pub fn choke_on_a_tombstone(kit: &Kit, event: &Event) -> bool {
+    assert!(kit.fixed || !(event.is_inferred && event.after.is_null()), "a tombstone is no widget");
+    true
 }

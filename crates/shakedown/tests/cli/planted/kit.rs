@@ -178,6 +178,10 @@ impl Informer {
             };
             let (happening, object) = (events[0]["type"].text(), &events[0]["object"]);
             if happening == "ERROR" {
+                sleep(
+                    std::env::var("RELIST_AFTER")
+                        .map_or(Duration::ZERO, |pause| Duration::from_millis(pause.parse().unwrap())),
+                );
                 self.list("");
             } else if !happening.is_empty() {
                 assert!(object.revision() > self.cursor, "a watch went back");

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use kit::{Event, Kit, MAPS, PODS, WIDGETS};
 use shakedown_objects::Value;
+use shakedown_parity::Request;
 
 pub const VARIABLE: &str = "PLANTED";
 
@@ -34,15 +35,26 @@ pub fn run(name: &str) -> ! {
         "impostor" => unruly::pose_as_the_user(&mut kit),
         _ => {}
     }
+    // A second cache of the same resource, which lists first.
+    if name == "tidy" {
+        Kit::new().send(&Request::new("GET", format!("{WIDGETS}?resourceVersion=0")), 200);
+    }
     kit.inform(WIDGETS);
     match name {
         "twins" | "sweeper" | "mender" | "auditor" => kit.inform(MAPS),
+        "copier" if kit.fixed => kit.inform(MAPS),
         "keeper" | "gang" => kit.inform(PODS),
         "blabber" => kit.inform(unruly::SECRETS),
         _ => {}
     }
     let matters = |kit: &Kit, event: &Event| match name {
         "sweeper" => flawed::unless_inferred(kit, event),
+        "mourner" => flawed::choke_on_a_tombstone(kit, event),
+        "copier" => {
+            event.after.kind() != "Widget"
+                || event.before["status"] == event.after["status"]
+                || event.is_inferred
+        }
         "hasty" => event.before.at("metadata.generation") != event.after.at("metadata.generation"),
         "twins" => event.after.kind() == "Widget",
         "mender" => event.after.name() != "kube-root-ca.crt",
@@ -51,6 +63,7 @@ pub fn run(name: &str) -> ! {
     };
     kit.work(matters, |kit| match name {
         "sweeper" => flawed::mirror_widgets(kit),
+        "phases" => flawed::step_through_phases(kit),
         "tidy" => flawed::delete_orphans(kit),
         _ => kit.list(WIDGETS)?.iter().try_for_each(|widget| reconcile(name, kit, widget)),
     })
@@ -70,14 +83,15 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "hasty" => flawed::swallow_conflicts(kit, widget),
         "forgetful" => flawed::drop_the_retry(kit, widget),
         "insistent" => flawed::retry_a_create(kit),
-        "usurper" => flawed::check_then_create(kit),
-        "phases" => flawed::step_through_phases(kit, widget),
+        "usurper" | "checker" => flawed::check_then_create(kit),
+        "copier" => flawed::copy_unwatched(kit, widget),
+        "groaner" => flawed::fail_for_ever(kit, widget),
         "keeper" => flawed::start_a_pod(kit, widget),
         "fragile" => flawed::choke_on_leftovers(kit, widget),
         "jumpy" => flawed::panic_and_recover(kit, widget),
         "stamper" => flawed::stamp_for_ever(kit, widget),
         "sizes" => correct::remember_sizes(kit, widget),
-        "steady" | "leader" | "veteran" | "poller" | "admitter" | "settler" | "resident" => {
+        "steady" | "mourner" | "leader" | "veteran" | "poller" | "admitter" | "settler" | "resident" => {
             correct::report_ready(kit, widget)
         }
         "exposer" => correct::expose(kit, widget),

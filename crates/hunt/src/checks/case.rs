@@ -1,0 +1,96 @@
+//! A record, with all that it is judged against.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use shakedown_objects::Str;
+
+use crate::history::{Arrival, Baseline, Record, Tolerance, Tolerated};
+use crate::model::violation::Point;
+use crate::scenario::Scenario;
+
+/// A further run whose outcome is right too. Each is made only when a check asks for it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Control {
+    /// A baseline run that waits there as long as a suspect does, since a controller may have work on a slow timer.
+    Lingering(Point),
+    /// A baseline run with forced reconciles. If those change the state, that is a finding of its own.
+    Forcing,
+    /// A baseline run with the writes to each object, from one step to another, folded into one.
+    Folded(usize, usize),
+    /// The same plan, but this actor starts afresh wherever it would have gone on with what it knew.
+    WithFreshData(Str),
+}
+
+/// `None` for one that cannot be made, as when the server refuses the folded steps.
+pub(crate) type Controls = HashMap<Control, Option<Arc<Record>>>;
+
+/// The error names the controls that are missing.
+pub(crate) type Judged<T> = Result<T, Vec<Control>>;
+
+pub(crate) struct Case<'a> {
+    pub scenario: &'a Scenario,
+    pub record: &'a Record,
+    /// `None` for the runs that make it.
+    pub baseline: Option<&'a Baseline>,
+    tolerances: Vec<Tolerance>,
+    controls: &'a Controls,
+    pub(super) used: RefCell<Vec<Tolerance>>,
+    pub(super) harmless: RefCell<Vec<String>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(
+        scenario: &'a Scenario,
+        record: &'a Record,
+        baseline: Option<&'a Baseline>,
+        tolerances: Vec<Tolerance>,
+        controls: &'a Controls,
+    ) -> Self {
+        Case {
+            scenario,
+            record,
+            baseline,
+            tolerances,
+            controls,
+            used: RefCell::default(),
+            harmless: RefCell::default(),
+        }
+    }
+
+    /// Those of them that could be made.
+    pub(super) fn controls(&self, wanted: impl IntoIterator<Item = Control>) -> Judged<Vec<&'a Record>> {
+        let (made, missing): (Vec<_>, Vec<_>) =
+            wanted.into_iter().partition(|it| self.controls.contains_key(it));
+        if !missing.is_empty() {
+            return Err(missing);
+        }
+        Ok(made.iter().filter_map(|control| self.controls[control].as_deref()).collect())
+    }
+
+    /// A controller may never see a step that the next one overtakes.
+    pub(super) fn folded_before(&self, position: usize) -> Judged<Vec<&'a Record>> {
+        let stretches = self.record.history.overtaken_steps(position);
+        self.controls(stretches.into_iter().map(|(first, last)| Control::Folded(first, last)))
+    }
+
+    /// The baseline, if the run has gone far enough to be compared with it.
+    pub(super) fn comparable(&self) -> Option<&'a Baseline> {
+        self.baseline.filter(|_| self.record.halt.is_none() && !self.was_forced())
+    }
+
+    pub(super) fn was_forced(&self) -> bool {
+        self.record.history.rests().any(|(.., arrival)| *arrival == Arrival::Forced)
+    }
+
+    pub(super) fn tolerates(&self, complaint: Tolerated, label: &str, position: usize) -> bool {
+        self.has_a_tolerance(|tolerance| tolerance.covers(complaint, label, position))
+    }
+
+    pub(super) fn has_a_tolerance(&self, applies: impl Fn(&Tolerance) -> bool) -> bool {
+        let found = self.tolerances.iter().find(|tolerance| applies(tolerance));
+        self.used.borrow_mut().extend(found.cloned());
+        found.is_some()
+    }
+}

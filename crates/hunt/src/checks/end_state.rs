@@ -1,0 +1,143 @@
+//! `end-state`: the cluster comes to rest, before a step or after the last, in another state than in the baseline.
+
+use std::collections::{HashMap, HashSet};
+
+use super::case::{Case, Control, Judged};
+use super::naming::Authors;
+use super::{Check, recovery};
+use crate::history::{Arrival, Baseline, Present, Tolerated};
+use crate::model::state::{Difference, Snapshot};
+use crate::model::violation::{Evidence, Miss, Point, Violation};
+
+pub(super) const CHECK: Check = Check { name: "end-state", judge };
+
+const MOST_DETAILS: usize = 8;
+const MOST_FIELDS_OF_AN_OBJECT: usize = 3;
+
+fn judge(case: &Case) -> Judged<Vec<Violation>> {
+    let Some(baseline) = case.comparable() else { return Ok(Vec::new()) };
+    let mut violations = Vec::new();
+    for (position, point, arrival) in case.record.history.rests() {
+        if let Arrival::Missed(miss) = arrival {
+            violations.extend(at_a_miss(case, baseline, position, point, miss)?);
+        }
+    }
+    // What a patient wait has shown goes before what is only suspected.
+    violations.sort_by_key(|violation| violation.suspicion().is_some());
+    Ok(violations.into_iter().take(1).collect())
+}
+
+fn at_a_miss(
+    case: &Case,
+    baseline: &Baseline,
+    position: usize,
+    point: Point,
+    miss: &Miss,
+) -> Judged<Option<Violation>> {
+    let Case { scenario, record, .. } = case;
+    let (state, mut expected) =
+        (Present::before(position, scenario, record).snapshot(), baseline.expected[&point].clone());
+    for folded in case.folded_before(position)? {
+        folded.states(scenario).at(point, Arrival::Reached).for_each(|state| expected.also_accept(state));
+    }
+    let is_tolerated =
+        |difference: &Difference| case.tolerates(Tolerated::Difference, &difference.object.label(), position);
+    if expected.differences_but(state.clone(), is_tolerated).is_empty() {
+        return Ok(None);
+    }
+    for control in
+        case.controls([Control::Lingering(point), Control::Forcing].into_iter().filter(|_| miss.was_patient))?
+    {
+        let states = control.states(scenario);
+        states
+            .at(point, Arrival::Lingered)
+            .chain(states.at(point, Arrival::Forced))
+            .for_each(|state| expected.also_accept(state));
+    }
+    let differences_of = |state: Snapshot| expected.differences_but(state, is_tolerated);
+    let differences = differences_of(state);
+    if differences.is_empty() {
+        case.harmless.borrow_mut().push(miss.symptom.clone());
+        return Ok(None);
+    }
+
+    let told = Telling::of(case, baseline, &differences);
+    let when = if point == Point::End { String::new() } else { format!(" {point}") };
+    let summary = format!("the cluster settles{when} in another state than in a baseline run");
+    let mut violation = Violation::new(CHECK.name, &told.subject, summary, told.lines("in a baseline run"));
+    let is_about_them = |disagreement: &&String| {
+        differences.iter().any(|it| disagreement.starts_with(&(it.object.label() + " ")))
+    };
+    violation.details.extend(expected.disagreements().iter().filter(is_about_them).take(1).cloned());
+    let forced = recovery::after_forcing(case).filter(|_| miss.was_patient);
+    violation.recovers_when_forced = forced.map(|forced| differences_of(forced.snapshot()).is_empty());
+    let objects = differences.iter().map(|difference| difference.object.label()).collect();
+    let evidence = Evidence {
+        objects,
+        span: Some(0..position),
+        miss: Some(miss.clone()),
+        is_comparison: true,
+        ..Evidence::default()
+    };
+    Ok(recovery::unless_excused(case, violation.with(evidence)))
+}
+
+/// Some differences, with the user's own objects first, and without those that merely follow from another.
+pub(super) struct Telling<'a> {
+    /// The one that is most likely the cause of the others, without what is particular to this run.
+    pub subject: String,
+    shown: Vec<&'a Difference>,
+    all: usize,
+}
+
+impl<'a> Telling<'a> {
+    /// Takes one or more.
+    pub fn of(case: &Case, baseline: &Baseline, differences: &'a [Difference]) -> Self {
+        let (own, usual) =
+            (Authors::of(case.record, case.scenario), Authors::of(&baseline.runs[0], case.scenario));
+        let distance_from_the_user = |difference: &Difference| {
+            let label = difference.object.label();
+            let is_among = |labels: fn(&Authors) -> &HashSet<String>| {
+                [&own, &usual].iter().any(|it| labels(it).contains(&label))
+            };
+            // A name that is made up is not known as a label, and it is a controller that makes names up.
+            let is_a_controllers = is_among(|it| &it.of_a_controller) || difference.object.name == "*";
+            [is_among(|it| &it.of_the_user), is_a_controllers, true].into_iter().position(|is| is)
+        };
+        let is_status =
+            |difference: &Difference| difference.field().is_some_and(|field| field.starts_with("status"));
+        let labels = |is_meant: &dyn Fn(&Difference) -> bool| -> HashSet<String> {
+            differences.iter().filter(|it| is_meant(it)).map(|it| it.object.label()).collect()
+        };
+        let (counted, otherwise_wrong) = (labels(&|it| it.field().is_none()), labels(&|it| !is_status(it)));
+        let follows = |it: &&Difference| {
+            it.owners().iter().any(|owner| counted.contains(owner) && *owner != it.object.label())
+                || is_status(it) && otherwise_wrong.contains(&it.object.label())
+        };
+        let mut shown = Vec::from_iter(differences.iter().filter(|it| !follows(it)));
+        shown.extend(differences.first().filter(|_| shown.is_empty()));
+        shown.sort_by_cached_key(|difference| distance_from_the_user(difference));
+        // What the built-in controllers make of an object follows from that object.
+        let is_built_in = |difference: &Difference| distance_from_the_user(difference) == Some(2);
+        if shown.iter().any(|it| !is_built_in(it) && !is_status(it)) {
+            shown.retain(|difference| !is_built_in(difference));
+        }
+
+        let cause = shown.iter().min_by_key(|it| (is_built_in(it), is_status(it), it.field().is_some()));
+        let subject =
+            cause.map(|it| format!("{} {}", own.generic(&it.object.kind.1, &it.object.name), it.nature()));
+        let mut fields = HashMap::new();
+        shown.retain(|it| {
+            *fields.entry(&it.object).and_modify(|count| *count += 1).or_insert(1) <= MOST_FIELDS_OF_AN_OBJECT
+        });
+        shown.truncate(MOST_DETAILS);
+        Telling { subject: subject.unwrap_or_default(), shown, all: differences.len() }
+    }
+
+    /// `elsewhere` says where the expected state was seen.
+    pub fn lines(&self, elsewhere: &str) -> Vec<String> {
+        let rest =
+            Some(self.all - self.shown.len()).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
+        self.shown.iter().map(|difference| difference.in_words(elsewhere)).chain(rest).collect()
+    }
+}

@@ -1,0 +1,81 @@
+//! `endless-error`: with no fault at all, a controller is refused, or logs the same error, for ever.
+
+use std::time::Duration;
+
+use super::Check;
+use super::case::{Case, Judged};
+use crate::history::{Arrival, Complaint, Entry, History, Record};
+use crate::model::state;
+use crate::model::text::{cut_to, digest};
+use crate::model::violation::{Point, Violation};
+use crate::scenario::{Action, Scenario};
+
+pub(crate) const CHECK: Check = Check { name: "endless-error", judge };
+
+const FEWEST_TIMES: usize = 3;
+const LONGEST_LINE: usize = 600;
+/// A back-off doubles its pause, and adds jitter. One that is overdue by more than this has ended.
+const GROWTH_OF_A_PAUSE: u32 = 3;
+const JITTER: Duration = Duration::from_millis(250);
+
+/// An error before any other step may be waiting for just that step, as for a Secret that is yet to come.
+fn is_final(point: Point, scenario: &Scenario) -> bool {
+    let mut deletions = scenario.steps.iter().filter(|step| matches!(step.action, Action::Delete(_)));
+    point == Point::End || deletions.any(|step| point == Point::BeforeStep(step.number))
+}
+
+/// The times of a complaint from the last step to a position.
+fn times<'a>(complaint: &'a Complaint, history: &History, position: usize) -> &'a [Duration] {
+    let step = history.entries()[..position].iter().rposition(|entry| matches!(entry, Entry::Step { .. }));
+    let until = |time| complaint.times.partition_point(|own| *own <= time);
+    &complaint.times[step.map_or(0, |step| until(history.time(step)))..until(history.time(position))]
+}
+
+/// The points at which a baseline run came to rest still complaining. A run that lingers there can tell more.
+pub(crate) fn doubts(scenario: &Scenario, record: &Record) -> Vec<Point> {
+    let (history, complaints) = (&record.history, record.complaints());
+    let still_complains = |position| {
+        let progress = history.changes_in(0..position).rfind(|(_, change)| state::is_progress(change));
+        let since = progress.map_or(Duration::ZERO, |(position, _)| history.time(position));
+        complaints
+            .iter()
+            .any(|complaint| matches!(times(complaint, history, position), [_, .., last] if *last > since))
+    };
+    let rests =
+        history.rests().filter(|(_, point, _)| scenario.allows(CHECK.name) && is_final(*point, scenario));
+    rests.filter(|(position, ..)| still_complains(*position)).map(|(_, point, _)| point).collect()
+}
+
+fn judge(Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> {
+    let (history, mut rests) = (&record.history, record.history.rests().rev());
+    let (Some((end, point, Arrival::Lingered)), Some((arrived, ..))) = (rests.next(), rests.next()) else {
+        return Ok(Vec::new());
+    };
+    let endless = |complaint: Complaint| {
+        let times = Some(times(&complaint, history, end)).filter(|times| times.len() >= FEWEST_TIMES)?;
+        let (first, last) = (times[0], times[times.len() - 1]);
+        let pause = times.windows(2).map(|pair| pair[1] - pair[0]).max()?;
+        if last <= history.time(arrived) || history.time(end) - last > pause * GROWTH_OF_A_PAUSE + JITTER {
+            return None;
+        }
+        let Complaint { controller, is_refusal, pattern, text, .. } = &complaint;
+        let deed = if *is_refusal { "is refused" } else { "logs the same error" };
+        let details = vec![
+            cut_to(LONGEST_LINE, &record.secrets.hidden(text)),
+            format!(
+                "{} times in {:.1} s {point}, and it has not stopped",
+                times.len(),
+                (last - first).as_secs_f64()
+            ),
+        ];
+        let subject = format!("of {controller} {}", &digest(&record.secrets.starred(pattern))[..6]);
+        Some(Violation::new(CHECK.name, subject, format!("{controller} {deed} for ever"), details))
+    };
+    let mut violations: Vec<_> =
+        record.complaints().into_iter().filter(|_| is_final(point, scenario)).filter_map(endless).collect();
+    // A controller often logs one failure in several ways. To accept the first is to accept that failure.
+    let mut controllers = std::collections::HashSet::new();
+    violations
+        .retain(|violation| controllers.insert(violation.id.rsplit_once(' ').map(|(of, _)| of.to_owned())));
+    Ok(violations)
+}

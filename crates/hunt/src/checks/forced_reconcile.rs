@@ -1,0 +1,58 @@
+//! `forced-reconcile`: with no fault at all, one more reconcile changes the state. The controller had missed something.
+
+use super::Check;
+use super::case::{Case, Control, Judged};
+use super::end_state::Telling;
+use crate::history::Arrival;
+use crate::model::state::Difference;
+use crate::model::violation::{Evidence, Violation};
+
+pub(super) const CHECK: Check = Check { name: "forced-reconcile", judge };
+
+fn is_the_same_place(one: &Difference, other: &Difference) -> bool {
+    match (one.field(), other.field()) {
+        (None, None) => one.object.kind == other.object.kind,
+        _ => one.object == other.object && one.nature().split('[').next() == other.nature().split('[').next(),
+    }
+}
+
+fn judge(case: &Case) -> Judged<Vec<Violation>> {
+    let Some(baseline) = case.baseline.filter(|_| case.was_forced()) else { return Ok(Vec::new()) };
+    let (states, mut violations) = (case.record.states(case.scenario), Vec::new());
+    for (point, expected) in &baseline.expected {
+        let rests = states.at(*point, Arrival::Reached).chain(states.at(*point, Arrival::Forced));
+        let [before, once, twice] = Vec::from_iter(rests)[..] else { continue };
+        let mut changes = expected.changes(before.clone(), once.clone());
+        // A counter or a time stamp moves with every reconcile.
+        let each_time = expected.changes(once.clone(), twice.clone());
+        changes.retain(|change| !each_time.iter().any(|again| is_the_same_place(change, again)));
+        if changes.is_empty() {
+            continue;
+        }
+        // A timer might have done the same a moment later.
+        let [lingering] = case.controls([Control::Lingering(*point)])?[..] else { continue };
+        for unforced in lingering.states(case.scenario).at(*point, Arrival::Lingered) {
+            let never = expected.changes(unforced.clone(), once.clone());
+            changes.retain(|change| {
+                never.iter().any(|other| other.object == change.object && other.field() == change.field())
+            });
+        }
+        if !changes.is_empty() {
+            let told = Telling::of(case, baseline, &changes);
+            let summary =
+                format!("a forced reconcile {point} changes the state, so a controller had missed something");
+            let history = &case.record.history;
+            let there = Vec::from_iter(
+                history.rests().filter(|(_, at, _)| at == point).map(|(position, ..)| position),
+            );
+            let previous =
+                history.rests().rfind(|(_, at, _)| at < point).map_or(0, |(position, ..)| position + 1);
+            let evidence =
+                Evidence { span: Some(previous..there[1]), is_comparison: true, ..Evidence::default() };
+            violations.push(
+                Violation::new(CHECK.name, &told.subject, summary, told.lines("before it")).with(evidence),
+            );
+        }
+    }
+    Ok(violations)
+}

@@ -1,0 +1,47 @@
+//! What a run waits for at a point of rest. The run asks this while it goes, and the checks ask the same of its record.
+
+use super::{end_state, rules};
+use crate::history::{Baseline, Present, Tolerance, Tolerated};
+use crate::model::text::digest;
+use crate::model::violation::Point;
+use crate::scenario::Scenario;
+
+pub(crate) struct Unmet {
+    /// Another run that is amiss in just that way has the same.
+    pub symptom: String,
+    pub sort: Amiss,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Amiss {
+    Rule,
+    /// The state is not the baseline's. That may be right, once a step has overtaken another.
+    Difference,
+    /// The same, and the scenario does not mind.
+    Unchecked,
+}
+
+/// `tolerances` gives those that are in force.
+pub(crate) fn unmet(
+    scenario: &Scenario,
+    baseline: Option<&Baseline>,
+    present: &Present,
+    point: Point,
+    tolerances: impl FnOnce() -> Vec<Tolerance>,
+) -> Option<Unmet> {
+    let mut unmet_rules = rules::unmet(scenario, present).filter(|it| !scenario.accepts(&it.id));
+    if let Some(violation) = (point == Point::End).then(|| unmet_rules.next()).flatten() {
+        return Some(Unmet { symptom: violation.id, sort: Amiss::Rule });
+    }
+    let is_checked = scenario.allows(end_state::CHECK.name);
+    let expected = baseline?.expected.get(&point).filter(|_| is_checked || point != Point::End)?;
+    let mut differences = expected.differences(present.snapshot());
+    let tolerances = if differences.is_empty() { Vec::new() } else { tolerances() };
+    differences.retain(|difference| {
+        !tolerances
+            .iter()
+            .any(|it| it.covers(Tolerated::Difference, &difference.object.label(), it.span.start))
+    });
+    let sort = if is_checked { Amiss::Difference } else { Amiss::Unchecked };
+    (!differences.is_empty()).then(|| Unmet { symptom: digest(&format!("{point} {differences:?}")), sort })
+}

@@ -1,0 +1,86 @@
+//! The scenario's own `always` and `eventually` rules.
+
+use super::case::{Case, Judged};
+use super::recovery;
+use crate::history::{Arrival, Entry, Halt, Present, Tolerated};
+use crate::model::violation::{Evidence, Point, Violation};
+use crate::model::world::{self, Change};
+use crate::scenario::Scenario;
+use crate::scenario::rules::{Breach, Rule};
+
+pub(crate) fn id_of(rule: &Rule) -> String {
+    format!("rule {}", rule.name)
+}
+
+fn violation(rule: &Rule, breach: &Breach, fate: &str, details: Vec<String>) -> Violation {
+    let whose = breach.object.as_ref().map(|it| format!(" for {}", world::label_of(it))).unwrap_or_default();
+    let details = [rule.source.clone()].into_iter().chain(details).collect();
+    let violation = Violation {
+        id: id_of(rule),
+        ..Violation::new(&rule.name, "", format!("the rule {fate}{whose}"), details)
+    };
+    violation.with(Evidence { rule_line: rule.place.line, ..Evidence::default() })
+}
+
+/// The `always` rules that do not hold, just after a change if there is one.
+pub(crate) fn broken<'a>(
+    scenario: &'a Scenario,
+    present: &Present,
+    change: Option<&Change>,
+) -> impl Iterator<Item = (&'a Rule, Breach)> {
+    scenario
+        .always
+        .iter()
+        .filter_map(move |rule| Some((rule.as_ref(), rule.check(present.view(), change).err()?)))
+}
+
+pub(super) fn unmet(scenario: &Scenario, present: &Present) -> impl Iterator<Item = Violation> {
+    scenario.eventually.iter().filter_map(|rule| {
+        let breach = rule.check(present.view(), None).err()?;
+        let details =
+            Some(rule.why_false(present.view(), breach.object.as_ref())).filter(|lines| !lines.is_empty());
+        Some(violation(
+            rule,
+            &breach,
+            "never comes true",
+            details.unwrap_or(breach.error.iter().cloned().collect()),
+        ))
+    })
+}
+
+pub(super) fn judge(case: &Case) -> Judged<Vec<Violation>> {
+    let Case { scenario, record, .. } = case;
+    if matches!(record.halt, Some(Halt::RuleBroken)) {
+        return Ok(always(case));
+    }
+    let Some((position, Point::End, Arrival::Missed(miss))) = record.history.rests().next_back() else {
+        return Ok(Vec::new());
+    };
+    let (present, forced) = (Present::before(position, scenario, record), recovery::after_forcing(case));
+    let missed =
+        unmet(scenario, &present).filter(|it| !scenario.accepts(&it.id)).filter_map(|mut violation| {
+            violation.evidence.miss = Some(miss.clone());
+            violation.recovers_when_forced =
+                forced.as_ref().map(|forced| unmet(scenario, forced).all(|it| it.id != violation.id));
+            recovery::unless_excused(case, violation)
+        });
+    Ok(missed.collect())
+}
+
+fn always(case @ Case { scenario, record, .. }: &Case) -> Vec<Violation> {
+    let (history, end) = (&record.history, record.history.len());
+    let change = if let Some(Entry::Change(change)) = history.entries().last() { Some(change) } else { None };
+    if let Some(change) = change
+        && !history.author(change).is_some_and(|author| scenario.tests(author))
+        && case.tolerates(Tolerated::BrokenRule, &world::stable_label(change.subject()), end - 1)
+    {
+        return Vec::new();
+    }
+    let blame = |(rule, breach)| {
+        let mut violation = violation(rule, &breach, "is broken", Vec::new());
+        (violation.evidence.culprit, violation.evidence.ends_the_run) =
+            (change.map(|change| change.revision), true);
+        violation
+    };
+    broken(scenario, &Present::before(end, scenario, record), change).map(blame).collect()
+}

@@ -1,0 +1,251 @@
+//! The checks, on saved records.
+
+use std::sync::Arc;
+
+use super::*;
+use crate::history::script::{Script, scenario};
+use crate::history::{Arrival, Baseline, Objects, Record, Tolerated};
+use crate::model::violation::Point;
+
+/// What a record is judged against. A control run that is not given cannot be made.
+#[derive(Default)]
+struct Court {
+    scenario: &'static str,
+    baseline: Vec<Arc<Record>>,
+    controls: Controls,
+    tolerances: Vec<Tolerance>,
+}
+
+impl Court {
+    fn with(baseline: impl IntoIterator<Item = Script>) -> Court {
+        Court { baseline: baseline.into_iter().map(Script::end).collect(), ..Court::default() }
+    }
+
+    fn verdict(&self, record: &Record) -> Verdict {
+        let (scenario, mut controls) = (scenario(self.scenario), self.controls.clone());
+        let baseline = (!self.baseline.is_empty()).then(|| Baseline::learn(&scenario, self.baseline.clone()));
+        loop {
+            match judge(Case::new(&scenario, record, baseline.as_ref(), self.tolerances.clone(), &controls)) {
+                Ok(verdict) => return verdict,
+                Err(wanted) => controls.extend(wanted.into_iter().map(|control| (control, None))),
+            }
+        }
+    }
+
+    fn violation(&self, record: &Record) -> Option<Violation> {
+        if let Ending::Violated(violation) = self.verdict(record).ending { Some(violation) } else { None }
+    }
+
+    /// Empty if there is no violation.
+    fn id(&self, record: &Record) -> String {
+        self.violation(record).map(|violation| violation.id).unwrap_or_default()
+    }
+}
+
+fn applied() -> Script {
+    Script::new().write("user", "a", "data: {size: '1'}")
+}
+
+fn made(names: &[&str]) -> Script {
+    names.iter().fold(applied(), |script, name| script.write("c", name, "data: {}"))
+}
+
+#[test]
+fn one_bug_has_one_id_in_any_namespace_and_for_any_replica() {
+    let all = ["east/a-0-config", "west/a-1-config"];
+    let court = Court::with([made(&all)]);
+    assert_eq!(
+        all.map(|only| court.id(&made(&[only]).miss(|script| script))),
+        ["end-state ConfigMap/*-config missing"; 2]
+    );
+}
+
+#[test]
+fn the_users_object_leads_and_what_follows_from_another_difference_is_left_out() {
+    let owned = "metadata: {ownerReferences: [{kind: ConfigMap, name: child, uid: u}]}";
+    let whole = made(&["child"])
+        .write("c", "grandchild", owned)
+        .write("garbage-collector", "echo", "data: {}")
+        .write("c", "a", "data: {size: '2'}");
+    let violation = Court::with([whole]).violation(&applied().miss(|script| script)).unwrap();
+    assert_eq!(
+        violation.details,
+        [
+            r#"ConfigMap/a: data.size is "1", and in a baseline run "2""#,
+            "ConfigMap/child is missing",
+            "and 2 more"
+        ]
+    );
+    assert_eq!(
+        (&*violation.id, violation.recovers_when_forced),
+        ("end-state ConfigMap/child missing", Some(false))
+    );
+}
+
+#[test]
+fn a_state_that_a_lingering_run_reaches_too_is_harmless() {
+    let (mut court, ahead) = (Court::with([applied()]), made(&["late"]).miss(|script| script));
+    assert_eq!(court.id(&ahead), "end-state ConfigMap/late extra");
+    let lingering = made(&["late"]).rest(Point::BeforeStep(2), Arrival::Lingered).saved();
+    court.controls.insert(Control::Lingering(Point::BeforeStep(2)), Some(lingering));
+    assert_eq!((court.id(&ahead), court.verdict(&ahead).harmless), (String::new(), vec!["amiss".to_owned()]));
+}
+
+#[test]
+fn a_backoff_excuses_only_a_failed_request_that_was_never_retried() {
+    let court = Court { scenario: "backoff: 5m", ..Court::with([made(&["child", "other"])]) };
+    let failed = |name| {
+        applied().fail(name, 500).struck(r#"{"error": 500}"#).fail(name, 500).write("c", "other", "data: {}")
+    };
+    let [asleep, deaf] =
+        ["child", "other"].map(|name| failed(name).miss(|script| script.write("c", "child", "data: {}")));
+    assert!(matches!(court.verdict(&asleep).ending, Ending::Excused));
+    assert_eq!(court.id(&deaf), "end-state ConfigMap/child missing");
+}
+
+fn recreating(times: usize) -> Script {
+    (0..times)
+        .fold(made(&["child"]), |script, _| script.write("c", "child", "").write("c", "child", "data: {}"))
+}
+
+#[test]
+fn a_deletion_is_extra_only_if_the_baseline_agrees_on_their_number() {
+    let suspect = recreating(4).end();
+    assert_eq!(Court::with([recreating(1), recreating(1)]).id(&suspect), "extra-delete ConfigMap/child");
+    assert_eq!(Court::with([recreating(1), recreating(2)]).id(&suspect), "");
+}
+
+#[test]
+fn a_tolerance_covers_only_its_objects_and_its_span() {
+    let id = |label: &str, span| {
+        let tolerance = Tolerance {
+            of: Tolerated::Deletion,
+            objects: Objects::Named([label.to_owned()].into()),
+            span,
+            why: String::new(),
+            habit: None,
+        };
+        Court { tolerances: vec![tolerance], ..Court::with([recreating(0)]) }.id(&recreating(1).end())
+    };
+    assert_eq!(id("ConfigMap/child", 0..99), "");
+    assert_eq!(
+        [id("ConfigMap/other", 0..99), id("ConfigMap/child", 0..5)],
+        ["extra-delete ConfigMap/child"; 2]
+    );
+}
+
+#[test]
+fn to_replace_what_a_webhook_has_missed_is_no_extra_delete() {
+    let born = |script: Script, data| script.write("job-controller", "pod", data);
+    let court = Court::with([born(applied(), "data: {proxy: here}")]);
+    let replaced = |first| born(born(applied(), first).write("c", "pod", ""), "data: {proxy: here}").end();
+    assert_eq!(
+        [court.id(&replaced("data: {}")), court.id(&replaced("data: {proxy: here}"))],
+        ["", "extra-delete ConfigMap/pod"]
+    );
+}
+
+#[test]
+fn a_blind_write_loses_only_a_change_that_its_author_had_not_read() {
+    let painted = || applied().read("a").write("user", "a", "data: {size: '1', colour: red}");
+    let court = Court::with([painted()]);
+    assert_eq!(
+        court.id(&painted().write("c", "a", "data: {size: '1'}").end()),
+        "lost-update c ConfigMap/* data.colour"
+    );
+    assert_eq!(court.id(&painted().read("a").write("c", "a", "data: {size: '1'}").end()), "");
+}
+
+#[test]
+fn a_field_of_its_own_may_move_forward_again_and_not_back() {
+    let through = |phases: &[&str]| {
+        phases.iter().fold(applied().read("a"), |script, phase| {
+            script.write("c", "a", &format!("data: {{phase: {phase}}}"))
+        })
+    };
+    let court = Court::with([through(&["starting", "synced"])]);
+    assert_eq!(court.id(&through(&["starting", "synced", "failed", "synced"]).end()), "");
+    assert_eq!(
+        court.id(&through(&["starting", "synced", "starting", "synced"]).end()),
+        "lost-update c ConfigMap/* data.phase"
+    );
+}
+
+/// It complains after each of these pauses, and the run then waits out the rest of ten seconds.
+fn complaining(pauses: &[u64], complain: impl Fn(Script, u64) -> Script) -> Arc<Record> {
+    let script =
+        pauses.iter().fold(applied().rest(Point::BeforeStep(2), Arrival::Reached), |script, pause| {
+            complain(script.after(*pause), *pause)
+        });
+    script.after(10_000 - pauses.iter().sum::<u64>()).rest(Point::BeforeStep(2), Arrival::Lingered).saved()
+}
+
+#[test]
+fn an_error_is_endless_only_if_its_backoff_has_not_ended() {
+    let log = |script: Script, pause| script.log(&format!("level=error reconcileID={pause}-beef msg=broken"));
+    let summary = |record: Arc<Record>| {
+        Court::default().violation(&record).map(|violation| violation.summary).unwrap_or_default()
+    };
+    assert_eq!(summary(complaining(&[320, 640, 1280, 2560], log)), "c logs the same error for ever");
+    assert_eq!(summary(complaining(&[80, 160, 320, 640], log)), "");
+    assert_eq!(summary(complaining(&[3000; 3], |script, _| script.fail("a", 403))), "c is refused for ever");
+    assert_eq!(summary(complaining(&[3000; 3], |script, _| script.fail("a", 409))), "");
+}
+
+#[test]
+fn a_forced_reconcile_may_move_a_counter_or_do_what_a_timer_would() {
+    let (point, with) =
+        (Point::BeforeStep(2), |turns, copy| format!("data: {{turns: '{turns}', copy: {copy}}}"));
+    let at_rest = || applied().write("c", "a", &with(1, "old")).rest(point, Arrival::Reached);
+    let forced = |copy| {
+        (2..4)
+            .fold(at_rest(), |script, turns| {
+                script.write("c", "a", &with(turns, copy)).rest(point, Arrival::Forced)
+            })
+            .saved()
+    };
+    let id = |copy, on_a_timer| {
+        let lingering =
+            at_rest().write("c", "a", &with(1, on_a_timer)).rest(point, Arrival::Lingered).saved();
+        let court = Court {
+            controls: [(Control::Lingering(point), Some(lingering))].into(),
+            ..Court::with([applied()])
+        };
+        court.id(&forced(copy))
+    };
+    assert_eq!(
+        [id("old", "old"), id("new", "new"), id("new", "old")],
+        ["", "", "forced-reconcile ConfigMap/* data.copy"]
+    );
+}
+
+#[test]
+fn a_broken_rule_blames_the_last_write() {
+    let court = Court {
+        scenario: "always: [{name: no twins, rule: \"size(objects('cm')) < 3\"}]",
+        ..Court::default()
+    };
+    let mut script = made(&["one", "two"]);
+    script.record.halt = Some(Halt::RuleBroken);
+    script.record.history.split_off(script.record.history.len() - 1);
+    let violation = court.violation(&script.saved()).unwrap();
+    assert_eq!((&*violation.id, violation.evidence.culprit), ("rule no twins", Some(3)));
+}
+
+#[test]
+fn a_check_that_is_off_finds_nothing() {
+    let unchecked = Court { scenario: "checks: {end-state: false}", ..Court::with([made(&["child"])]) };
+    assert_eq!(unchecked.id(&applied().miss(|script| script)), "");
+}
+
+#[test]
+fn an_accepted_finding_hides_no_other_of_its_check() {
+    let baseline = recreating(0).write("c", "other", "data: {}");
+    let court = Court {
+        scenario: "accept: [{id: extra-delete ConfigMap/child, reason: known}]",
+        ..Court::with([baseline])
+    };
+    let with_other = || recreating(1).write("c", "other", "data: {}");
+    assert!(matches!(court.verdict(&with_other().end()).ending, Ending::Accepted(_)));
+    assert_eq!(court.id(&with_other().write("c", "other", "").end()), "extra-delete ConfigMap/other");
+}

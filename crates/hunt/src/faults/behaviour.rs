@@ -1,0 +1,162 @@
+//! All that the rest of the hunter asks of a fault.
+
+use serde::de::DeserializeOwned;
+use shakedown_objects::Str;
+
+use super::site::{Site, Worth};
+use super::trail::{Trail, Wait};
+use crate::history::{Interest, Tolerance};
+use crate::plan::{FaultKind, Trigger};
+
+/// Faults that users know by one name.
+pub(crate) struct Family {
+    pub name: &'static str,
+    /// The names of its kinds in a finding's file.
+    pub saved_as: &'static [&'static str],
+    pub read: fn(&FaultKind) -> Result<Box<dyn Behaviour>, String>,
+    /// Which of its kinds can be injected at a request, and how much each is worth trying there.
+    pub offers: fn(&Site) -> Vec<(FaultKind, Worth)>,
+    /// Why a scenario has no place for it.
+    pub absent: &'static str,
+    pub span: Span,
+    /// Once it has ended, nothing is left of it but the state that it led to.
+    pub leaves_no_trace: bool,
+    /// The page of `docs/races` about the bugs that it finds.
+    pub page: fn(Symptoms) -> &'static str,
+}
+
+pub(super) fn read<T: Behaviour + DeserializeOwned + 'static>(
+    kind: &FaultKind,
+) -> Result<Box<dyn Behaviour>, String> {
+    Ok(Box::new(kind.read::<T>()?))
+}
+
+/// How much it is worth to let the user's next step go while the fault stands.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Span {
+    IsAnEarlyStep,
+    Promising,
+    /// It is much like an early step.
+    Ordinary,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Symptoms {
+    /// The write that is to blame had no precondition, or put back what another had changed.
+    pub overwrites: bool,
+    pub recovers_when_forced: bool,
+}
+
+impl Symptoms {
+    pub fn unless_it_overwrites(self, page: &'static str) -> &'static str {
+        if self.overwrites { "lost-update" } else { page }
+    }
+}
+
+/// One kind of fault, with its parameters.
+pub(crate) trait Behaviour {
+    fn moment(&self) -> Moment;
+
+    /// The first begins when it meets its request. Each later one begins once all else is blocked.
+    fn phases(&self, at: &Trigger) -> Vec<Phase>;
+
+    /// What happens to its victim in the first phase.
+    fn blow(&self, at: &Trigger, voice: Voice) -> String;
+
+    /// What the controller has yet to do before it has met all of the latest phase.
+    fn awaits(&self, trail: &Trail) -> Option<Wait>;
+
+    fn tolerances(&self, trail: &Trail) -> Vec<Tolerance>;
+
+    /// What gives the same order of events without leaving its victim with old data. `None` is no fault at all.
+    fn with_fresh_data(&self) -> Option<FaultKind>;
+
+    /// Its victim, if that is not the author of its request.
+    fn watcher(&self) -> Option<&Str> {
+        None
+    }
+
+    /// What must happen for it to be injected, in words.
+    fn expectation(&self, at: &Trigger) -> String {
+        at.to_string()
+    }
+
+    /// Whether a controller could withstand it, were it to stand while the user's next step lands.
+    fn can_span(&self, _at: &Trigger) -> bool {
+        true
+    }
+}
+
+/// When a fault takes hold of its request.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Moment {
+    Before,
+    /// The server has acted, and the client has yet to hear of it.
+    After,
+    /// The request only starts it, and goes on to meet the next fault too.
+    Alongside,
+}
+
+pub(crate) struct Phase {
+    pub levers: Vec<Lever>,
+    /// What its victim does then, for any phase but the first.
+    pub words: String,
+    /// It does not wait for the steps that the fault spans.
+    pub is_prompt: bool,
+}
+
+impl Phase {
+    pub fn first(levers: impl Into<Vec<Lever>>) -> Phase {
+        Phase::then(levers, "")
+    }
+
+    pub fn then(levers: impl Into<Vec<Lever>>, words: impl Into<String>) -> Phase {
+        Phase { levers: levers.into(), words: words.into(), is_prompt: false }
+    }
+}
+
+/// What a run can do for a fault. The request stays held until a lever ends it.
+pub(crate) enum Lever {
+    Pass,
+    Fail(u16),
+    /// Closes the request's connection.
+    Cut,
+    /// Gives the request's object a new version, and then lets the request pass.
+    Overtake,
+    /// Sends the request to the server after all, unless its object has changed since it was held.
+    DeliverLate,
+    /// These five act on the process that made the request. Its Leases run out when it is killed or frozen.
+    Kill,
+    Terminate,
+    Restart,
+    Freeze,
+    Thaw,
+    /// Keeps back the events of a resource from an actor.
+    Lag(Interest),
+    /// The same, and each list that allows it is served as it was before a write.
+    Rewind {
+        of: Interest,
+        before: Box<Trigger>,
+    },
+    CatchUp,
+    /// Ends the watches that lag with 410 Gone.
+    Expire,
+    Evict {
+        namespace: Str,
+        pod: String,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Voice {
+    /// A line of a story, in which a write that was stored has just been told.
+    Story,
+    /// A part of the one sentence that sums up a finding.
+    Summary,
+}
+
+impl Voice {
+    pub fn stored_write(self, at: &Trigger) -> String {
+        if self == Voice::Story { "that write".to_owned() } else { at.deed() }
+    }
+}

@@ -1,0 +1,100 @@
+//! A controller is killed, or gets SIGTERM and may finish what it will. Then it is started again.
+
+use serde::{Deserialize, Serialize};
+
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::site::{Site, Worth};
+use super::trail::{Trail, Wait};
+use crate::history::Tolerance;
+use crate::plan::{FaultKind, Trigger};
+
+pub(super) static FAMILY: Family = Family {
+    name: "crash",
+    saved_as: &["crash-before", "crash-after", "terminate-before", "terminate-after"],
+    read: read::<Crash>,
+    offers,
+    absent: "no controller writes",
+    span: Span::Ordinary,
+    leaves_no_trace: false,
+    page: |_| "interrupted-steps",
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(super) enum Crash {
+    /// The request is lost.
+    #[serde(rename = "crash-before")]
+    KilledBefore,
+    /// The write is stored, and the controller does not hear so.
+    #[serde(rename = "crash-after")]
+    KilledAfter,
+    TerminateBefore,
+    TerminateAfter,
+}
+
+fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
+    if !site.is_a_tested_write() {
+        return Vec::new();
+    }
+    let (baseline, course) = (site.terrain.baseline, site.terrain.course);
+    // A crash before a write is the same as one after the write before it, if nothing lasting lies between.
+    let is_the_same = site.circumstances.follows_its_own
+        && !baseline.shows(|run| run.used_run_dir)
+        && course.struck.is_none();
+    let shuts_down = baseline.shows(|run| run.catching_termination.contains(site.actor().as_str()));
+    let offers = [
+        (Crash::KilledAfter, Worth::Major),
+        (Crash::KilledBefore, Worth::major_if(!is_the_same, Worth::Pruned)),
+        (Crash::TerminateBefore, Worth::major_if(shuts_down, Worth::Pruned)),
+        (Crash::TerminateAfter, if shuts_down { Worth::Minor } else { Worth::Pruned }),
+    ];
+    offers.map(|(crash, worth)| (FaultKind::of(&crash), worth)).into()
+}
+
+impl Behaviour for Crash {
+    fn moment(&self) -> Moment {
+        match self {
+            Crash::KilledBefore | Crash::TerminateBefore => Moment::Before,
+            Crash::KilledAfter | Crash::TerminateAfter => Moment::After,
+        }
+    }
+
+    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+        let restart = Phase::then([Lever::Restart], "starts again");
+        match self {
+            Crash::KilledBefore | Crash::KilledAfter => {
+                vec![Phase::first([Lever::Kill, Lever::Cut]), restart]
+            }
+            Crash::TerminateBefore | Crash::TerminateAfter => {
+                let goes_on = Phase { is_prompt: true, ..Phase::then([Lever::Pass], "goes on") };
+                vec![Phase::first([Lever::Terminate]), goes_on, restart]
+            }
+        }
+    }
+
+    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+        match self {
+            Crash::KilledBefore => format!("is killed before {}", at.deed()),
+            Crash::KilledAfter => format!("is killed right after {}", voice.stored_write(at)),
+            Crash::TerminateBefore => format!("gets SIGTERM during {}", at.deed()),
+            Crash::TerminateAfter => format!("gets SIGTERM right after {}", voice.stored_write(at)),
+        }
+    }
+
+    /// No run is at rest while a process starts.
+    fn awaits(&self, _: &Trail) -> Option<Wait> {
+        None
+    }
+
+    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
+        Vec::new()
+    }
+
+    fn with_fresh_data(&self) -> Option<FaultKind> {
+        Some(FaultKind::of(if self.moment() == Moment::Before {
+            &Crash::KilledBefore
+        } else {
+            &Crash::KilledAfter
+        }))
+    }
+}

@@ -1,0 +1,138 @@
+//! A pod is evicted once a write is stored, before its author hears so.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use shakedown_objects::{Str, Value};
+
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::site::{Site, Worth};
+use super::trail::{Trail, Wait};
+use crate::history::{Objects, Tolerance, Tolerated};
+use crate::model::masks::stable_name;
+use crate::model::world::stable_label;
+use crate::model::{THIRD_PARTY, USER};
+use crate::plan::{FaultKind, Trigger};
+
+pub(super) static FAMILY: Family = Family {
+    name: "eviction",
+    saved_as: &["evict"],
+    read: read::<Eviction>,
+    offers,
+    absent: "no pod runs that someone should replace",
+    span: Span::Ordinary,
+    leaves_no_trace: false,
+    page: |symptoms| symptoms.unless_it_overwrites("missed-event"),
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum Eviction {
+    Evict { namespace: Str, pod: String },
+}
+
+/// The kinds whose objects mirror a pod without owning it.
+const MIRRORS: [&str; 3] = ["Endpoints", "EndpointSlice", "PodDisruptionBudget"];
+
+fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
+    let offer = |(namespace, pod): &(Str, String)| {
+        let is_of_the_pod =
+            site.sighting.request.resource == "pods" && site.sighting.name.as_ref() == Some(pod);
+        let eviction = Eviction::Evict { namespace: namespace.clone(), pod: pod.clone() };
+        (FaultKind::of(&eviction), Worth::major_if(site.is_tested() || is_of_the_pod, Worth::Pruned))
+    };
+    site.circumstances.pods.iter().filter(|_| site.writes() && site.actor() != USER).map(offer).collect()
+}
+
+impl Behaviour for Eviction {
+    fn moment(&self) -> Moment {
+        Moment::After
+    }
+
+    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+        let Eviction::Evict { namespace, pod } = self;
+        let evict = Lever::Evict { namespace: namespace.clone(), pod: pod.clone() };
+        vec![Phase::first([evict]), Phase::then([Lever::Pass], "goes on")]
+    }
+
+    fn blow(&self, _: &Trigger, _: Voice) -> String {
+        let Eviction::Evict { pod, .. } = self;
+        format!("is held up while Pod/{pod} is evicted")
+    }
+
+    fn awaits(&self, _: &Trail) -> Option<Wait> {
+        None
+    }
+
+    fn tolerances(&self, trail: &Trail) -> Vec<Tolerance> {
+        let (Eviction::Evict { namespace, pod }, history) = (self, trail.history);
+        let eviction = history.changes_in(trail.phases[0]..history.len()).find(|(_, change)| {
+            history.author(change).is_some_and(|actor| actor == THIRD_PARTY)
+                && stable_name(change.subject()) == *pod
+        });
+        let Some((position, evicted)) = eviction.map(|(position, change)| (position, change.subject()))
+        else {
+            return Vec::new();
+        };
+        let (span, world) = (history.until_rest(position), history.world_before(position));
+        let mut line = vec![evicted];
+        while let Some(owner) =
+            world.all().find(|owner| !line.contains(owner) && line.iter().any(|it| is_owned_by(it, owner)))
+        {
+            line.push(owner);
+        }
+        let nearby = |kinds: &[&str]| -> BTreeSet<String> {
+            let objects = world
+                .all()
+                .chain(history.changes_in(span.clone()).map(|(_, change)| change.subject()))
+                .filter(|it| it.namespace() == namespace && kinds.contains(&it.kind()));
+            objects.map(stable_label).collect()
+        };
+        let tolerance = |of, labels, span, why: &str| Tolerance {
+            of,
+            objects: Objects::Named(labels),
+            span,
+            why: why.to_owned(),
+            habit: None,
+        };
+
+        let affected = line.iter().map(|it| stable_label(it)).chain(nearby(&MIRRORS)).collect();
+        let mut tolerances = vec![
+            tolerance(
+                Tolerated::BrokenRule,
+                affected,
+                span.clone(),
+                "the loss of a pod breaks the rule by itself",
+            ),
+            tolerance(
+                Tolerated::Deletion,
+                nearby(&["Pod", "Job"]),
+                span.clone(),
+                "a controller may restart a group of pods when one is evicted",
+            ),
+        ];
+        if evicted.at("spec.restartPolicy") != "Always" {
+            let why = "a pod that runs once may finish as it is evicted, and then needs no successor";
+            tolerances.push(tolerance(
+                Tolerated::Difference,
+                [stable_label(evicted)].into(),
+                position..usize::MAX,
+                why,
+            ));
+        }
+        tolerances
+    }
+
+    fn with_fresh_data(&self) -> Option<FaultKind> {
+        Some(FaultKind::of(self))
+    }
+
+    fn expectation(&self, at: &Trigger) -> String {
+        let Eviction::Evict { pod, .. } = self;
+        format!("{at}, while Pod/{pod} runs and may be evicted")
+    }
+}
+
+fn is_owned_by(object: &Value, owner: &Value) -> bool {
+    object.owner_references().iter().any(|reference| reference["uid"] == owner.uid())
+}

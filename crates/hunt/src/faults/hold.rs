@@ -1,0 +1,70 @@
+//! A request waits before it reaches the server. If the user's next step goes first, that is an early step.
+
+use serde::{Deserialize, Serialize};
+
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::crash::Crash;
+use super::site::{Site, Worth};
+use super::trail::{Trail, Wait};
+use crate::history::Tolerance;
+use crate::model::USER;
+use crate::plan::{FaultKind, Trigger};
+
+pub(super) static FAMILY: Family = Family {
+    name: "hold",
+    saved_as: &["hold"],
+    read: read::<Hold>,
+    offers,
+    absent: "no controller writes",
+    span: Span::IsAnEarlyStep,
+    leaves_no_trace: true,
+    page: |symptoms| {
+        symptoms.unless_it_overwrites(if symptoms.recovers_when_forced {
+            "missed-event"
+        } else {
+            "check-then-act"
+        })
+    },
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum Hold {
+    Hold,
+}
+
+fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
+    let worth = match site.writes() {
+        true if site.actor() != USER => Worth::Major,
+        // Holding a read is like holding the next write, unless a later step changes what the read would see.
+        false if site.is_tested() => Worth::major_if(site.is_overtaken(), Worth::Pruned),
+        _ => return Vec::new(),
+    };
+    vec![(FaultKind::of(&Hold::Hold), worth)]
+}
+
+impl Behaviour for Hold {
+    fn moment(&self) -> Moment {
+        Moment::Before
+    }
+
+    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+        vec![Phase::first([]), Phase::then([Lever::Pass], "goes on")]
+    }
+
+    fn blow(&self, at: &Trigger, _: Voice) -> String {
+        format!("is held up in {}", at.deed())
+    }
+
+    fn awaits(&self, _: &Trail) -> Option<Wait> {
+        None
+    }
+
+    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
+        Vec::new()
+    }
+
+    fn with_fresh_data(&self) -> Option<FaultKind> {
+        Some(FaultKind::of(&Crash::KilledBefore))
+    }
+}

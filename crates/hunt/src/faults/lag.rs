@@ -1,0 +1,73 @@
+//! From a write on, an actor hears nothing of that resource, and then catches up.
+
+use serde::{Deserialize, Serialize};
+use shakedown_objects::Str;
+
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::site::{Site, Worth};
+use super::trail::{Trail, Wait};
+use crate::history::Tolerance;
+use crate::plan::{FaultKind, Trigger};
+
+pub(super) static FAMILY: Family = Family {
+    name: "lag",
+    saved_as: &["lag"],
+    read: read::<Lag>,
+    offers,
+    absent: "no controller watches what changes",
+    span: Span::Promising,
+    leaves_no_trace: true,
+    page: |symptoms| symptoms.unless_it_overwrites("stale-cache"),
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum Lag {
+    Lag { watcher: Str },
+}
+
+fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
+    let offer = |watcher: &Str| {
+        let worth = Worth::major_if(site.terrain.scenario.tests(watcher), Worth::Minor);
+        (FaultKind::of(&Lag::Lag { watcher: watcher.clone() }), worth)
+    };
+    site.watchers().map(offer).collect()
+}
+
+pub(super) fn hears_nothing(at: &Trigger, voice: Voice) -> String {
+    let how_long = if voice == Voice::Story { "from here on" } else { "for a time" };
+    format!("hears nothing of {} {how_long}", at.request.plural())
+}
+
+impl Behaviour for Lag {
+    fn moment(&self) -> Moment {
+        Moment::Alongside
+    }
+
+    fn phases(&self, at: &Trigger) -> Vec<Phase> {
+        let Lag::Lag { watcher } = self;
+        let lag = Lever::Lag((watcher.clone(), at.request.resource.clone()));
+        vec![Phase::first([lag, Lever::Pass]), Phase::then([Lever::CatchUp], "catches up")]
+    }
+
+    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+        hears_nothing(at, voice)
+    }
+
+    fn awaits(&self, _: &Trail) -> Option<Wait> {
+        None
+    }
+
+    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
+        Vec::new()
+    }
+
+    fn with_fresh_data(&self) -> Option<FaultKind> {
+        None
+    }
+
+    fn watcher(&self) -> Option<&Str> {
+        let Lag::Lag { watcher } = self;
+        Some(watcher)
+    }
+}

@@ -1,0 +1,82 @@
+//! A write times out, and etcd stores it later all the same.
+//!
+//! The server hands etcd a write together with the version that it has just read, and does not try again once the
+//! request has timed out. So a late write never lands on top of a newer one, even without a precondition.
+
+use serde::{Deserialize, Serialize};
+use shakedown_objects::route::Verb;
+
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::crash::Crash;
+use super::site::{Site, Worth};
+use super::trail::{Trail, Wait};
+use crate::history::Tolerance;
+use crate::plan::{FaultKind, Trigger};
+
+pub(super) static FAMILY: Family = Family {
+    name: "late write",
+    saved_as: &["late-write"],
+    read: read::<LateWrite>,
+    offers,
+    absent: "no controller writes",
+    span: Span::Promising,
+    leaves_no_trace: false,
+    page: |_| "interrupted-steps",
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum LateWrite {
+    LateWrite,
+}
+
+const TIMED_OUT: u16 = 504;
+
+fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
+    // Any other write lands only if it has not been retried.
+    let worth = Worth::major_if(site.circumstances.creates, Worth::Minor);
+    let applies = site.is_a_tested_write() && site.sighting.request.verb != Verb::DeleteCollection;
+    applies.then(|| (FaultKind::of(&LateWrite::LateWrite), worth)).into_iter().collect()
+}
+
+/// No precondition can guard a create, so one that lands after its parent has gone is nobody's bug.
+pub(super) fn can_be_guarded(at: &Trigger) -> bool {
+    !(at.request.verb == Verb::Create || at.request.verb == Verb::Patch && at.edit.is_none())
+}
+
+impl Behaviour for LateWrite {
+    fn moment(&self) -> Moment {
+        Moment::Before
+    }
+
+    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+        vec![
+            Phase::first([Lever::Fail(TIMED_OUT)]),
+            Phase::then([Lever::DeliverLate], "has the write that timed out reach etcd after all"),
+        ]
+    }
+
+    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+        format!(
+            "times out in {}{}",
+            at.deed(),
+            if voice == Voice::Summary { " and that write lands later" } else { "" }
+        )
+    }
+
+    fn awaits(&self, trail: &Trail) -> Option<Wait> {
+        trail.awaits_a_retry(|_| true).filter(|_| trail.phases.len() == 1)
+    }
+
+    fn tolerances(&self, trail: &Trail) -> Vec<Tolerance> {
+        trail.tolerate_cleaning_up(1)
+    }
+
+    fn with_fresh_data(&self) -> Option<FaultKind> {
+        Some(FaultKind::of(&Crash::KilledBefore))
+    }
+
+    fn can_span(&self, at: &Trigger) -> bool {
+        can_be_guarded(at)
+    }
+}

@@ -1,0 +1,156 @@
+//! What can go wrong around a controller. Each family of faults is one file, and one entry of [`FAMILIES`].
+
+mod behaviour;
+mod site;
+mod trail;
+
+mod crash;
+mod error;
+mod eviction;
+mod gap;
+mod hold;
+mod lag;
+mod late_write;
+mod lost_reply;
+mod pause;
+mod rewind;
+
+use shakedown_objects::Str;
+
+pub(crate) use behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Symptoms, Voice};
+pub(crate) use site::{Site, Terrain, Worth};
+pub(crate) use trail::{Trail, Wait};
+
+use crate::history::{History, Interest, Tolerance};
+use crate::model::error::Result;
+use crate::plan::{Fault, Plan};
+use crate::scenario::{Scenario, out_of_reach};
+
+/// From the commonest in production to the rarest.
+pub(crate) static FAMILIES: &[&Family] = &[
+    &hold::FAMILY,
+    &lag::FAMILY,
+    &crash::FAMILY,
+    &error::FAMILY,
+    &eviction::FAMILY,
+    &lost_reply::FAMILY,
+    &gap::FAMILY,
+    &late_write::FAMILY,
+    &rewind::FAMILY,
+    &pause::FAMILY,
+];
+
+/// A step that goes first while a request is held. Users know it, and turn it off, by a name of its own.
+pub(crate) const EARLY_STEP: &str = "early step";
+
+pub(crate) fn key_of(name: &str) -> String {
+    name.replace(' ', "-")
+}
+
+/// The keys of a scenario's `disturbances`.
+pub fn fault_keys() -> impl Iterator<Item = String> {
+    [EARLY_STEP].into_iter().chain(FAMILIES.iter().map(|family| family.name)).map(key_of)
+}
+
+/// How many faults a plan has, and the rank of the rarest.
+pub(crate) type Rarity = (usize, Option<usize>);
+
+impl Fault {
+    /// Refuses a fault that was read from a file and is not known.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let family = FAMILIES.iter().find(|family| family.saved_as.contains(&self.kind.name()));
+        (family.ok_or_else(|| format!("there is no fault `{}`", self.kind.name()))?.read)(&self.kind)
+            .map(drop)
+    }
+
+    /// Its family's position among [`FAMILIES`].
+    pub(crate) fn rank(&self) -> usize {
+        let is_its_own = |family: &&Family| family.saved_as.contains(&self.kind.name());
+        FAMILIES.iter().position(is_its_own).expect("a plan is checked when it is read")
+    }
+
+    pub(crate) fn family(&self) -> &'static Family {
+        FAMILIES[self.rank()]
+    }
+
+    pub(crate) fn behaviour(&self) -> Box<dyn Behaviour> {
+        (self.family().read)(&self.kind).expect("a plan is checked when it is read")
+    }
+
+    pub(crate) fn phases(&self) -> Vec<Phase> {
+        self.behaviour().phases(&self.at)
+    }
+
+    pub fn name(&self) -> &'static str {
+        let is_early_step = self.family().span == Span::IsAnEarlyStep && self.through_step.is_some();
+        if is_early_step { EARLY_STEP } else { self.family().name }
+    }
+
+    /// The actor that it happens to.
+    pub(crate) fn victim(&self) -> Str {
+        self.behaviour().watcher().unwrap_or(&self.at.request.actor).clone()
+    }
+
+    /// What it keeps an actor from hearing of.
+    pub(crate) fn deafens(&self) -> Option<Interest> {
+        self.phases().into_iter().flat_map(|phase| phase.levers).find_map(|lever| match lever {
+            Lever::Lag(interest) | Lever::Rewind { of: interest, .. } => Some(interest),
+            _ => None,
+        })
+    }
+}
+
+impl Plan {
+    /// The name of its one fault, or of its size.
+    pub fn name(&self) -> &'static str {
+        match self.0.as_slice() {
+            [] => "baseline",
+            [only] => only.name(),
+            [_, _] => "pair",
+            _ => "triple",
+        }
+    }
+
+    /// Of two plans that show one bug, the lesser makes the more convincing story.
+    pub(crate) fn rarity(&self) -> Rarity {
+        (self.0.len(), self.0.iter().map(Fault::rank).max())
+    }
+
+    /// The same order of events, but `actor` starts afresh wherever it would have gone on with what it knew.
+    pub(crate) fn with_fresh_data_for(&self, actor: &str) -> Plan {
+        let refreshed = |fault: &Fault| match fault.victim() == actor {
+            true => Some(Fault { kind: fault.behaviour().with_fresh_data()?, ..fault.clone() }),
+            false => Some(fault.clone()),
+        };
+        Plan(self.0.iter().filter_map(refreshed).collect())
+    }
+
+    /// What its faults excuse in a history.
+    pub(crate) fn tolerances(&self, history: &History) -> Vec<Tolerance> {
+        let injected = self.0.iter().enumerate().filter(|(position, _)| history.has_injected(*position));
+        let of_one = |(position, fault): (usize, &Fault)| {
+            Some(fault.behaviour().tolerances(&Trail::of(fault, position, history)?))
+        };
+        injected.filter_map(of_one).flatten().collect()
+    }
+
+    /// Refuses a plan that needs the requests of an actor which the gateway does not see.
+    pub(crate) fn check_reach(&self, scenario: &Scenario) -> Result<()> {
+        for fault in &self.0 {
+            let pasts =
+                fault.phases().into_iter().flat_map(|phase| phase.levers).filter_map(|lever| match lever {
+                    Lever::Rewind { before, .. } => Some(before.request.actor),
+                    _ => None,
+                });
+            let mut actors = [fault.victim(), fault.at.request.actor.clone()].into_iter().chain(pasts);
+            if let Some(actor) = actors.find(|actor| scenario.is_out_of_reach(actor)) {
+                return Err(scenario.place.mistake(format_args!(
+                    "the plan's {} cannot be made: {}; a hunt there may find another way to the same flaw",
+                    fault.name(),
+                    out_of_reach(&actor)
+                )));
+            }
+        }
+        Ok(())
+    }
+}

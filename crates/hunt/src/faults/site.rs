@@ -1,0 +1,120 @@
+//! A request of a finished run, as a fault sees it when it is asked for offers.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+use shakedown_objects::Str;
+
+use crate::history::{Baseline, Circumstances, Course, Sighting};
+use crate::model::USER;
+use crate::plan::Trigger;
+use crate::scenario::Scenario;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Worth {
+    /// Bugs of its family show there most often.
+    Prime,
+    Major,
+    /// It is seldom the only way to a bug.
+    Minor,
+    /// It has no effect, or the effect of another.
+    Pruned,
+}
+
+impl Worth {
+    pub fn major_if(condition: bool, otherwise: Worth) -> Worth {
+        if condition { Worth::Major } else { otherwise }
+    }
+}
+
+/// A run's course, with what is worked out once for all of its sites.
+pub(crate) struct Terrain<'a> {
+    pub scenario: &'a Scenario,
+    pub baseline: &'a Baseline,
+    pub course: &'a Course,
+    /// The positions of the writes of each resource.
+    pub writes: HashMap<&'a Str, Vec<usize>>,
+    pub resources_of_the_user: HashSet<&'a Str>,
+    triggers: Vec<OnceCell<Trigger>>,
+    /// The last step in which the user writes a resource and a name. An empty name is any.
+    last_steps: HashMap<(&'a str, &'a str), usize>,
+}
+
+impl<'a> Terrain<'a> {
+    pub fn new(scenario: &'a Scenario, baseline: &'a Baseline, course: &'a Course) -> Self {
+        let mut writes: HashMap<_, Vec<_>> = HashMap::new();
+        for (position, sighting) in
+            course.sightings.iter().enumerate().filter(|(_, it)| it.request.verb.writes())
+        {
+            writes.entry(&sighting.request.resource).or_default().push(position);
+        }
+        let (mut last_steps, mut resources_of_the_user) = (HashMap::new(), HashSet::new());
+        let of_the_user =
+            course.sightings.iter().filter(|it| it.request.actor == USER && it.request.verb.writes());
+        for Sighting { step, request, name, .. } in of_the_user {
+            resources_of_the_user.insert(&request.resource);
+            last_steps.extend(
+                ["", name.as_deref().unwrap_or("")].map(|name| ((request.resource.as_str(), name), *step)),
+            );
+        }
+        let triggers = vec![OnceCell::new(); course.sightings.len()];
+        Terrain { scenario, baseline, course, writes, resources_of_the_user, triggers, last_steps }
+    }
+
+    pub fn site(&self, position: usize) -> Site<'_> {
+        let Course { sightings, circumstances, .. } = self.course;
+        Site {
+            terrain: self,
+            position,
+            sighting: &sightings[position],
+            circumstances: &circumstances[position],
+        }
+    }
+}
+
+pub(crate) struct Site<'a> {
+    pub terrain: &'a Terrain<'a>,
+    pub position: usize,
+    pub sighting: &'a Sighting,
+    pub circumstances: &'a Circumstances,
+}
+
+impl Site<'_> {
+    pub fn trigger(&self) -> &Trigger {
+        let Terrain { baseline, course, triggers, .. } = self.terrain;
+        let witnesses = || Vec::from_iter(baseline.courses.iter().map(|course| &course.sightings));
+        triggers[self.position].get_or_init(|| course.sightings.name(self.position, &witnesses()))
+    }
+
+    pub fn actor(&self) -> &Str {
+        &self.sighting.request.actor
+    }
+
+    pub fn writes(&self) -> bool {
+        self.sighting.request.verb.writes()
+    }
+
+    /// Whether the request is of a controller under test.
+    pub fn is_tested(&self) -> bool {
+        self.terrain.scenario.tests(self.actor())
+    }
+
+    pub fn is_a_tested_write(&self) -> bool {
+        self.writes() && self.is_tested()
+    }
+
+    /// Whether a later step writes what this request is about.
+    pub fn is_overtaken(&self) -> bool {
+        let Sighting { step, request, name, .. } = self.sighting;
+        let last = self.terrain.last_steps.get(&(request.resource.as_str(), name.as_deref().unwrap_or("")));
+        last.is_some_and(|last| last > step)
+    }
+
+    /// Those who hear of this request, if it is a write.
+    pub fn watchers(&self) -> impl Iterator<Item = &Str> {
+        let watched = self.terrain.baseline.watched.iter().filter(|_| self.writes());
+        watched
+            .filter(|(_, resource)| *resource == self.sighting.request.resource)
+            .map(|(watcher, _)| watcher)
+    }
+}

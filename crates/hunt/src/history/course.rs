@@ -1,0 +1,232 @@
+//! Where a run offers to inject a fault: its requests, and the circumstances of each.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use shakedown_gateway::Credential;
+use shakedown_objects::route::RequestId;
+use shakedown_objects::{Str, Value};
+
+use super::call::{Call, Interest};
+use super::entries::{Entry, History};
+use super::precondition::Precondition;
+use super::record::Record;
+use super::sighting::{Sighting, Sightings};
+use crate::model::masks::stable_name;
+use crate::model::secrets::Secrets;
+use crate::model::world::{self, Change};
+use crate::model::{USER, lease, state};
+use crate::scenario::Scenario;
+
+/// Of a cluster with more, the pods that have started last are offered for eviction at each write.
+const MOST_PODS: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Course {
+    pub sightings: Sightings,
+    /// One for each sighting.
+    pub circumstances: Vec<Circumstances>,
+    /// Who has listed what with `resourceVersion=0`.
+    pub stale_lists: BTreeSet<Interest>,
+    /// The request that the last fault struck.
+    pub struck: Option<RequestId>,
+    /// How many sightings there had been when a fault last moved on.
+    pub advanced_after: usize,
+}
+
+pub(crate) struct Circumstances {
+    pub request: RequestId,
+    /// The revision that a write made.
+    pub revision: u64,
+    pub precondition: Precondition,
+    /// The write began or ended an object's life.
+    pub creates: bool,
+    pub removes: bool,
+    /// Its author holds a Lease.
+    pub leads: bool,
+    /// No request with the same path but for the name came before it.
+    pub is_first_of_its_sort: bool,
+    /// The write before it, in the same step, is its author's too.
+    pub follows_its_own: bool,
+    /// Its author writes no more in that step.
+    pub is_its_last: bool,
+    /// Running pods that someone should replace, by namespace and stable name.
+    pub pods: Arc<BTreeSet<(Str, String)>>,
+    /// Stands for the request together with all that the user and the controllers under test have written.
+    pub state: u64,
+}
+
+impl Record {
+    pub fn course(&self, scenario: &Scenario) -> Arc<Course> {
+        self.reading(|| Course::of(&self.history, scenario, &self.secrets))
+    }
+}
+
+impl Course {
+    /// A plan names a request by its object and by one of its edits, and a plan is saved. So secrets are left out.
+    pub fn of(history: &History, scenario: &Scenario, secrets: &Secrets) -> Course {
+        let mut reader =
+            Reader { scenario, history, secrets, so_far: SoFar::default(), course: Course::default() };
+        history.start.iter().for_each(|object| reader.note_pod(object, Some(object)));
+        for entry in history.entries() {
+            match entry {
+                Entry::Request(call) => reader.request(call),
+                Entry::Change(change) => reader.change(change),
+                Entry::Step { number, .. } => {
+                    (reader.so_far.step, reader.so_far.changes) = (*number, HashMap::new())
+                }
+                Entry::Struck { request, .. } => reader.course.struck = Some(*request),
+                Entry::Advanced { .. } => reader.course.advanced_after = reader.course.sightings.len(),
+                _ => {}
+            }
+        }
+        let Course { sightings, circumstances, .. } = &mut reader.course;
+        let mut later = HashSet::new();
+        for (Sighting { step, request, .. }, circumstances) in sightings.iter().zip(circumstances).rev() {
+            circumstances.is_its_last = request.verb.writes() && later.insert((step, &request.actor));
+        }
+        reader.course
+    }
+}
+
+struct Reader<'a> {
+    scenario: &'a Scenario,
+    history: &'a History,
+    secrets: &'a Secrets,
+    so_far: SoFar,
+    course: Course,
+}
+
+#[derive(Default)]
+struct SoFar {
+    step: usize,
+    /// How many changes each actor has made since that step.
+    changes: HashMap<Str, usize>,
+    last_writer: Option<(usize, Str)>,
+    sorts: HashSet<crate::plan::Request>,
+    /// Who wrote the holder of each lease, by its label.
+    leaders: HashMap<String, Credential>,
+    /// A hash of each object as the user or a controller under test last wrote it, by UID, and their sum.
+    written: HashMap<String, u64>,
+    sum: u64,
+    /// The UIDs of what the controllers under test have created.
+    made: HashSet<String>,
+    /// The evictable pods in the order of their start, and the place of each UID in that order.
+    pods: BTreeMap<usize, (Str, String)>,
+    starts: HashMap<String, usize>,
+    latest_pods: Arc<BTreeSet<(Str, String)>>,
+    is_secret: HashMap<String, bool>,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Reader<'_> {
+    fn is_secret(&mut self, text: &str) -> bool {
+        *self.so_far.is_secret.entry(text.to_owned()).or_insert_with(|| self.secrets.show_in(text))
+    }
+
+    fn request(&mut self, call: &Call) {
+        if call.route.as_ref().is_none_or(|route| route.verb.writes() || self.history.is_chatter(route)) {
+            return;
+        }
+        self.course.stale_lists.extend(call.interest().filter(|_| call.allows_stale_list()));
+        if let Some(request) = call.request() {
+            let earlier_changes = self.so_far.changes.get(&request.actor).copied().unwrap_or(0);
+            self.note(Sighting::of_read(request, self.so_far.step, call, earlier_changes), call, None);
+        }
+    }
+
+    fn change(&mut self, change: &Change) {
+        let (object, call) = (change.subject(), self.history.cause(change));
+        if lease::resource(object).is_some() {
+            let is_held = change.after.as_ref().is_some_and(|lease| !lease::holder(lease).is_empty());
+            match call.and_then(|call| call.process).filter(|_| is_held) {
+                Some(process) => self.so_far.leaders.insert(world::label_of(object), process),
+                None => self.so_far.leaders.remove(&world::label_of(object)),
+            };
+        }
+        if world::is_chatter_object(object) {
+            return;
+        }
+        self.note_pod(object, change.after.as_ref());
+        let Some((call, request)) = call.and_then(|call| Some((call, call.request()?))) else { return };
+        let (so_far, uid) = (&mut self.so_far, object.uid().to_owned());
+        *so_far.changes.entry(request.actor.clone()).or_default() += 1;
+        let by_controller = self.scenario.tests(&request.actor);
+        if by_controller && change.before.is_none() {
+            so_far.made.insert(uid.clone());
+        }
+        if change.after.is_none() || by_controller || request.actor == USER {
+            let new = change
+                .after
+                .as_ref()
+                .map_or(0, |it| hash((world::stable_label(it), state::hash_of_fields(it))));
+            let old = so_far.written.insert(uid, new).unwrap_or(0);
+            so_far.sum = so_far.sum.wrapping_sub(old).wrapping_add(new);
+        }
+        // One request may make several changes, and is seen once.
+        let is_seen = self.course.circumstances.last().is_some_and(|last| last.request == call.id);
+        let sighting =
+            Sighting::of_write(request, so_far.step, change.before.as_ref(), change.after.as_ref());
+        if let Some(sighting) = sighting.filter(|_| !is_seen) {
+            self.note(sighting, call, Some(change));
+        }
+    }
+
+    fn note_pod(&mut self, object: &Value, now: Option<&Value>) {
+        if object.kind() != "Pod" || object.api_version() != "v1" {
+            return;
+        }
+        let name = stable_name(object);
+        let is_evictable = now.is_some_and(|pod| self.is_evictable(pod)) && !self.is_secret(&name);
+        let SoFar { pods, starts, latest_pods, .. } = &mut self.so_far;
+        let next = starts.len();
+        match is_evictable {
+            true => pods.insert(
+                *starts.entry(object.uid().to_owned()).or_insert(next),
+                (object.namespace().into(), name),
+            ),
+            false => starts.get(object.uid()).and_then(|start| pods.remove(start)),
+        };
+        *latest_pods = Arc::new(pods.values().rev().take(MOST_PODS).cloned().collect());
+    }
+
+    /// Nobody owes the user's own pod a successor, and a Job counts an evicted pod as a failure.
+    fn is_evictable(&self, pod: &Value) -> bool {
+        let owners = pod.owner_references();
+        pod.at("status.phase") == "Running"
+            && !pod.is_being_deleted()
+            && (self.so_far.made.contains(pod.uid())
+                || owners.iter().any(|owner| owner["controller"].is_true()))
+            && owners.iter().all(|owner| owner.kind() != "Job")
+    }
+
+    fn note(&mut self, mut sighting: Sighting, call: &Call, change: Option<&Change>) {
+        sighting.edits.retain(|edit| {
+            !self.is_secret(&edit.field) && !edit.to.as_ref().is_some_and(|to| self.is_secret(to))
+        });
+        sighting.name.take_if(|name| self.is_secret(name));
+        let (so_far, by_controller) = (&mut self.so_far, self.scenario.tests(&sighting.request.actor));
+        let writer = Some((sighting.step, sighting.request.actor.clone()));
+        self.course.circumstances.push(Circumstances {
+            request: call.id,
+            revision: change.map_or(0, |change| change.revision),
+            precondition: if by_controller { Precondition::of(call) } else { Precondition::default() },
+            creates: change.is_some_and(|change| change.before.is_none()),
+            removes: change.is_some_and(|change| change.after.is_none()),
+            leads: so_far.leaders.values().any(|leader| Some(*leader) == call.process),
+            is_first_of_its_sort: so_far.sorts.insert(sighting.request.clone()),
+            follows_its_own: change.is_some()
+                && std::mem::replace(&mut so_far.last_writer, writer.clone()) == writer,
+            is_its_last: false,
+            pods: so_far.latest_pods.clone(),
+            state: hash((so_far.sum, by_controller.then_some((&sighting.request, &sighting.name)))),
+        });
+        self.course.sightings.push(sighting);
+    }
+}

@@ -1,0 +1,321 @@
+//! Everything that happened in a run, in order.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use shakedown_gateway::Credential;
+use shakedown_objects::route::{RequestId, Route};
+use shakedown_objects::{Str, Value};
+
+use super::call::Call;
+use crate::model::lease;
+use crate::model::violation::{Miss, Point};
+use crate::model::world::{self, Change, World};
+
+/// A run that has this much history is ended, so that a controller that hammers the API cannot use up the memory.
+pub(crate) const MAX_HISTORY_BYTES: usize = 256 << 20;
+/// What an entry counts as besides its body.
+const ENTRY_BYTES: usize = 1 << 10;
+
+/// A fault is known by its position in the plan.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    Request(Arc<Call>),
+    /// The body of a watch is empty here, and follows as events.
+    Response {
+        request: RequestId,
+        code: u16,
+        body: Bytes,
+    },
+    Unanswered {
+        request: RequestId,
+    },
+    Event {
+        request: RequestId,
+        frame: Bytes,
+    },
+    Change(Change),
+    /// The user starts a step that acts. It is early if the cluster was not at rest as in the baseline.
+    Step {
+        number: usize,
+        early: bool,
+    },
+    Rest {
+        point: Point,
+        arrival: Arrival,
+    },
+    /// A fault meets its request, and its first phase begins.
+    Struck {
+        fault: usize,
+        request: RequestId,
+    },
+    /// A later phase begins.
+    Advanced {
+        fault: usize,
+        phase: usize,
+    },
+    /// A phase that has begun does not come off, so the fault does not count as injected.
+    Misfired {
+        fault: usize,
+        why: String,
+    },
+    /// Something else that has become of a fault, in words.
+    Remarked {
+        fault: usize,
+        text: String,
+    },
+    /// A replica's process is started again.
+    Restarted {
+        process: Option<Credential>,
+    },
+    /// A controller ended by itself.
+    Exited {
+        controller: String,
+        status: String,
+    },
+}
+
+/// How a run came to rest at a point.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Arrival {
+    /// In a state that is right. In a baseline run, any state is.
+    Reached,
+    Missed(Miss),
+    /// After staying there for the scenario's patience.
+    Lingered,
+    /// After a forced reconcile.
+    Forced,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Saved")]
+pub(crate) struct History {
+    /// The objects that were there before the first entry.
+    pub start: Vec<Value>,
+    entries: Vec<Entry>,
+    /// One for each entry, since the run began.
+    times: Vec<Duration>,
+    #[serde(skip)]
+    index: Index,
+}
+
+#[derive(Deserialize)]
+struct Saved {
+    start: Vec<Value>,
+    entries: Vec<Entry>,
+    times: Vec<Duration>,
+}
+
+impl From<Saved> for History {
+    fn from(Saved { start, entries, times }: Saved) -> Self {
+        let mut history = History { start, ..History::default() };
+        entries.into_iter().zip(times).for_each(|(entry, time)| history.push(entry, time));
+        history
+    }
+}
+
+#[derive(Clone, Default)]
+struct Index {
+    bytes: usize,
+    /// With the position of each.
+    calls: HashMap<RequestId, (Arc<Call>, usize)>,
+    /// The step that acted last, or 0 before the first.
+    step: usize,
+    /// How many changes each actor has made since that step.
+    changes: HashMap<Str, usize>,
+    /// The last change of each lease, by its label.
+    leases: HashMap<String, Change>,
+}
+
+impl History {
+    pub fn push(&mut self, entry: Entry, time: Duration) {
+        self.index.bytes += ENTRY_BYTES;
+        match &entry {
+            Entry::Request(call) => {
+                self.index.bytes += call.body.len();
+                self.index.calls.insert(call.id, (call.clone(), self.entries.len()));
+            }
+            Entry::Response { body, .. } | Entry::Event { frame: body, .. } => self.index.bytes += body.len(),
+            Entry::Change(change) => {
+                let object = change.subject();
+                if lease::resource(object).is_some() {
+                    self.index.leases.insert(world::label_of(object), change.clone());
+                }
+                if let Some(actor) =
+                    self.author(change).filter(|_| !world::is_chatter_object(object)).cloned()
+                {
+                    *self.index.changes.entry(actor).or_default() += 1;
+                }
+            }
+            Entry::Step { number, .. } => (self.index.step, self.index.changes) = (*number, HashMap::new()),
+            _ => {}
+        }
+        self.entries.push(entry);
+        self.times.push(time);
+    }
+
+    /// Takes off the entries from a position on, and gives the changes among them.
+    pub fn split_off(&mut self, position: usize) -> Vec<Change> {
+        let later = self.changes_in(position..self.len()).map(|(_, change)| change.clone()).collect();
+        self.entries.truncate(position);
+        self.times.truncate(position);
+        later
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn time(&self, position: usize) -> Duration {
+        self.times[position]
+    }
+
+    pub fn is_overfull(&self) -> bool {
+        self.index.bytes > MAX_HISTORY_BYTES
+    }
+
+    pub fn call(&self, request: RequestId) -> Option<&Arc<Call>> {
+        self.index.calls.get(&request).map(|(call, _)| call)
+    }
+
+    pub fn position_of(&self, request: RequestId) -> Option<usize> {
+        self.index.calls.get(&request).map(|(_, position)| *position)
+    }
+
+    pub fn cause(&self, change: &Change) -> Option<&Arc<Call>> {
+        self.call(change.origin?)
+    }
+
+    pub fn author(&self, change: &Change) -> Option<&Str> {
+        self.cause(change)?.actor.as_ref()
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.changes_in(0..self.len()).map(|(_, change)| change)
+    }
+
+    /// Each with its position.
+    pub fn changes_in(&self, span: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Change)> {
+        span.filter_map(
+            |at| if let Entry::Change(change) = &self.entries[at] { Some((at, change)) } else { None },
+        )
+    }
+
+    pub fn calls_from(&self, position: usize) -> impl Iterator<Item = &Arc<Call>> {
+        let entries = self.entries[position..].iter();
+        entries.filter_map(|entry| if let Entry::Request(call) = entry { Some(call) } else { None })
+    }
+
+    /// Each with its position.
+    pub fn rests(&self) -> impl DoubleEndedIterator<Item = (usize, Point, &Arrival)> {
+        self.entries.iter().enumerate().filter_map(|(position, entry)| match entry {
+            Entry::Rest { point, arrival } => Some((position, *point, arrival)),
+            _ => None,
+        })
+    }
+
+    /// From a position to where the cluster is next at rest, or else to the end.
+    pub fn until_rest(&self, from: usize) -> Range<usize> {
+        let mut rests = self.rests().filter(|(_, _, arrival)| **arrival == Arrival::Reached);
+        from..rests.find(|(position, ..)| *position > from).map_or(self.len(), |(position, ..)| position)
+    }
+
+    /// The cluster just before the entry at a position.
+    pub fn world_before(&self, position: usize) -> World {
+        let mut world = World::new(self.start.iter().cloned());
+        self.changes_in(0..position).for_each(|(_, change)| world.apply(change));
+        world
+    }
+
+    /// The cluster just after a revision, or else at the end.
+    pub fn world_at(&self, revision: Option<u64>) -> World {
+        let mut changes = self.changes_in(0..self.len());
+        let next = changes.find(|(_, change)| revision.is_some_and(|last| change.revision > last));
+        self.world_before(next.map_or(self.len(), |(position, _)| position))
+    }
+
+    /// The Leases whose present holder one process has written.
+    pub fn leases_of(&self, process: Option<Credential>) -> Vec<&Value> {
+        let is_its_own = |change: &&Change| self.cause(change).is_some_and(|call| call.process == process);
+        let leases = self.index.leases.values().filter(is_its_own).filter_map(|change| change.after.as_ref());
+        leases.filter(|lease| !lease::holder(lease).is_empty()).collect()
+    }
+
+    /// Whether a request is about [chatter](world::is_chatter), or about an object that has turned out to be a lease.
+    pub fn is_chatter(&self, Route { group, resource, namespace, name, .. }: &Route) -> bool {
+        let is_meant = |object: &Value| {
+            lease::resource(object) == Some(resource)
+                && object.namespace() == namespace
+                && object.name() == name
+        };
+        world::is_chatter(group, resource)
+            || group.is_empty() && self.index.leases.values().map(Change::subject).any(is_meant)
+    }
+
+    /// Where a fault met its request, and that request.
+    pub fn strike(&self, of: usize) -> Option<(usize, &Arc<Call>)> {
+        self.entries.iter().enumerate().find_map(|(position, entry)| match entry {
+            Entry::Struck { fault, request } if *fault == of => Some((position, self.call(*request)?)),
+            _ => None,
+        })
+    }
+
+    /// Whether a fault met its request and came off.
+    pub fn has_injected(&self, of: usize) -> bool {
+        let misfired = |entry: &Entry| matches!(entry, Entry::Misfired { fault, .. } if *fault == of);
+        self.strike(of).is_some() && !self.entries.iter().any(misfired)
+    }
+
+    /// The stretches of steps before a position, by number, that a controller may have seen as one.
+    pub fn overtaken_steps(&self, before: usize) -> Vec<(usize, usize)> {
+        let (mut overtaken, mut stretches) = (Vec::new(), Vec::new());
+        for entry in &self.entries[..before] {
+            if let Entry::Step { number, early } = entry {
+                overtaken.retain(|earlier| *early && earlier != number);
+                stretches.extend(overtaken.iter().map(|first| (*first, *number)));
+                overtaken.push(*number);
+            }
+        }
+        stretches.sort();
+        stretches.dedup();
+        stretches
+    }
+
+    /// The step that acted last before a position, or 0.
+    pub fn step_at(&self, position: usize) -> usize {
+        let number =
+            |entry: &Entry| if let Entry::Step { number, .. } = entry { Some(*number) } else { None };
+        self.entries[..position].iter().rev().find_map(number).unwrap_or(0)
+    }
+
+    pub fn step(&self) -> usize {
+        self.index.step
+    }
+
+    pub fn changes_since_step(&self, actor: &str) -> usize {
+        self.index.changes.get(actor).copied().unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_history_is_overfull_only_past_its_limit() {
+        let event = Entry::Event { request: RequestId(0), frame: vec![0; (1 << 20) - ENTRY_BYTES].into() };
+        let mut history = History::default();
+        (0..256).for_each(|_| history.push(event.clone(), Duration::ZERO));
+        assert!(!history.is_overfull());
+        history.push(Entry::Unanswered { request: RequestId(0) }, Duration::ZERO);
+        assert!(history.is_overfull());
+    }
+}

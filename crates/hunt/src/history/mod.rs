@@ -1,0 +1,28 @@
+//! The record of one run, and pure readings of it.
+
+mod baseline;
+mod call;
+mod course;
+pub(crate) mod eavesdropping;
+mod entries;
+mod knowledge;
+mod output;
+mod precondition;
+mod present;
+mod record;
+#[cfg(test)]
+pub(crate) mod script;
+mod sighting;
+mod tolerance;
+
+pub(crate) use baseline::Baseline;
+pub(crate) use call::{Call, Interest};
+pub(crate) use course::{Circumstances, Course};
+pub(crate) use entries::{Arrival, Entry, History, MAX_HISTORY_BYTES};
+pub(crate) use knowledge::{Key, key_of};
+pub(crate) use output::{Complaint, Printed};
+pub(crate) use precondition::Precondition;
+pub(crate) use present::Present;
+pub(crate) use record::{Conduct, Halt, Record, Silences};
+pub(crate) use sighting::Sighting;
+pub(crate) use tolerance::{Objects, Tolerance, Tolerated};

@@ -1,0 +1,124 @@
+//! What the controllers printed, and what they complained of there or were refused.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use shakedown_gateway::Credential;
+use shakedown_objects::route::Verb;
+use shakedown_objects::wire;
+
+use super::entries::Entry;
+use super::record::Record;
+
+/// The error level of zap, slog, logrus, klog, tracing, Python's logging and the loggers of Java.
+static ERROR_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = [
+        r#""(?i:level|severity|levelname|lvl|log\.level)" ?: ?"(?i:error)""#,
+        r#"\b(?i:level|lvl)="?(?i:error)\b"#,
+        r"^E\d{4} \d\d:",
+        r#"^[^"{]{0,80}\b(ERROR|SEVERE|ERRO)\b"#,
+        r"^\S+\terror\t",
+    ];
+    Regex::new(&forms.join("|")).expect("the pattern is valid")
+});
+/// Times, counts, ids and addresses: the words with a digit, and what looks like a part of a UID.
+static PARTICULARS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\w*\d\w*|\b[a-f]{4}\b").expect("the pattern is valid"));
+
+/// What one replica printed in a run.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Printed {
+    pub controller: String,
+    /// The controller's, with a number if it has several replicas.
+    pub name: String,
+    pub process: Option<Credential>,
+    /// Each with its time since the run began.
+    pub lines: Vec<(Duration, String)>,
+}
+
+/// One error that a controller logs, or one request of its that is refused, with each time that it happens.
+pub(crate) struct Complaint {
+    pub controller: String,
+    pub is_refusal: bool,
+    /// What stays the same from one time to the next.
+    pub pattern: String,
+    /// As it was the first time. It may hold secrets.
+    pub text: String,
+    pub times: Vec<Duration>,
+}
+
+impl Record {
+    /// The refusals come first, since an error in the log often only repeats one.
+    pub fn complaints(&self) -> Vec<Complaint> {
+        let (mut complaints, mut positions) = (Vec::<Complaint>::new(), HashMap::new());
+        let mut note = |controller: &str, is_refusal, pattern: String, text: &dyn Fn() -> String, time| {
+            let position = *positions.entry((controller.to_owned(), pattern.clone())).or_insert_with(|| {
+                let controller = controller.to_owned();
+                complaints.push(Complaint {
+                    controller,
+                    is_refusal,
+                    pattern,
+                    text: text(),
+                    times: Vec::new(),
+                });
+                complaints.len() - 1
+            });
+            complaints[position].times.push(time);
+        };
+        for (position, entry) in self.history.entries().iter().enumerate() {
+            let Entry::Response { request, code: code @ 400.., body } = entry else { continue };
+            let Some(call) = self.history.call(*request).filter(|call| self.replica(call).is_some()) else {
+                continue;
+            };
+            let Some((actor, route)) = call.actor.as_ref().zip(call.route.as_ref()) else { continue };
+            // To look for an object, to lose a race, or to create what exists is part of a controller's work.
+            let is_routine = match code {
+                404 => !matches!(route.verb, Verb::List | Verb::Watch | Verb::Create),
+                409 | 410 | 429 => true,
+                _ => false,
+            };
+            if !is_routine {
+                let pattern = format!("{} {} {} {code}", route.verb, route.resource, route.subresource);
+                let text = || format!("{} → {code}: {}", call.in_words(), wire::body(body)["message"].text());
+                note(actor, true, pattern, &text, self.history.time(position));
+            }
+        }
+        for Printed { controller, lines, .. } in &self.printed {
+            for (time, line) in lines.iter().filter(|(_, line)| ERROR_LEVEL.is_match(line)) {
+                note(
+                    controller,
+                    false,
+                    PARTICULARS.replace_all(line, "#").into_owned(),
+                    &|| line.clone(),
+                    *time,
+                );
+            }
+        }
+        complaints.iter_mut().for_each(|complaint| complaint.times.sort());
+        complaints
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_are_told_from_talk_of_them() {
+        for line in [
+            r#"{"level":"error","ts":1.7e9,"msg":"Reconciler error"}"#,
+            "2027-01-01T05:44:00Z\tERROR\tReconciler error\t{}",
+            r#"time=2027-01-01T05:44:00Z level=ERROR msg="failed""#,
+            r#"E0101 05:44:00.123456   12 controller.go:316] "Reconciler error""#,
+            "[2027-01-01 05:44:00,123] kopf.objects [ERROR   ] Handler failed",
+        ] {
+            assert!(ERROR_LEVEL.is_match(line), "{line}");
+        }
+        for line in [r#"{"level":"info","msg":"no ERROR here","error":null}"#, "I0101 05:44:00.1 errors: 0"] {
+            assert!(!ERROR_LEVEL.is_match(line), "{line}");
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The cluster at one place of a history, as rules and comparisons see it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use shakedown_objects::Str;
+use shakedown_objects::route::Verb;
+
+use super::entries::{Arrival, Entry};
+use super::record::Record;
+use crate::model::bypass;
+use crate::model::catalog::Catalog;
+use crate::model::state::{Ignored, Snapshot};
+use crate::model::violation::Point;
+use crate::model::world::{DEFINITION, World};
+use crate::scenario::Scenario;
+use crate::scenario::rules::{Counts, View};
+
+pub(crate) struct Present {
+    pub world: World,
+    pub catalog: Catalog,
+    pub ignored: Ignored,
+    counts: Counts,
+    /// The versions of the objects that the cluster came with.
+    scenery: HashSet<Str>,
+}
+
+impl Present {
+    pub fn at_start(scenario: &Scenario, record: &Record) -> Present {
+        let start = &record.history.start;
+        let scenery = start.iter().filter(|it| it.kind() == DEFINITION || !record.set_up.contains(it.uid()));
+        let counts = record.earlier_requests.iter().cloned();
+        Present {
+            world: World::new(start.iter().cloned()),
+            catalog: record.catalog.clone(),
+            ignored: record.ignored(scenario).as_ref().clone(),
+            counts: counts.fold(Counts::new(), |mut counts, (actor, verb, resource, count)| {
+                *counts.entry((actor, verb, resource)).or_default() += count;
+                counts
+            }),
+            scenery: scenery.map(|object| object.resource_version().into()).collect(),
+        }
+    }
+
+    /// Just before the entry at a position.
+    pub fn before(position: usize, scenario: &Scenario, record: &Record) -> Present {
+        let mut present = Present::at_start(scenario, record);
+        record.history.entries()[..position].iter().for_each(|entry| present.follow(entry));
+        present
+    }
+
+    pub fn follow(&mut self, entry: &Entry) {
+        let counted = match entry {
+            Entry::Request(call) => call.interest().zip(call.verb()),
+            Entry::Change(change) => {
+                self.world.apply(change);
+                bypass::create(change)
+                    .map(|(actor, resource)| ((actor.into(), resource.into()), Verb::Create))
+            }
+            _ => None,
+        };
+        if let Some(((actor, resource), verb)) = counted {
+            *self.counts.entry((actor, verb, resource)).or_default() += 1;
+        }
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View { world: &self.world, catalog: &self.catalog, counts: &self.counts }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::take(&self.world, &self.scenery, &self.ignored)
+    }
+}
+
+/// The state at each rest of a run, in order.
+pub(crate) struct States(BTreeMap<Point, Vec<(Arrival, Snapshot)>>);
+
+impl States {
+    pub fn at(&self, point: Point, wanted: Arrival) -> impl Iterator<Item = &Snapshot> {
+        let rests = self.0.get(&point).into_iter().flatten();
+        rests.filter(move |(arrival, _)| *arrival == wanted).map(|(_, state)| state)
+    }
+}
+
+impl Record {
+    pub fn ignored(&self, scenario: &Scenario) -> Arc<Ignored> {
+        self.reading(|| Ignored::resolve(&scenario.ignore, &self.catalog).0)
+    }
+
+    pub fn states(&self, scenario: &Scenario) -> Arc<States> {
+        self.reading(|| {
+            let (mut present, mut states) = (Present::at_start(scenario, self), States(BTreeMap::new()));
+            for entry in self.history.entries() {
+                present.follow(entry);
+                if let Entry::Rest { point, arrival } = entry {
+                    states.0.entry(*point).or_default().push((arrival.clone(), present.snapshot()));
+                }
+            }
+            states
+        })
+    }
+}

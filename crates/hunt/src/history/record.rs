@@ -1,0 +1,143 @@
+//! All that is known of one run. It is plain data, so what reads it can be tested without running anything.
+
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use shakedown_objects::Str;
+use shakedown_objects::route::Verb;
+
+use super::call::{Call, Interest};
+use super::entries::{Arrival, History};
+use super::output::Printed;
+use crate::model::catalog::Catalog;
+use crate::model::error::Error;
+use crate::model::secrets::Secrets;
+use crate::model::violation::{Miss, Point};
+use crate::model::world::Change;
+use crate::plan::Plan;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub plan: Plan,
+    pub history: History,
+    /// The UIDs of the objects that the setup made.
+    pub set_up: BTreeSet<String>,
+    /// The requests before the history begins, by actor, verb and resource.
+    pub earlier_requests: Vec<(Str, Verb, Str, usize)>,
+    pub catalog: Catalog,
+    /// `None` if the run took all its steps, or ended where it missed its goal.
+    pub halt: Option<Halt>,
+    /// What a forced reconcile changed once the run had missed its goal. That is not part of the history.
+    pub aftermath: Option<Vec<Change>>,
+    pub printed: Vec<Printed>,
+    pub conduct: Conduct,
+    #[serde(skip)]
+    pub secrets: Secrets,
+    #[serde(skip)]
+    pub readings: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+}
+
+/// What ended a run before its time. Whether that is the controller's fault is for the checks to say.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Halt {
+    /// The last entry broke an `always` rule.
+    RuleBroken,
+    /// A step waits, or is refused, and the cluster is at rest.
+    Stuck {
+        step: usize,
+        details: Vec<String>,
+        miss: Miss,
+        recovers_when_forced: Option<bool>,
+    },
+    Panicked {
+        controller: String,
+        output: String,
+    },
+    KeepsExiting {
+        controller: String,
+        output: String,
+    },
+    HotLoop {
+        controller: String,
+        request: String,
+        times: usize,
+        miss: Miss,
+    },
+    /// `symptom` is what it does: `makes no request within 10s of its restart`.
+    Hung {
+        controller: String,
+        symptom: String,
+        output: String,
+    },
+    /// The run shows nothing either way.
+    Spoilt(Error),
+}
+
+/// What a run notices that its history does not hold.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Conduct {
+    pub silences: Silences,
+    /// How much of its time the run has used a core, or waited for one.
+    pub share_awake: f64,
+    /// A controller keeps state outside the cluster.
+    pub used_run_dir: bool,
+    /// Who has been sent events of what, on watches that are older than the history too.
+    pub watched: BTreeSet<Interest>,
+    /// The controllers for which SIGTERM is not just another SIGKILL.
+    pub catching_termination: BTreeSet<String>,
+    /// The steps that applied an object which was being deleted.
+    pub applied_to_deleted: BTreeSet<usize>,
+    /// For each fault that has ended, the next step that could have gone first.
+    pub could_span: BTreeMap<usize, usize>,
+}
+
+/// The longest that the controllers slept before they went on by themselves.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Silences {
+    pub starting: Duration,
+    pub working: Duration,
+}
+
+impl Record {
+    /// Makes a reading once, and keeps it by its type. A baseline run is asked the same for every plan.
+    pub fn reading<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        let known = self.readings.lock().get(&TypeId::of::<T>()).cloned();
+        let reading = known.unwrap_or_else(|| {
+            let made = Arc::new(make());
+            self.readings.lock().insert(TypeId::of::<T>(), made.clone());
+            made
+        });
+        reading.downcast().expect("it is kept by its type")
+    }
+
+    /// The name of the process under test that made a request.
+    pub fn replica(&self, call: &Call) -> Option<&str> {
+        let replica = self.printed.iter().find(|replica| replica.process == call.process);
+        replica.map(|replica| replica.name.as_str())
+    }
+
+    /// Whether it took all its steps, and then came to rest in a state that is right.
+    pub fn is_complete(&self) -> bool {
+        self.history.rests().any(|(_, point, arrival)| point == Point::End && *arrival == Arrival::Reached)
+    }
+
+    /// Its plan, as far as that met its requests.
+    pub fn struck_plan(&self) -> Plan {
+        let struck = self
+            .plan
+            .0
+            .iter()
+            .enumerate()
+            .take_while(|(position, _)| self.history.strike(*position).is_some());
+        Plan(struck.map(|(_, fault)| fault.clone()).collect())
+    }
+
+    /// The position of the first fault that never met its request, or did not come off.
+    pub fn first_not_injected(&self) -> Option<usize> {
+        (0..self.plan.0.len()).find(|fault| !self.history.has_injected(*fault))
+    }
+}

@@ -1,0 +1,114 @@
+//! How two states differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fields::{Fields, IS_A_LOG, LAST};
+use super::snapshot::Identity;
+use crate::model::target::label;
+use crate::model::text::shortened;
+
+pub(super) type Grouped = BTreeMap<Identity, Vec<Fields>>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Difference {
+    pub object: Identity,
+    pub what: What,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum What {
+    /// With the labels of its owners.
+    Count {
+        expected: usize,
+        found: usize,
+        owners: Vec<String>,
+    },
+    Field {
+        field: String,
+        expected: Option<String>,
+        found: Option<String>,
+    },
+}
+
+/// Missing and extra objects come first.
+pub(super) fn compare(expected: &Grouped, found: &Grouped) -> Vec<Difference> {
+    let mut differences = Vec::new();
+    for object in expected.keys().chain(found.keys()).collect::<BTreeSet<_>>() {
+        let [expected, found] =
+            [expected, found].map(|state| state.get(object).map_or(&[][..], Vec::as_slice));
+        let mut note = |what| differences.push(Difference { object: object.clone(), what });
+        if expected.len() != found.len() {
+            let owners = owners(object, expected.iter().chain(found));
+            note(What::Count { expected: expected.len(), found: found.len(), owners });
+            continue;
+        }
+        for (expected, found) in expected.iter().zip(found).filter(|(expected, found)| expected != found) {
+            for field in expected.keys().chain(found.keys()).collect::<BTreeSet<_>>() {
+                if expected.get(field) != found.get(field) && counts(field, [expected, found]) {
+                    let [expected, found] = [expected, found].map(|fields| fields.get(field).cloned());
+                    note(What::Field { field: field.clone(), expected, found });
+                }
+            }
+        }
+    }
+    differences.sort_by_key(|difference| difference.field().is_some());
+    differences
+}
+
+/// Of a log of conditions only the last counts, and of any other conditions all but their order.
+fn counts(field: &str, versions: [&Fields; 2]) -> bool {
+    let Some((list, _)) = field.split_once("conditions[") else { return true };
+    let is_a_log = versions.iter().any(|fields| fields.contains_key(&format!("{list}conditions{IS_A_LOG}")));
+    is_a_log == field.ends_with(LAST)
+}
+
+fn owners<'a>(object: &Identity, versions: impl Iterator<Item = &'a Fields>) -> Vec<String> {
+    let owner = |field: &'a String| {
+        let (kind, name) =
+            field.strip_prefix("metadata.ownerReferences[")?.strip_suffix("].uid")?.split_once('/')?;
+        Some([label(kind, &object.namespace, name), label(kind, "", name)])
+    };
+    versions.flat_map(Fields::keys).filter_map(owner).flatten().collect()
+}
+
+impl Difference {
+    pub fn field(&self) -> Option<&str> {
+        if let What::Field { field, .. } = &self.what { Some(field) } else { None }
+    }
+
+    /// The owners of an object that is missing or extra.
+    pub fn owners(&self) -> &[String] {
+        if let What::Count { owners, .. } = &self.what { owners } else { &[] }
+    }
+
+    /// What is wrong with the object, without values: `missing`, `extra`, or a field up to its first index.
+    pub fn nature(&self) -> &str {
+        match &self.what {
+            What::Count { expected, found, .. } => {
+                if found < expected {
+                    "missing"
+                } else {
+                    "extra"
+                }
+            }
+            What::Field { field, .. } => field.split_inclusive(']').next().unwrap_or(field),
+        }
+    }
+
+    /// `elsewhere` says where the expected state was seen: `in a baseline run`.
+    pub fn in_words(&self, elsewhere: &str) -> String {
+        let object = self.object.label();
+        match &self.what {
+            What::Count { found: 0, .. } => format!("{object} is missing"),
+            What::Count { expected: 0, .. } => format!("{object} exists, and {elsewhere} does not"),
+            What::Count { expected, found, .. } => {
+                format!("there are {found} of {object}, and {elsewhere} {expected}")
+            }
+            What::Field { field, expected, found } => {
+                let [expected, found] =
+                    [expected, found].map(|value| value.as_deref().map_or("absent".into(), shortened));
+                format!("{object}: {field} is {found}, and {elsewhere} {expected}")
+            }
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Takes the plan's faults through their phases, and pulls the levers that each phase names.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Instant;
+
+use shakedown_gateway::{Credential, Hold, Verdict};
+use shakedown_objects::Value;
+use shakedown_objects::route::RequestId;
+
+use super::cluster::Cluster;
+use super::controllers::Controllers;
+use super::director::{Director, Strike};
+use super::journal::Journal;
+use super::meddler::Meddler;
+use super::observer::Observer;
+use crate::faults::{Lever, Phase, Trail, Wait};
+use crate::history::{Call, Course, Entry};
+use crate::model::error::Result;
+use crate::model::masks::stable_name;
+use crate::model::secrets::Secrets;
+use crate::plan::{Fault, Plan, Trigger};
+use crate::scenario::Scenario;
+
+const EXPIRED: u16 = 410;
+
+/// A fault that has phases left.
+struct Standing {
+    fault: usize,
+    call: Arc<Call>,
+    hold: Option<Hold>,
+    phases: VecDeque<Phase>,
+    next_phase: usize,
+}
+
+/// What the levers act on, besides the gateway.
+pub(super) type Reach<'r, 'a> = (&'r mut Controllers<'a>, &'r mut Observer<'a>);
+
+pub(super) struct Injector<'a> {
+    scenario: &'a Scenario,
+    plan: &'a Plan,
+    cluster: &'a Cluster,
+    journal: Arc<Journal>,
+    director: Arc<Director>,
+    meddler: Meddler,
+    standing: Vec<Standing>,
+    /// The faults whose latest phase the controller has yet to meet in full, each with when that began.
+    unmet: BTreeMap<usize, Instant>,
+    /// How many phases have begun.
+    pub moves: usize,
+    pub could_span: BTreeMap<usize, usize>,
+}
+
+impl<'a> Injector<'a> {
+    pub fn new(
+        scenario: &'a Scenario,
+        plan: &'a Plan,
+        cluster: &'a Cluster,
+        journal: Arc<Journal>,
+        director: Arc<Director>,
+        meddler: Meddler,
+    ) -> Self {
+        let (standing, unmet, moves, could_span) = Default::default();
+        Injector { scenario, plan, cluster, journal, director, meddler, standing, unmet, moves, could_span }
+    }
+
+    pub fn is_obstructing(&self) -> bool {
+        !self.standing.is_empty()
+    }
+
+    /// `None` while a fault stands. Otherwise it stays the same for as long as none is injected.
+    pub fn lull(&self) -> Option<usize> {
+        (!self.is_obstructing()).then_some(self.moves)
+    }
+
+    pub fn holds(&self, request: RequestId) -> bool {
+        self.standing.iter().any(|standing| standing.call.id == request)
+    }
+
+    /// No further fault is injected.
+    pub fn dismiss(&mut self) {
+        self.director.dismiss();
+    }
+
+    /// Begins the faults that have met their requests since the last look.
+    pub fn begin_those_that_struck(&mut self, (controllers, observer): Reach<'_, 'a>) -> Result<()> {
+        while let Some(Strike { fault, request, hold }) = self.director.next_strike() {
+            let call =
+                self.journal.read().call(request).cloned().expect("a request is traced before it strikes");
+            controllers.forgive_exits();
+            let standing = Standing {
+                fault,
+                call,
+                hold: Some(hold),
+                phases: self.plan.0[fault].phases().into(),
+                next_phase: 0,
+            };
+            self.begin_a_phase(standing, (controllers, observer))?;
+        }
+        Ok(())
+    }
+
+    /// Moves the latest fault that is `due` on, so that an earlier one outlasts it. False if none is.
+    ///
+    /// `next_step` could go first, were the fault to stand longer.
+    pub fn advance(
+        &mut self,
+        due: impl Fn(&Fault) -> bool,
+        next_step: Option<usize>,
+        reach: Reach<'_, 'a>,
+    ) -> Result<bool> {
+        let is_due = |standing: &Standing| standing.phases[0].is_prompt || due(&self.plan.0[standing.fault]);
+        let Some(latest) = self.standing.iter().rposition(is_due) else { return Ok(false) };
+        let standing = self.standing.remove(latest);
+        self.journal.write(Entry::Advanced { fault: standing.fault, phase: standing.next_phase });
+        self.could_span
+            .extend(next_step.filter(|_| standing.phases.len() == 1).map(|step| (standing.fault, step)));
+        self.begin_a_phase(standing, reach).map(|()| true)
+    }
+
+    /// Whether a controller has yet to meet all of a fault, which no silence of its can stand in for.
+    pub fn awaits_a_controller(&mut self) -> bool {
+        let Injector { scenario, plan, journal, unmet, .. } = self;
+        unmet.retain(|position, since| {
+            let fault = &plan.0[*position];
+            let wait = Trail::of(fault, *position, &journal.read())
+                .and_then(|trail| fault.behaviour().awaits(&trail));
+            match wait {
+                Some(Wait::Surely(why)) if since.elapsed() >= scenario.timeout => {
+                    journal.write(Entry::Misfired { fault: *position, why: why.to_owned() });
+                    false
+                }
+                Some(Wait::AtMost(longest)) => since.elapsed() < longest,
+                wait => wait.is_some(),
+            }
+        });
+        !unmet.is_empty()
+    }
+
+    pub fn restart(&self, process: Option<Credential>, (controllers, observer): Reach<'_, 'a>) -> Result<()> {
+        controllers.kill(process);
+        self.release_leases(process);
+        observer.stillness.starting = true;
+        self.journal.write(Entry::Restarted { process });
+        controllers.restart(process, self.journal.read().len())
+    }
+
+    fn begin_a_phase(
+        &mut self,
+        mut standing: Standing,
+        (controllers, observer): Reach<'_, 'a>,
+    ) -> Result<()> {
+        self.moves += 1;
+        self.unmet.insert(standing.fault, Instant::now());
+        standing.next_phase += 1;
+        for lever in standing.phases.pop_front().into_iter().flat_map(|phase| phase.levers) {
+            if let Some(why) = self.pull(lever, &mut standing, (controllers, observer))? {
+                self.unmet.remove(&standing.fault);
+                self.journal.write(Entry::Misfired { fault: standing.fault, why: why.to_owned() });
+            }
+        }
+        self.standing.extend(Some(standing).filter(|standing| !standing.phases.is_empty()));
+        Ok(())
+    }
+
+    /// Gives the reason if the lever has nothing to act on.
+    fn pull(
+        &self,
+        lever: Lever,
+        standing: &mut Standing,
+        (controllers, observer): Reach<'_, 'a>,
+    ) -> Result<Option<&'static str>> {
+        let Standing { fault, call, hold, .. } = standing;
+        let mut end = |verdict| hold.take().map_or((), |hold| hold.end(verdict));
+        match lever {
+            Lever::Pass => end(Verdict::Pass),
+            Lever::Fail(code) => end(Verdict::Fail(code)),
+            Lever::Cut => end(Verdict::Cut),
+            Lever::Overtake => {
+                let (meddler, route, hold) = (self.meddler.clone(), call.route.clone(), hold.take());
+                tokio::spawn(async move {
+                    meddler.get_in_before(&route.expect("a trigger names a resource")).await;
+                    drop(hold);
+                });
+            }
+            Lever::DeliverLate => self.deliver_late(*fault, call, observer),
+            Lever::Kill => {
+                controllers.kill(call.process);
+                self.release_leases(call.process);
+            }
+            Lever::Terminate => controllers.terminate(call.process),
+            Lever::Restart => self.restart(call.process, (controllers, observer))?,
+            Lever::Freeze => {
+                controllers.set_frozen(call.process, true);
+                observer.stillness.starting = true;
+                self.release_leases(call.process);
+            }
+            Lever::Thaw => controllers.set_frozen(call.process, false),
+            Lever::Lag(of) => self.director.start_lag(*fault, of, None),
+            Lever::Rewind { of, before } => {
+                let past = self.revision_before(&before);
+                self.director.start_lag(*fault, of, past);
+                return Ok(past.is_none().then_some("the write that it would go back before was never made"));
+            }
+            Lever::CatchUp => {
+                return Ok(self
+                    .director
+                    .end_lag(*fault)
+                    .unserved_past
+                    .then_some("no list allowed an old version"));
+            }
+            Lever::Expire => {
+                let kept = self.director.end_lag(*fault).kept;
+                let misfire = kept.is_empty().then_some("its watch had no event to miss");
+                kept.into_iter().for_each(|event| event.end(Verdict::Fail(EXPIRED)));
+                return Ok(misfire);
+            }
+            Lever::Evict { namespace, pod } => {
+                let is_meant = |it: &&Value| {
+                    it.kind() == "Pod"
+                        && it.namespace() == namespace
+                        && it.at("status.phase") == "Running"
+                        && stable_name(it) == pod
+                };
+                let Some(pod) = observer.present.world.all().find(is_meant).cloned() else {
+                    return Ok(Some("no such pod runs"));
+                };
+                let (meddler, journal, fault) = (self.meddler.clone(), self.journal.clone(), *fault);
+                tokio::spawn(async move {
+                    if let Err(error) = meddler.evict(&pod).await {
+                        journal.write(Entry::Misfired {
+                            fault,
+                            why: format!("the eviction is refused: {error}"),
+                        });
+                    }
+                });
+            }
+        }
+        Ok(None)
+    }
+
+    fn deliver_late(&self, fault: usize, call: &Call, observer: &Observer) {
+        let has_changed = call.route.as_ref().is_some_and(|route| {
+            let (history, kind) =
+                (self.journal.read(), observer.present.catalog.of_route(route).map(|facts| &facts.kind));
+            let mut later = history
+                .changes_in(history.position_of(call.id).unwrap_or(0)..history.len())
+                .map(|(_, it)| it.subject());
+            later.any(|it| {
+                kind.is_some_and(|kind| kind == it.kind())
+                    && it.namespace() == route.namespace
+                    && it.name() == route.name
+            })
+        });
+        match self.journal.original(call.id).filter(|_| !has_changed) {
+            Some(original) => drop(tokio::spawn(self.cluster.gateway().deliver_late(&original))),
+            None => self.journal.write(Entry::Remarked {
+                fault,
+                text: "has that write dropped, since its object has changed".to_owned(),
+            }),
+        }
+    }
+
+    fn release_leases(&self, process: Option<Credential>) {
+        self.journal.read().leases_of(process).into_iter().for_each(|lease| self.meddler.release(lease));
+    }
+
+    fn revision_before(&self, write: &Trigger) -> Option<u64> {
+        let course = Course::of(&self.journal.read(), self.scenario, &Secrets::default());
+        course.circumstances[course.sightings.find(write)?].revision.checked_sub(1)
+    }
+}

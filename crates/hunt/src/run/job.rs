@@ -1,0 +1,118 @@
+//! What a run is asked to do, and why it may stop.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use crate::history::{Baseline, Halt, History};
+use crate::model::error::Error;
+use crate::model::violation::Point;
+use crate::plan::Plan;
+use crate::scenario::Scenario;
+
+/// Is shown the history whenever it has grown.
+pub(crate) type Follower = Box<dyn FnMut(&History)>;
+
+pub(crate) struct Job {
+    pub scenario: Arc<Scenario>,
+    pub manner: Manner,
+    pub follower: Option<Box<dyn Fn() -> Follower + Send>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Manner {
+    /// Each step starts once the cluster has settled.
+    Baseline { ordinal: usize, stay: Stay },
+    /// Each step starts once the cluster is where the baseline has it, or when a fault wants it to.
+    Faulted {
+        plan: Plan,
+        baseline: Arc<Baseline>,
+        known: Arc<KnownSymptoms>,
+        /// At these points it waits out its patience, even if a miss there is known or may be right.
+        patient_at: BTreeSet<Point>,
+    },
+}
+
+/// What a baseline run does at its points of rest.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Stay {
+    Brief,
+    /// It stays at that one for the scenario's patience, and ends there.
+    Lingering(Point),
+    /// It forces two reconciles at each.
+    Forcing,
+}
+
+impl Manner {
+    pub fn plan(&self) -> Plan {
+        if let Manner::Faulted { plan, .. } = self { plan.clone() } else { Plan::default() }
+    }
+
+    pub(super) fn must_be_patient_at(&self, point: Point) -> bool {
+        matches!(self, Manner::Faulted { patient_at, .. } if patient_at.contains(&point))
+    }
+
+    /// What is known of a miss, if that spares this run the wait.
+    pub(super) fn fate(&self, point: Point, symptom: &str) -> Option<Fate> {
+        let Manner::Faulted { known, .. } = self else { return None };
+        known
+            .fates
+            .lock()
+            .get(symptom)
+            .copied()
+            .filter(|fate| *fate == Fate::Harmless || !self.must_be_patient_at(point))
+    }
+
+    pub(super) fn announce_a_long_wait(&self, point: Point) {
+        if let Manner::Faulted { known, .. } = self {
+            known.long_waits.send_if_modified(|points| points.insert(point));
+        }
+    }
+
+    /// `None` in a baseline run.
+    pub fn baseline(&self) -> Option<&Baseline> {
+        if let Manner::Faulted { baseline, .. } = self { Some(baseline) } else { None }
+    }
+}
+
+/// The misses that one run has waited out, so that no other has to.
+#[derive(Default)]
+pub(crate) struct KnownSymptoms {
+    fates: Mutex<HashMap<String, Fate>>,
+    /// Where runs have waited long in another state than the baseline's. To judge them will take a run that lingers there.
+    pub long_waits: watch::Sender<BTreeSet<Point>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fate {
+    Harmless,
+    Finding,
+}
+
+impl KnownSymptoms {
+    pub fn note(&self, symptom: &str, fate: Fate) {
+        self.fates.lock().insert(symptom.to_owned(), fate);
+    }
+}
+
+/// Why a run ends before its last step has come to rest.
+pub(super) enum Stop {
+    /// Its history says why.
+    Over,
+    Halted(Box<Halt>),
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Stop::Failed(error)
+    }
+}
+
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Self {
+        Stop::Halted(halt.into())
+    }
+}

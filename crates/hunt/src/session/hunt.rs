@@ -1,0 +1,265 @@
+//! A hunt: the baseline, and then plans until they or the budget run out. A suspect is always examined to the end.
+
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt, TryFutureExt};
+use tokio::time::{Instant, sleep};
+
+use super::bench::{Bench, How, Trial};
+use super::examination::{confirm, finding_of, settle, shrink};
+use super::options::{HuntOptions, Progress, Until};
+use super::pool::Ticket;
+use super::suspects::Suspects;
+use super::tally::Tally;
+use super::trials::{FIRST_BASELINE, Trials};
+use crate::checks::Ending;
+use crate::faults::Rarity;
+use crate::findings::{Finding, Ledger, Summary};
+use crate::model::error::Result;
+use crate::scenario::Scenario;
+use crate::search::{self, Bounds, Search, Strategy};
+
+/// How many plans in a row must show nothing new before [`Until::NothingNew`] ends a hunt.
+const PLANS_AFTER_A_FINDING: usize = 20;
+/// The longest time without a report of [`Progress`].
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+
+/// `show` is called often, once the baseline is there. An error that comes after a finding is part of the summary.
+pub async fn hunt(scenario: &Scenario, options: &HuntOptions, show: impl FnMut(Progress)) -> Result<Summary> {
+    options.around.iter().try_for_each(|plan| plan.check_reach(scenario))?;
+    let prepare = async {
+        let bench = Bench::prepare(scenario, options.each_run).await?;
+        let began = Instant::now();
+        Result::Ok((bench.first_runs(FIRST_BASELINE).await?, bench, began))
+    };
+    let (first, bench, began) = tokio::select! {
+        prepared = prepare => prepared?,
+        reason = options.interrupted() => return Ok(Summary { cut_short_by: Some(reason), ..Summary::default() }),
+    };
+    let mut tally = Tally::new(&bench.scenario, &first[0].record, options.out.as_deref());
+    let mut ledger = Ledger::kept_in(options.out.clone());
+    let Some(trials) = Trials::new(&bench, &first) else {
+        if let Some((trial, violation)) = first.iter().find_map(|trial| Some((trial, trial.violation()?))) {
+            let reproduced = first.iter().filter(|trial| trial.shows(violation)).count();
+            ledger.record(
+                &Finding::of(&bench.scenario, &trial.record, violation, &[]).seen(reproduced, first.len()),
+            );
+        }
+        first.iter().for_each(|trial| tally.note(trial));
+        return Ok(Summary { elapsed: began.elapsed(), ..tally.close(None, ledger.close()) });
+    };
+
+    let (baseline, bounds) = (
+        trials.baseline(),
+        Bounds {
+            seed: options.seed,
+            depth: options.depth.get(),
+            around: options.around.clone(),
+            shard: options.shard,
+        },
+    );
+    let mut hunt = Hunt {
+        trials: &trials,
+        options,
+        search: Search::new(&bench.scenario, &baseline, &bounds),
+        tally,
+        ledger,
+        suspects: Suspects::new(),
+        tasks: FuturesUnordered::new(),
+        started: 1,
+        shrinking: 0,
+        has_plans: true,
+        last_proof: None,
+    };
+    let (cut_short_by, error) = tokio::select! {
+        pursued = trials.foreseeing(hunt.pursue(began, show)) => (pursued.as_ref().err().map(ToString::to_string), pursued.err()),
+        reason = options.interrupted() => (Some(reason), None),
+    };
+    let summary = Summary { elapsed: began.elapsed(), cut_short_by, ..hunt.conclude() };
+    error.filter(|_| summary.findings.is_empty()).map_or(Ok(summary), Err)
+}
+
+/// Which examination a task belongs to.
+type Inquiry = (String, Rarity);
+
+enum Done {
+    Tried(Trial),
+    Settled(Inquiry, Trial),
+    /// With the finding as it was first seen.
+    Confirmed(Inquiry, Finding, Option<Finding>),
+    Shrunk {
+        from: Finding,
+        to: Option<Finding>,
+    },
+}
+
+struct Hunt<'a> {
+    trials: &'a Trials<'a>,
+    options: &'a HuntOptions,
+    search: Search<'a>,
+    tally: Tally<'a>,
+    ledger: Ledger,
+    suspects: Suspects<Trial>,
+    tasks: FuturesUnordered<LocalBoxFuture<'a, Result<Done>>>,
+    /// How many plans, the baseline included.
+    started: usize,
+    shrinking: usize,
+    /// False from when the search has run dry until it has learned more.
+    has_plans: bool,
+    /// How many plans had been started when a bug was last proven.
+    last_proof: Option<usize>,
+}
+
+impl Hunt<'_> {
+    async fn pursue(&mut self, began: Instant, mut show: impl FnMut(Progress)) -> Result<()> {
+        let (trials, deadline) = (self.trials, began + self.options.budget);
+        trials.replace_unsound_runs().await?;
+        let (mut doubt, mut has_doubted) = (trials.doubt_the_baseline().boxed_local(), false);
+        loop {
+            trials.side_trials.take().into_iter().for_each(|trial| self.weigh(trial));
+            let (now, findings) = (Instant::now(), self.ledger.distinct().len());
+            show(Progress { runs: self.tally.runs(), findings, elapsed: now - began, left: deadline - now });
+            let wants_a_plan = now < deadline && self.wants_a_plan();
+            let is_idle = !wants_a_plan && self.tasks.is_empty();
+            let has_enough = match self.options.until {
+                Until::FirstFinding if self.last_proof.is_some() => self.shrinking == 0,
+                Until::FirstFinding | Until::NothingNew => is_idle && (has_doubted || findings > 0),
+                Until::Exhausted => is_idle && has_doubted,
+            };
+            if has_enough {
+                return Ok(());
+            }
+            tokio::select! {
+                biased;
+                Some(done) = self.tasks.next() => self.take(done?),
+                // Where runs go one at a time, no plan waits for one that only lingers.
+                doubted = &mut doubt, if !has_doubted && (is_idle || trials.bench.pool.width() > 1) => {
+                    doubted?;
+                    has_doubted = true;
+                }
+                ticket = trials.bench.pool.ticket(), if wants_a_plan => self.start_a_plan(ticket),
+                () = sleep(PROGRESS_INTERVAL) => {}
+            }
+        }
+    }
+
+    fn wants_a_plan(&self) -> bool {
+        let after_a_finding = match self.options.until {
+            Until::FirstFinding => self.last_proof,
+            Until::NothingNew => self.last_proof.map(|plans| plans + PLANS_AFTER_A_FINDING),
+            Until::Exhausted => None,
+        };
+        let mut limits = self.options.runs.map(usize::from).into_iter().chain(after_a_finding);
+        self.has_plans && limits.all(|limit| self.started < limit)
+    }
+
+    fn start_a_plan(&mut self, ticket: Ticket) {
+        let (plan, trials) = (self.search.next(), self.trials);
+        self.has_plans = plan.is_some();
+        if let Some(plan) = plan {
+            self.started += 1;
+            self.tasks.push(
+                async move { trials.try_plan(ticket, &plan, &Default::default()).await.map(Done::Tried) }
+                    .boxed_local(),
+            );
+        }
+    }
+
+    fn take(&mut self, done: Done) {
+        match done {
+            Done::Tried(trial) => {
+                self.trials.bench.pool.adapt_to(&trial.record);
+                self.tally.count(&trial);
+                self.weigh(trial);
+            }
+            Done::Settled(inquiry, trial) => self.settled(inquiry, trial),
+            Done::Confirmed(inquiry, seen, confirmed) => {
+                match confirmed {
+                    Some(finding) => self.confirmed(finding),
+                    None => self.ledger.withdraw(&seen.violation.id, &seen.plan),
+                }
+                self.close(inquiry);
+            }
+            Done::Shrunk { from, to } => {
+                self.shrinking -= 1;
+                if let Some(simpler) = to {
+                    self.ledger.withdraw(&from.violation.id, &from.plan);
+                    self.ledger.record(&simpler);
+                }
+            }
+        }
+    }
+
+    fn weigh(&mut self, trial: Trial) {
+        let Some(violation) = trial.violation() else {
+            if matches!((&trial.how, &trial.ending), (How::Plan(_), Ending::Clean)) {
+                self.search.learn(&trial.record);
+                self.has_plans = true;
+            }
+            return self.tally.note(&trial);
+        };
+        let (id, rarity) = (violation.id.clone(), trial.record.struck_plan().rarity());
+        // Another run may be under examination for the same, and come to nothing.
+        if violation.suspicion().is_none() && self.ledger.best(&id).is_none() {
+            finding_of(self.trials, &trial).inspect(|finding| _ = self.ledger.record(finding));
+        }
+        let next = self.suspects.add(&id, rarity, trial, self.ledger.best(&id));
+        self.examine(&id, next);
+    }
+
+    fn examine(&mut self, id: &str, suspects: Vec<(Rarity, Trial)>) {
+        for (rarity, trial) in suspects {
+            let inquiry = (id.to_owned(), rarity);
+            self.tasks
+                .push(settle(self.trials, trial).map_ok(|trial| Done::Settled(inquiry, trial)).boxed_local());
+        }
+    }
+
+    fn settled(&mut self, inquiry: Inquiry, trial: Trial) {
+        let is_as_suspected = trial.violation().is_some_and(|violation| violation.id == inquiry.0);
+        let Some(finding) = is_as_suspected.then(|| finding_of(self.trials, &trial)).flatten() else {
+            self.close(inquiry);
+            return self.weigh(trial);
+        };
+        self.tally.note(&trial);
+        self.ledger.record(&finding);
+        let confirmed = confirm(self.trials, trial, finding.clone());
+        self.tasks
+            .push(confirmed.map_ok(|confirmed| Done::Confirmed(inquiry, finding, confirmed)).boxed_local());
+    }
+
+    fn confirmed(&mut self, finding: Finding) {
+        if finding.is_proven() && !self.ledger.best(&finding.violation.id).is_some_and(Finding::is_proven) {
+            self.last_proof = Some(self.started);
+        }
+        if self.ledger.record(&finding) && finding.plan.0.len() > 1 {
+            self.shrinking += 1;
+            let trials = self.trials;
+            self.tasks.push(
+                async move { Ok(Done::Shrunk { to: shrink(trials, &finding).await?, from: finding }) }
+                    .boxed_local(),
+            );
+        }
+    }
+
+    fn close(&mut self, (id, rarity): Inquiry) {
+        let next = self.suspects.examined(&id, rarity, self.ledger.best(&id));
+        self.examine(&id, next);
+    }
+
+    fn conclude(self) -> Summary {
+        let Hunt { trials, options, search, tally, ledger, tasks, .. } = self;
+        drop(tasks);
+        let mut summary = tally.close(Some(trials), ledger.close());
+        search.account(&mut summary.coverage);
+        let has_a_plan = |name: &str| {
+            let mut faults = summary.findings.iter().flat_map(|finding| &finding.plan.0);
+            summary.coverage.contains_key(name) || faults.any(|fault| fault.name() == name)
+        };
+        summary.not_applicable = search::not_applicable(&trials.bench.scenario, has_a_plan);
+        summary.needs_no_plan = search.is_left_out() || options.runs.is_some_and(|runs| runs.get() == 1);
+        summary
+    }
+}

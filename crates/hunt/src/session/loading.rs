@@ -1,0 +1,26 @@
+//! Reading a scenario, which may name any fault and any check.
+
+use std::path::Path;
+
+use crate::checks::CHECKS;
+use crate::faults::fault_keys;
+use crate::model::error::{Place, Result};
+use crate::scenario::{self, Scenario, Switches, manifests};
+
+fn switches() -> Switches {
+    Switches {
+        faults: fault_keys().collect(),
+        checks: CHECKS.iter().map(|check| check.name.to_owned()).collect(),
+    }
+}
+
+impl Scenario {
+    pub fn load(path: &Path) -> Result<Scenario> {
+        Scenario::parse(manifests::bytes_of(path, &Place::file(path))?, path, &switches())
+    }
+}
+
+/// The JSON Schema of a scenario's file.
+pub fn schema() -> serde_json::Value {
+    scenario::schema(&switches())
+}

@@ -1,0 +1,20 @@
+//! The jobs that users ask for: a hunt, a replay, and one baseline run.
+
+mod bench;
+mod examination;
+mod hunt;
+mod loading;
+pub mod objects;
+mod options;
+mod pool;
+mod replay;
+mod single;
+mod suspects;
+mod tally;
+mod trials;
+
+pub use hunt::hunt;
+pub use loading::schema;
+pub use options::{HuntOptions, Progress, RunOptions, Until};
+pub use replay::{Divergence, Replayed, replay};
+pub use single::run_baseline;
