@@ -123,7 +123,9 @@ impl<'a> Telling<'a> {
             shown.retain(|difference| !is_built_in(difference));
         }
 
-        let cause = shown.iter().min_by_key(|it| (is_built_in(it), is_status(it), it.field().is_some()));
+        // A controller keeps notes on its work in annotations.
+        let is_a_note = |it: &Difference| is_status(it) || it.nature().starts_with("metadata.annotations");
+        let cause = shown.iter().min_by_key(|it| (is_built_in(it), is_a_note(it), it.field().is_some()));
         let subject =
             cause.map(|it| format!("{} {}", own.generic(&it.object.kind.1, &it.object.name), it.nature()));
         let mut fields = HashMap::new();

@@ -6,7 +6,7 @@ use super::Check;
 use super::case::{Case, Judged};
 use crate::history::{Arrival, Complaint, Entry, History, Record};
 use crate::model::state;
-use crate::model::text::{cut_to, digest};
+use crate::model::text::{digest, without_the_middle};
 use crate::model::violation::{Point, Violation};
 use crate::scenario::{Action, Scenario};
 
@@ -61,7 +61,7 @@ fn judge(Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> {
         let Complaint { controller, is_refusal, pattern, text, .. } = &complaint;
         let deed = if *is_refusal { "is refused" } else { "logs the same error" };
         let details = vec![
-            cut_to(LONGEST_LINE, &record.secrets.hidden(text)),
+            without_the_middle(LONGEST_LINE, &record.secrets.hidden(text)),
             format!(
                 "{} times in {:.1} s {point}, and it has not stopped",
                 times.len(),

@@ -22,8 +22,8 @@ struct Deletion {
     position: usize,
     revision: u64,
     object: Value,
-    /// The object as it was created, if that was not by a controller under test.
-    born_elsewhere: Option<Value>,
+    /// The object as it was created, and whether a controller under test did that.
+    birth: Option<(Value, bool)>,
 }
 
 /// By the objects' stable labels.
@@ -37,14 +37,14 @@ impl Lives {
     fn of(record: &Record, scenario: &Scenario) -> Arc<Lives> {
         record.reading(|| {
             let (history, ignored, mut lives) = (&record.history, record.ignored(scenario), Lives::default());
-            let (mut living, mut born_elsewhere) = (HashMap::<String, HashSet<&str>>::new(), HashMap::new());
+            let (mut living, mut births) = (HashMap::<String, HashSet<&str>>::new(), HashMap::new());
             for (position, change) in history.changes_in(0..history.len()) {
                 let (object, call) = (change.subject(), history.cause(change));
                 let tested = call.and_then(|call| call.actor.as_ref()).filter(|actor| scenario.tests(actor));
                 let label = world::stable_label(object);
                 if change.before.is_none() {
                     lives.births.entry(label.clone()).or_default().push(object.clone());
-                    born_elsewhere.extend(tested.is_none().then_some((object.uid(), object)));
+                    births.insert(object.uid(), (object.clone(), tested.is_some()));
                 }
                 let namesakes = living.entry(label.clone()).or_default();
                 if change.after.as_ref().is_some_and(|after| !after.is_being_deleted()) {
@@ -66,13 +66,13 @@ impl Lives {
                     && namesakes.is_empty()
                     && !ignored.covers(&world::kind_of(object), "")
                 {
-                    let born_elsewhere = born_elsewhere.get(object.uid()).map(|born| (*born).clone());
+                    let birth = births.remove(object.uid());
                     let deletion = Deletion {
                         actor,
                         position,
                         revision: change.revision,
                         object: object.clone(),
-                        born_elsewhere,
+                        birth,
                     };
                     lives.deletions.entry(label).or_default().push(deletion);
                 }
@@ -111,9 +111,13 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
         else {
             continue;
         };
-        // To replace a pod that a webhook has missed is a repair.
-        let is_a_repair = |it: &Deletion| {
-            it.born_elsewhere.as_ref().is_some_and(|born| is_born_differently(born, label, &baseline))
+        // To replace a pod that a webhook has missed is a repair, and so is to remove an oddity of its own making.
+        let is_a_repair = |Deletion { birth, position, .. }: &Deletion| {
+            let is_kept =
+                || runs[0].history.at_rest_after(record.history.step_at(*position), label).is_some();
+            birth.as_ref().is_some_and(|(born, is_its_own)| {
+                is_born_differently(born, label, &baseline) && !(*is_its_own && is_kept())
+            })
         };
         let counts =
             |it: &&Deletion| !is_a_repair(it) && !case.tolerates(Tolerated::Deletion, label, it.position);

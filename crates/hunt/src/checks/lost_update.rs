@@ -13,7 +13,7 @@ use super::naming::Authors;
 use crate::history::{Baseline, Precondition, Record};
 use crate::model::masks::stable_name;
 use crate::model::state::{self, Edit, Fields};
-use crate::model::violation::{Evidence, Point, Violation};
+use crate::model::violation::{Evidence, Violation};
 use crate::model::world::{self, Change};
 use crate::scenario::Scenario;
 
@@ -143,17 +143,17 @@ impl Overwrite {
     /// Whether it takes a field of its own to where the baseline has it after that step, as a retry that succeeds does.
     fn moves_forward(&self, case: &Case, baseline: &Baseline) -> bool {
         let (actor, label, edit) = &self.deed;
-        let now = Point::BeforeStep(case.record.history.step_at(self.position));
+        let step = case.record.history.step_at(self.position);
+        // A condition's reason and message go with its status.
+        let of_a_condition = edit
+            .field
+            .split_once("conditions[")
+            .and_then(|(list, rest)| Some((list, rest.split_once("].")?.0)));
+        let field = of_a_condition
+            .map_or(edit.field.clone(), |(list, name)| format!("{list}conditions[{name}].status"));
+        let written = value_of(&field, self.change.after.as_ref());
         let agrees = |run: &Arc<Record>| {
-            let Some((rest, ..)) = run.history.rests().find(|(_, point, _)| *point > now) else {
-                return false;
-            };
-            let last = run
-                .history
-                .changes_in(0..rest)
-                .rfind(|(_, change)| world::stable_label(change.subject()) == *label);
-            last.and_then(|(_, change)| change.after.as_ref())
-                .is_some_and(|it| value_of(&edit.field, Some(it)) == edit.to)
+            run.history.at_rest_after(step, label).is_some_and(|it| value_of(&field, Some(it)) == written)
         };
         self.victim == *actor && baseline.runs.iter().any(agrees)
     }

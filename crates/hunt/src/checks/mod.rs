@@ -4,7 +4,7 @@ pub(crate) mod advice;
 mod case;
 pub(crate) mod goal;
 mod naming;
-mod recovery;
+pub(crate) mod recovery;
 pub(crate) mod untested;
 
 mod end_state;

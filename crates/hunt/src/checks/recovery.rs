@@ -1,7 +1,7 @@
 //! A run has missed its goal. If a forced reconcile brings it there, the controller had only lost its wake-up.
 
 use super::case::Case;
-use crate::history::{Call, Entry, Objects, Present, Record, Tolerance, Tolerated};
+use crate::history::{Call, Entry, History, Objects, Present, Tolerance, Tolerated};
 use crate::model::violation::Violation;
 use crate::scenario::Scenario;
 
@@ -28,7 +28,9 @@ pub(super) fn unless_excused(case: &Case, mut violation: Violation) -> Option<Vi
         return None;
     }
     let Scenario { backoff, patience, .. } = case.scenario;
-    let Some((failed_at, actor)) = never_retried(case.record) else { return Some(violation) };
+    let Some((failed_at, actor)) = never_retried(&case.record.history, case.scenario) else {
+        return Some(violation);
+    };
     // From outside, a retry that is minutes away looks like one that was dropped. Only the scenario can tell.
     if backoff.is_zero() || backoff < patience {
         violation
@@ -49,8 +51,7 @@ pub(super) fn unless_excused(case: &Case, mut violation: Violation) -> Option<Vi
 }
 
 /// A request of a controller's that has failed since the first fault, and that it has not sent again with success.
-fn never_retried(record: &Record) -> Option<(usize, &str)> {
-    let history = &record.history;
+pub(crate) fn never_retried<'a>(history: &'a History, scenario: &Scenario) -> Option<(usize, &'a str)> {
     let mut failed: Vec<(usize, &Call)> = Vec::new();
     for (position, entry) in history.entries().iter().enumerate().skip(history.strike(0)?.0) {
         let (request, code) = match entry {
@@ -63,7 +64,10 @@ fn never_retried(record: &Record) -> Option<(usize, &str)> {
             }
             _ => continue,
         };
-        let Some(call) = history.call(*request).filter(|call| record.replica(call).is_some()) else {
+        let Some(call) = history
+            .call(*request)
+            .filter(|call| call.actor.as_ref().is_some_and(|actor| scenario.tests(actor)))
+        else {
             continue;
         };
         let Some(verb) = call.request().map(|request| request.verb) else { continue };

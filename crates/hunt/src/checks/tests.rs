@@ -146,6 +146,25 @@ fn to_replace_what_a_webhook_has_missed_is_no_extra_delete() {
 }
 
 #[test]
+fn what_it_makes_again_and_removes_is_extra_only_if_it_is_the_same_work() {
+    let done = || applied().write("c", "job", "data: {task: migrate}").write("c", "job", "");
+    let id = |data| Court::with([done()]).id(&done().write("c", "job", data).write("c", "job", "").end());
+    assert_eq!([id("data: {}"), id("data: {task: migrate}")], ["", "extra-delete ConfigMap/job"]);
+}
+
+#[test]
+fn a_condition_that_moves_forward_may_have_another_message() {
+    let through = |states: &[(&str, &str)]| {
+        let condition = |(status, message)| {
+            format!("status: {{conditions: [{{type: Synced, status: '{status}', message: {message}}}]}}")
+        };
+        states.iter().fold(applied().read("a"), |script, state| script.write("c", "a", &condition(*state)))
+    };
+    let retried = through(&[("True", "old"), ("False", "failed"), ("True", "old"), ("True", "new")]);
+    assert_eq!(Court::with([through(&[("True", "new")])]).id(&retried.end()), "");
+}
+
+#[test]
 fn a_blind_write_loses_only_a_change_that_its_author_had_not_read() {
     let painted = || applied().read("a").write("user", "a", "data: {size: '1', colour: red}");
     let court = Court::with([painted()]);

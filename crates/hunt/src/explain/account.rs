@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_objects::Value;
 
 use crate::history::{Complaint, Entry, Record};
-use crate::model::text::{Line, cut_to};
+use crate::model::text::{Line, without_the_middle};
 use crate::model::world::{self, Change};
 use crate::model::{USER, state};
 use crate::scenario::{Action, Scenario};
@@ -33,7 +33,10 @@ pub struct Account {
 fn few(lines: impl Iterator<Item = String>, record: &Record) -> Vec<String> {
     let mut lines = lines.fuse();
     let mut shown = Vec::from_iter(
-        lines.by_ref().take(MOST_LINES).map(|line| cut_to(LONGEST_LINE, &record.secrets.hidden(&line))),
+        lines
+            .by_ref()
+            .take(MOST_LINES)
+            .map(|line| without_the_middle(LONGEST_LINE, &record.secrets.hidden(&line))),
     );
     shown.extend(Some(lines.count()).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more")));
     shown
@@ -84,7 +87,9 @@ impl Account {
                     answered.insert(step);
                     if change.before.is_none() {
                         made.entry(object.kind()).or_default().insert(world::label_of(object));
-                    } else if of_the_user.contains(object.uid()) && !object["status"].is_empty() {
+                    } else if of_the_user.contains(object.uid())
+                        && change.versions().is_some_and(|(old, new)| old["status"] != new["status"])
+                    {
                         statuses.insert(world::label_of(object), &object["status"]);
                     }
                 }

@@ -289,6 +289,14 @@ impl History {
         stretches
     }
 
+    /// An object, by its stable label, as it is when the cluster comes to rest after a step.
+    pub fn at_rest_after(&self, step: usize, label: &str) -> Option<&Value> {
+        let (rest, ..) = self.rests().find(|(_, point, _)| *point > Point::BeforeStep(step))?;
+        let (_, last) =
+            self.changes_in(0..rest).rfind(|(_, change)| world::stable_label(change.subject()) == label)?;
+        last.after.as_ref()
+    }
+
     /// The step that acted last before a position, or 0.
     pub fn step_at(&self, position: usize) -> usize {
         let number =

@@ -45,6 +45,14 @@ pub(crate) fn cut_to(characters: usize, value: &str) -> String {
     }
 }
 
+/// A log line has its message near the start, and its error often at the very end.
+pub(crate) fn without_the_middle(characters: usize, line: &str) -> String {
+    match line.char_indices().rev().nth(characters * 2 / 3).filter(|_| line.chars().count() > characters) {
+        Some((end, _)) => format!("{}{}", cut_to(characters / 3, line), &line[end..]),
+        None => line.to_owned(),
+    }
+}
+
 /// Reads a duration as scenarios and flags write it: `200ms`, `10s`, `1m30s`.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let duration = shakedown_objects::parse_duration(text).ok().and_then(|signed| signed.try_into().ok());

@@ -11,16 +11,18 @@ use super::stage::{Patience, Silence, Stage, Waited};
 use super::user::{Reception, User};
 use crate::checks::exit;
 use crate::checks::goal::{self, Amiss, Unmet};
+use crate::checks::recovery::never_retried;
 use crate::history::{Arrival, Entry, Halt, Record};
 use crate::model::USER;
 use crate::model::target::Target;
 use crate::model::violation::{Miss, Point};
 use crate::model::world::DEFINITION;
-use crate::scenario::Step;
 use crate::scenario::rules::Rule;
+use crate::scenario::{Scenario, Step};
 
 /// How long a controller has to reach its goal after a forced reconcile.
 const AFTER_FORCING: Duration = Duration::from_secs(1);
+const LONGEST_BACKOFF_TO_WAIT_OUT: Duration = Duration::from_secs(120);
 
 pub(super) struct Driver<'a> {
     pub stage: Stage<'a>,
@@ -194,8 +196,17 @@ impl<'a> Driver<'a> {
         self.forced_from = Some(self.stage.observer.seen());
         self.stage.observer.begin_anew();
         self.meddler.annotate_for_a_moment(&self.objects_to_force()).await;
-        let patience = Patience::of(AFTER_FORCING.min(self.stage.scenario.patience));
-        Some(matches!(self.stage.until(Silence::Settled, goal, patience).await, Ok(Waited::Reached)))
+        let Scenario { patience, backoff, .. } = *self.stage.scenario;
+        let mut waited =
+            self.stage.until(Silence::Settled, &goal, Patience::of(AFTER_FORCING.min(patience))).await;
+        // kopf keeps to its pause after a failure, whatever happens to the object.
+        if matches!(waited, Ok(Waited::GaveUp))
+            && (patience..=LONGEST_BACKOFF_TO_WAIT_OUT).contains(&backoff)
+            && never_retried(&self.stage.journal.read(), self.stage.scenario).is_some()
+        {
+            waited = self.stage.until(Silence::Settled, &goal, Patience::of(backoff + AFTER_FORCING)).await;
+        }
+        Some(matches!(waited, Ok(Waited::Reached)))
     }
 
     /// Waits for what a step needs. `details` says what is amiss.

@@ -89,6 +89,12 @@ tests! {
         assert!(habits(&said).contains(&"slow-retry"), "{said}");
     }
 
+    fn a_backoff_that_no_forced_reconcile_ends_is_waited_out() {
+        let steps = "patience: 100ms\nbackoff: 3s\nsteps: [apply: widget.yaml]";
+        let scenario = assert_clean(&Project::with(&["stickler"], &with(&["error"], steps)), "error");
+        assert!(habits(&scenario).contains(&"slow-retry"), "{scenario}");
+    }
+
     fn a_group_may_be_restarted_after_an_eviction() {
         let scenario = with(&["eviction"], "checks: {end-state: false}\nsteps: [apply: widget.yaml]");
         assert_clean(&Project::with(&["gang"], &scenario), "eviction");

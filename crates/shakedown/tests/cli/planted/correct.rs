@@ -47,6 +47,14 @@ pub fn sulk_after_conflicts(kit: &mut Kit, widget: &Value) -> Option<()> {
     })
 }
 
+/// After a failure it keeps to its pause, whatever happens meanwhile.
+pub fn keep_to_the_pause(kit: &mut Kit, widget: &Value) -> Option<()> {
+    report_ready(kit, widget).or_else(|| {
+        sleep(Duration::from_secs(3));
+        None
+    })
+}
+
 pub fn obey_retry_after(kit: &mut Kit, widget: &Value) -> Option<()> {
     let reported = report_ready(kit, widget);
     if kit.last_code == 429 {

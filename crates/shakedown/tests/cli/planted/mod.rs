@@ -97,6 +97,7 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "exposer" => correct::expose(kit, widget),
         "gang" => correct::restart_together(kit),
         "obedient" => correct::obey_retry_after(kit, widget),
+        "stickler" => correct::keep_to_the_pause(kit, widget),
         "sulker" => correct::sulk_after_conflicts(kit, widget),
         "dawdler" => correct::finish_late(kit, widget),
         "mender" => correct::keep_a_map(kit),
