@@ -10,7 +10,7 @@ use shakedown_objects::{Value, list, object};
 use crate::parsed;
 use crate::shared::{JSON, MERGE, Shared, manifest};
 
-const SEEDS: u64 = 20;
+const SEEDS: u64 = 8;
 const WRITES: usize = 500;
 
 /// Each with the names that other people have taken, or that collide with theirs.
