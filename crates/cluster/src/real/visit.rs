@@ -112,6 +112,11 @@ impl Visit {
         self.forward.mirror.read().ledger.kept.insert(object.uid().into());
     }
 
+    /// Whether the run has made an object.
+    pub fn owns(&self, object: &Value) -> bool {
+        self.forward.mirror.read().ledger.owns(object.uid())
+    }
+
     /// Gives the objects that concern a run, and calls `observer` with every later change of the run's, in order.
     /// It is called on another thread, must be quick, and must not call the visit.
     pub fn observe(&self, observer: impl Fn(&Change) + Send + 'static) -> Vec<Value> {

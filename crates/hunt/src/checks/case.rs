@@ -34,7 +34,7 @@ pub(crate) struct Case<'a> {
     pub record: &'a Record,
     /// `None` for the runs that make it.
     pub baseline: Option<&'a Baseline>,
-    tolerances: Vec<Tolerance>,
+    pub(super) tolerances: Vec<Tolerance>,
     controls: &'a Controls,
     pub(super) used: RefCell<Vec<Tolerance>>,
     pub(super) harmless: RefCell<Vec<String>>,

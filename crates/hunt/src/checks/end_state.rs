@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::case::{Case, Control, Judged};
+use super::goal::{self, Amiss};
 use super::naming::Authors;
 use super::{Check, recovery};
 use crate::history::{Arrival, Baseline, Present, Tolerated};
@@ -24,7 +25,7 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
     }
     // What a patient wait has shown goes before what is only suspected.
     violations.sort_by_key(|violation| violation.suspicion().is_some());
-    Ok(violations.into_iter().take(1).collect())
+    Ok(violations)
 }
 
 fn at_a_miss(
@@ -33,17 +34,17 @@ fn at_a_miss(
     position: usize,
     point: Point,
     miss: &Miss,
-) -> Judged<Option<Violation>> {
+) -> Judged<Vec<Violation>> {
     let Case { scenario, record, .. } = case;
-    let (state, mut expected) =
-        (Present::before(position, scenario, record).snapshot(), baseline.expected[&point].clone());
+    let present = Present::before(position, scenario, record);
+    let (state, mut expected) = (present.snapshot(), baseline.expected[&point].clone());
     for folded in case.folded_before(position)? {
         folded.states(scenario).at(point, Arrival::Reached).for_each(|state| expected.also_accept(state));
     }
     let is_tolerated =
         |difference: &Difference| case.tolerates(Tolerated::Difference, &difference.object.label(), position);
     if expected.differences_but(state.clone(), is_tolerated).is_empty() {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     for control in
         case.controls([Control::Lingering(point), Control::Forcing].into_iter().filter(|_| miss.was_patient))?
@@ -55,37 +56,51 @@ fn at_a_miss(
             .for_each(|state| expected.also_accept(state));
     }
     let differences_of = |state: Snapshot| expected.differences_but(state, is_tolerated);
-    let differences = differences_of(state);
+    let mut differences = differences_of(state);
     if differences.is_empty() {
-        case.harmless.borrow_mut().push(miss.symptom.clone());
-        return Ok(None);
+        // It is the state after the wait that is harmless. The one before it may also be that of a run which is stuck.
+        let unmet = goal::unmet(scenario, Some(baseline), &present, point, || case.tolerances.clone());
+        case.harmless
+            .borrow_mut()
+            .extend(unmet.filter(|it| it.sort == Amiss::Difference).map(|it| it.symptom));
     }
 
-    let told = Telling::of(case, baseline, &differences);
+    let forced = recovery::after_forcing(case).filter(|_| miss.was_patient && !differences.is_empty());
+    let recovers_when_forced = forced.map(|forced| differences_of(forced.snapshot()).is_empty());
     let when = if point == Point::End { String::new() } else { format!(" {point}") };
-    let summary = format!("the cluster settles{when} in another state than in a baseline run");
-    let mut violation = Violation::new(CHECK.name, &told.subject, summary, told.lines("in a baseline run"));
-    let is_about_them = |disagreement: &&String| {
-        differences.iter().any(|it| disagreement.starts_with(&(it.object.label() + " ")))
-    };
-    violation.details.extend(expected.disagreements().iter().filter(is_about_them).take(1).cloned());
-    let forced = recovery::after_forcing(case).filter(|_| miss.was_patient);
-    violation.recovers_when_forced = forced.map(|forced| differences_of(forced.snapshot()).is_empty());
-    let objects = differences.iter().map(|difference| difference.object.label()).collect();
-    let evidence = Evidence {
-        objects,
-        span: Some(0..position),
-        miss: Some(miss.clone()),
-        is_comparison: true,
-        ..Evidence::default()
-    };
-    Ok(recovery::unless_excused(case, violation.with(evidence)))
+    let mut violations = Vec::new();
+    while !differences.is_empty() {
+        let told = Telling::of(case, baseline, &differences);
+        let summary = format!("the cluster settles{when} in another state than in a baseline run");
+        let mut violation =
+            Violation::new(CHECK.name, &told.subject, summary, told.lines("in a baseline run"));
+        let objects = Vec::from_iter(differences.iter().map(|difference| difference.object.label()));
+        let is_about_them =
+            |disagreement: &&String| objects.iter().any(|it| disagreement.starts_with(&format!("{it} ")));
+        violation.details.extend(expected.disagreements().iter().find(is_about_them).cloned());
+        let evidence = Evidence {
+            objects,
+            span: Some(0..position),
+            miss: Some(miss.clone()),
+            is_comparison: true,
+            ..Evidence::default()
+        };
+        // One that is accepted must not hide another in the same state.
+        differences = if scenario.accepts(&violation.id) { told.unrelated } else { Vec::new() };
+        violations.extend(recovery::unless_excused(
+            case,
+            Violation { recovers_when_forced, evidence, ..violation },
+        ));
+    }
+    Ok(violations)
 }
 
 /// Some differences, with the user's own objects first, and without those that merely follow from another.
 pub(super) struct Telling<'a> {
     /// The one that is most likely the cause of the others, without what is particular to this run.
     pub subject: String,
+    /// Those of other objects, which need not follow from it.
+    unrelated: Vec<Difference>,
     shown: Vec<&'a Difference>,
     all: usize,
 }
@@ -126,14 +141,18 @@ impl<'a> Telling<'a> {
         // A controller keeps notes on its work in annotations.
         let is_a_note = |it: &Difference| is_status(it) || it.nature().starts_with("metadata.annotations");
         let cause = shown.iter().min_by_key(|it| (is_built_in(it), is_a_note(it), it.field().is_some()));
-        let subject =
-            cause.map(|it| format!("{} {}", own.generic(&it.object.kind.1, &it.object.name), it.nature()));
+        let generic = |it: &Difference| own.generic(&it.object.kind.1, &it.object.name);
+        let subject = cause.map(|it| format!("{} {}", generic(it), it.nature())).unwrap_or_default();
+        let is_unrelated = |it: &&Difference| {
+            !is_a_note(it) && !is_built_in(it) && cause.is_some_and(|cause| generic(cause) != generic(it))
+        };
+        let unrelated = shown.iter().copied().filter(is_unrelated).cloned().collect();
         let mut fields = HashMap::new();
         shown.retain(|it| {
             *fields.entry(&it.object).and_modify(|count| *count += 1).or_insert(1) <= MOST_FIELDS_OF_AN_OBJECT
         });
         shown.truncate(MOST_DETAILS);
-        Telling { subject: subject.unwrap_or_default(), shown, all: differences.len() }
+        Telling { subject, unrelated, shown, all: differences.len() }
     }
 
     /// `elsewhere` says where the expected state was seen.

@@ -74,14 +74,11 @@ pub(crate) fn judge(case: Case) -> Judged<Verdict> {
     for judge in [rules::judge as fn(&Case) -> _].into_iter().chain(checks.map(|check| check.judge)) {
         let violations = judge(&case)?.into_iter().map(|violation| violation.hiding(&case.record.secrets));
         let (accepted, others): (Vec<_>, Vec<_>) = violations.partition(|it| case.scenario.accepts(&it.id));
-        ending = others
-            .into_iter()
-            .next()
-            .map(Ending::Violated)
-            .or(accepted.into_iter().next().map(Ending::Accepted));
-        if ending.is_some() {
+        if let Some(violation) = others.into_iter().next() {
+            ending = Some(Ending::Violated(violation));
             break;
         }
+        ending = ending.or(accepted.into_iter().next().map(Ending::Accepted));
     }
     let (tolerances, harmless) = (case.used.take(), case.harmless.take());
     let ending = ending.unwrap_or_else(|| match &case.record.halt {

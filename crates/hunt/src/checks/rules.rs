@@ -53,13 +53,19 @@ pub(super) fn judge(case: &Case) -> Judged<Vec<Violation>> {
     if matches!(record.halt, Some(Halt::RuleBroken)) {
         return Ok(always(case));
     }
-    let Some((position, Point::End, Arrival::Missed(miss))) = record.history.rests().next_back() else {
-        return Ok(Vec::new());
+    let (position, miss) = match record.history.rests().next_back() {
+        Some((position, Point::End, Arrival::Missed(miss))) => (position, Some(miss)),
+        // What has come true must stay so.
+        Some((position, Point::End, Arrival::Lingered)) => (position, None),
+        _ => return Ok(Vec::new()),
     };
     let (present, forced) = (Present::before(position, scenario, record), recovery::after_forcing(case));
     let missed =
         unmet(scenario, &present).filter(|it| !scenario.accepts(&it.id)).filter_map(|mut violation| {
-            violation.evidence.miss = Some(miss.clone());
+            violation.evidence.miss = miss.cloned();
+            violation.details.extend(
+                miss.is_none().then(|| format!("it was true, and {:?} later is not", scenario.patience)),
+            );
             violation.recovers_when_forced =
                 forced.as_ref().map(|forced| unmet(scenario, forced).all(|it| it.id != violation.id));
             recovery::unless_excused(case, violation)

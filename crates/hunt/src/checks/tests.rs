@@ -88,7 +88,9 @@ fn a_state_that_a_lingering_run_reaches_too_is_harmless() {
     assert_eq!(court.id(&ahead), "end-state ConfigMap/late extra");
     let lingering = made(&["late"]).rest(Point::BeforeStep(2), Arrival::Lingered).saved();
     court.controls.insert(Control::Lingering(Point::BeforeStep(2)), Some(lingering));
-    assert_eq!((court.id(&ahead), court.verdict(&ahead).harmless), (String::new(), vec!["amiss".to_owned()]));
+    assert_eq!(court.id(&ahead), "");
+    // The script's symptom is that from before the wait.
+    assert!(matches!(&court.verdict(&ahead).harmless[..], [after_the_wait] if after_the_wait != "amiss"));
 }
 
 #[test]
@@ -267,4 +269,28 @@ fn an_accepted_finding_hides_no_other_of_its_check() {
     let with_other = || recreating(1).write("c", "other", "data: {}");
     assert!(matches!(court.verdict(&with_other().end()).ending, Ending::Accepted(_)));
     assert_eq!(court.id(&with_other().write("c", "other", "").end()), "extra-delete ConfigMap/other");
+}
+
+#[test]
+fn an_accepted_difference_hides_no_other_in_the_same_state() {
+    let accepted = "accept: [{id: end-state ConfigMap/known missing, reason: known}]";
+    let court = Court { scenario: accepted, ..Court::with([made(&["known", "other"])]) };
+    assert!(matches!(court.verdict(&made(&["other"]).miss(|script| script)).ending, Ending::Accepted(_)));
+    assert_eq!(court.id(&applied().miss(|script| script)), "end-state ConfigMap/other missing");
+}
+
+#[test]
+fn a_rule_that_has_come_true_must_stay_so() {
+    let court = Court {
+        scenario: "eventually: [{name: kept, rule: \"get('cm', 'child') != null\"}]",
+        ..Court::default()
+    };
+    let lingering = |data| {
+        made(&["child"])
+            .rest(Point::End, Arrival::Reached)
+            .write("c", "child", data)
+            .rest(Point::End, Arrival::Lingered)
+            .saved()
+    };
+    assert_eq!([court.id(&lingering("data: {}")), court.id(&lingering(""))], ["", "rule kept"]);
 }

@@ -63,6 +63,11 @@ pub struct Accepted {
 }
 
 impl Summary {
+    /// Of a hunt that was cut short before it had a baseline.
+    pub fn of_nothing(cause: String) -> Summary {
+        Summary { cut_short_by: Some(cause), ..Summary::default() }
+    }
+
     pub fn inconclusive_runs(&self) -> usize {
         self.inconclusive.values().map(|of_a_reason| of_a_reason.runs).sum()
     }
@@ -85,6 +90,9 @@ impl Summary {
                 format!("{inconclusive} of its {} runs were inconclusive", self.runs)
             }
             None if missed == tried => "no fault met its request".to_owned(),
+            None if missed + inconclusive >= tried => {
+                "each fault missed its request, or was inconclusive".to_owned()
+            }
             None => return None,
         })
     }
@@ -131,7 +139,8 @@ mod tests {
                 .undecided()
                 .unwrap_or_default()
         };
-        assert_eq!(undecided([4, 3, 9, 2]), "");
+        assert_eq!(undecided([4, 1, 9, 2]), "");
+        assert_eq!(undecided([4, 2, 9, 2]), "each fault missed its request, or was inconclusive");
         assert_eq!(undecided([4, 0, 9, 3]), "3 of its 5 runs were inconclusive");
         assert_eq!(undecided([4, 4, 0, 0]), "no fault met its request");
         assert_eq!(undecided([0, 0, 9, 0]), "the budget ran out before any plan was tried");

@@ -2,11 +2,11 @@
 
 mod baseline;
 mod call;
+mod complaints;
 mod course;
 pub(crate) mod eavesdropping;
 mod entries;
 mod knowledge;
-mod output;
 mod precondition;
 mod present;
 mod record;
@@ -17,12 +17,12 @@ mod tolerance;
 
 pub(crate) use baseline::Baseline;
 pub(crate) use call::{Call, Interest};
+pub(crate) use complaints::Complaint;
 pub(crate) use course::{Circumstances, Course};
 pub(crate) use entries::{Arrival, Entry, History, MAX_HISTORY_BYTES};
 pub(crate) use knowledge::{Key, key_of};
-pub(crate) use output::{Complaint, Printed};
 pub(crate) use precondition::Precondition;
 pub(crate) use present::Present;
-pub(crate) use record::{Conduct, Halt, Record, Silences};
+pub(crate) use record::{Conduct, Halt, Printed, Record, Silences};
 pub(crate) use sighting::Sighting;
 pub(crate) use tolerance::{Objects, Tolerance, Tolerated};

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use shakedown_gateway::Credential;
 use shakedown_objects::Str;
 use shakedown_objects::route::Verb;
 
 use super::call::{Call, Interest};
 use super::entries::{Arrival, History};
-use super::output::Printed;
 use crate::model::catalog::Catalog;
 use crate::model::error::Error;
 use crate::model::secrets::Secrets;
@@ -53,12 +53,10 @@ pub(crate) enum Halt {
         miss: Miss,
         recovers_when_forced: Option<bool>,
     },
-    Panicked {
+    /// `deed` is what it does: `panics`. It may live on after that.
+    Exited {
         controller: String,
-        output: String,
-    },
-    KeepsExiting {
-        controller: String,
+        deed: String,
         output: String,
     },
     HotLoop {
@@ -75,6 +73,17 @@ pub(crate) enum Halt {
     },
     /// The run shows nothing either way.
     Spoilt(Error),
+}
+
+/// What one replica printed in a run.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Printed {
+    pub controller: String,
+    /// The controller's, with a number if it has several replicas.
+    pub name: String,
+    pub process: Option<Credential>,
+    /// Each with its time since the run began.
+    pub lines: Vec<(Duration, String)>,
 }
 
 /// What a run notices that its history does not hold.

@@ -100,6 +100,11 @@ impl Cluster {
         self.real().filter(|_| object.kind() == DEFINITION).inspect(|visit| visit.keep(object));
     }
 
+    /// A setup may name an object that a real cluster has already. Never call it with the journal locked.
+    pub fn is_the_runs_own(&self, object: &Value) -> bool {
+        self.real().is_none_or(|visit| visit.owns(object))
+    }
+
     /// What a silence must last longer, because of controllers whose threads cannot be seen.
     pub fn reaction_time(&self) -> Duration {
         self.real().map_or(Duration::ZERO, |visit| visit.cluster().reaction_time())

@@ -310,7 +310,8 @@ impl<'a> Controllers<'a> {
             (has_finished
                 || replica.panic.len() == LINES_OF_A_PANIC
                 || replica.process.is_none() && !replica.panic.is_empty())
-            .then(|| Halt::Panicked {
+            .then(|| Halt::Exited {
+                deed: panic::DEED.to_owned(),
                 controller: replica.controller.name.clone(),
                 output: replica.panic.join("\n"),
             })

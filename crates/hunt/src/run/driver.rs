@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use shakedown_objects::Value;
 
-use super::job::{Fate, Manner, Stay, Stop};
+use super::job::{Manner, Stay, Stop};
 use super::meddler::Meddler;
 use super::stage::{Patience, Silence, Stage, Waited};
 use super::user::{Reception, User};
@@ -82,6 +82,7 @@ impl<'a> Driver<'a> {
             goal::unmet(stage.scenario, stage.baseline, &stage.observer.present, point, || {
                 plan.tolerances(&stage.journal.read())
             })
+            .filter(|unmet| !stage.manner.is_harmless(&unmet.symptom))
         };
         let goal = |stage: &Stage| unmet(stage).is_none();
         let waited = self.stage.until(silence, goal, Patience::NONE).await?;
@@ -124,19 +125,15 @@ impl<'a> Driver<'a> {
         goal: impl Fn(&Stage) -> bool,
     ) -> Result<Result<Waited, Miss>, Stop> {
         let (manner, patience, began) = (self.stage.manner, self.stage.scenario.patience, Instant::now());
-        let fate = || manner.fate(point, &symptom);
         let is_pointless = || {
             if sort == Amiss::Difference && began.elapsed() >= patience / 10 {
                 manner.announce_a_long_wait(point);
             }
-            fate().is_some()
+            manner.is_a_known_finding(point, &symptom)
         };
         let waited = self.stage.until(silence, goal, Patience(patience, &is_pointless)).await?;
-        Ok(match (waited, fate()) {
-            (Waited::GaveUp, Some(Fate::Harmless)) => Ok(Waited::Reached),
-            (Waited::GaveUp, _) => Err(Miss { point, symptom, was_patient: began.elapsed() >= patience }),
-            (waited, _) => Ok(waited),
-        })
+        let was_patient = began.elapsed() >= patience;
+        Ok(if waited == Waited::GaveUp { Err(Miss { point, symptom, was_patient }) } else { Ok(waited) })
     }
 
     async fn stay(&mut self, point: Point) -> Result<(), Stop> {
@@ -179,10 +176,11 @@ impl<'a> Driver<'a> {
             .collect();
         let is_meant =
             |it: &&Value| uids.contains(it.uid()) && kinds.contains(it.kind()) && it.kind() != DEFINITION;
-        present
-            .world
-            .all()
-            .filter(is_meant)
+        let meant = Vec::from_iter(present.world.all().filter(is_meant));
+        drop(history);
+        meant
+            .into_iter()
+            .filter(|object| self.stage.cluster.is_the_runs_own(object))
             .filter_map(|object| present.catalog.path(&Target::of(object)).ok())
             .collect()
     }

@@ -28,13 +28,15 @@ impl Exit<'_> {
         )
     }
 
+    pub fn halt(&self, deed: &str) -> Halt {
+        Halt::Exited { controller: self.name.to_owned(), deed: deed.to_owned(), output: self.output.clone() }
+    }
+
     pub fn panic(&self) -> Option<Halt> {
-        panic::ended(self.status, &self.output)
-            .then(|| Halt::Panicked { controller: self.name.to_owned(), output: self.output.clone() })
+        panic::ended(self.status, &self.output).then(|| self.halt(panic::DEED))
     }
 
     pub fn crash_loop(&self) -> Option<Halt> {
-        (self.count >= EXITS_THAT_ARE_A_LOOP)
-            .then(|| Halt::KeepsExiting { controller: self.name.to_owned(), output: self.output.clone() })
+        (self.count >= EXITS_THAT_ARE_A_LOOP).then(|| self.halt("keeps exiting by itself"))
     }
 }

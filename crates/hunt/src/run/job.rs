@@ -54,15 +54,18 @@ impl Manner {
         matches!(self, Manner::Faulted { patient_at, .. } if patient_at.contains(&point))
     }
 
-    /// What is known of a miss, if that spares this run the wait.
-    pub(super) fn fate(&self, point: Point, symptom: &str) -> Option<Fate> {
+    /// Whether another run has waited out that miss in vain, which spares this one the wait.
+    pub(super) fn is_a_known_finding(&self, point: Point, symptom: &str) -> bool {
+        self.fate(symptom) == Some(Fate::Finding) && !self.must_be_patient_at(point)
+    }
+
+    pub(super) fn is_harmless(&self, symptom: &str) -> bool {
+        self.fate(symptom) == Some(Fate::Harmless)
+    }
+
+    fn fate(&self, symptom: &str) -> Option<Fate> {
         let Manner::Faulted { known, .. } = self else { return None };
-        known
-            .fates
-            .lock()
-            .get(symptom)
-            .copied()
-            .filter(|fate| *fate == Fate::Harmless || !self.must_be_patient_at(point))
+        known.fates.lock().get(symptom).copied()
     }
 
     pub(super) fn announce_a_long_wait(&self, point: Point) {
@@ -87,7 +90,9 @@ pub(crate) struct KnownSymptoms {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fate {
+    /// A run that is in this state is where a control run gets to.
     Harmless,
+    /// A run that began to wait in this state never reached its goal.
     Finding,
 }
 

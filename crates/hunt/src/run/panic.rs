@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(super) const DEED: &str = "panics";
+
 /// SIGILL, SIGABRT and SIGSEGV.
 const FATAL_SIGNALS: [i32; 3] = [4, 6, 11];
 

@@ -11,7 +11,7 @@ use tokio::time::{Instant, interval_at, sleep_until};
 use super::cluster::Cluster;
 use super::controllers::Controllers;
 use super::injector::Injector;
-use super::job::{Follower, Manner, Stop};
+use super::job::{Follower, Manner, Stay, Stop};
 use super::journal::Journal;
 use super::observer::Observer;
 use super::repetition::Loop;
@@ -139,7 +139,7 @@ impl<'a> Stage<'a> {
                 self.busy = None;
             } else if let Some(hot) = self.hot_loop() {
                 let was_patient = hot.duration() >= self.scenario.patience.min(timeout);
-                if was_patient || self.manner.fate(Point::End, &hot.symptom()).is_some() {
+                if was_patient || self.manner.is_a_known_finding(Point::End, &hot.symptom()) {
                     return Err(hot.halt(was_patient).into());
                 }
             } else {
@@ -268,8 +268,16 @@ impl<'a> Stage<'a> {
     fn watch_for_exits(&mut self) -> Result<(), Stop> {
         let (exit, announced) = (self.controllers.next_exit(), self.controllers.panic());
         if !self.has_had_a_fault() {
-            // A panic counts at the end, if the controller lives that long. If not, it could not be tested.
-            return exit.map_or(Ok(()), |exit| Err(Halt::Spoilt(exit.error()).into()));
+            // A panic counts at the end, if the controller lives that long.
+            let Some(exit) = exit else { return Ok(()) };
+            // It lives through a brief run, or it could not be tested at all. So to end in a longer one is a finding.
+            return Err(match self.manner {
+                Manner::Baseline { stay: Stay::Lingering(_) | Stay::Forcing, .. } => {
+                    announced.or(exit.panic()).unwrap_or_else(|| exit.halt("ends by itself"))
+                }
+                _ => Halt::Spoilt(exit.error()),
+            }
+            .into());
         }
         if let Some(exit) = &exit {
             self.journal

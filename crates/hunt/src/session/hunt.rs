@@ -36,7 +36,7 @@ pub async fn hunt(scenario: &Scenario, options: &HuntOptions, show: impl FnMut(P
     };
     let (first, bench, began) = tokio::select! {
         prepared = prepare => prepared?,
-        reason = options.interrupted() => return Ok(Summary { cut_short_by: Some(reason), ..Summary::default() }),
+        reason = options.interrupted() => return Ok(Summary::of_nothing(reason)),
     };
     let mut tally = Tally::new(&bench.scenario, &first[0].record, options.out.as_deref());
     let mut ledger = Ledger::kept_in(options.out.clone());
@@ -117,6 +117,8 @@ impl Hunt<'_> {
         let (trials, deadline) = (self.trials, began + self.options.budget);
         trials.replace_unsound_runs().await?;
         let (mut doubt, mut has_doubted) = (trials.doubt_the_baseline().boxed_local(), false);
+        // Where runs go one at a time, no plan waits for one that only lingers.
+        let mut is_doubting = trials.bench.pool.width() > 1;
         loop {
             trials.side_trials.take().into_iter().for_each(|trial| self.weigh(trial));
             let (now, findings) = (Instant::now(), self.ledger.distinct().len());
@@ -131,11 +133,11 @@ impl Hunt<'_> {
             if has_enough {
                 return Ok(());
             }
+            is_doubting |= is_idle;
             tokio::select! {
                 biased;
                 Some(done) = self.tasks.next() => self.take(done?),
-                // Where runs go one at a time, no plan waits for one that only lingers.
-                doubted = &mut doubt, if !has_doubted && (is_idle || trials.bench.pool.width() > 1) => {
+                doubted = &mut doubt, if is_doubting && !has_doubted => {
                     doubted?;
                     has_doubted = true;
                 }

@@ -114,7 +114,8 @@ async fn run_again(
     // A finding with no fault may need a run that lingers, or that forces reconciles.
     if plan.0.is_empty() {
         trials.doubt_the_baseline().await?;
-        made.extend(trials.side_trials.take().into_iter().find(|trial| trial.shows(violation)));
+        let violated = trials.side_trials.take().into_iter().filter(|trial| trial.violation().is_some());
+        made.extend(violated.min_by_key(|trial| !trial.shows(violation)));
         how = made.first().map_or(how, |trial| trial.how.clone());
     }
     let runs = (made.len()..times).map(async |_| settle(&trials, trials.run(&how).await?).await);

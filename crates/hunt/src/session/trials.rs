@@ -80,13 +80,16 @@ impl<'a> Trials<'a> {
     }
 
     pub async fn try_plan(&self, ticket: Ticket, plan: &Plan, patient_at: &BTreeSet<Point>) -> Result<Trial> {
-        let (mut ticket, how) = (ticket, How::Plan(plan.clone()));
+        let (mut ticket, mut passed) = (ticket, BTreeSet::from([Point::End]));
         loop {
             let (record, verdict) = self.perform(ticket, plan, patient_at).await?;
             let (ending, was_harmless) = self.conclude(&record, verdict).await?;
-            // It ended at a miss that is now known to be harmless, so the next gets further.
-            if !(was_harmless && matches!(ending, Ending::Clean) && !record.is_complete()) {
-                return Ok(Trial { how, record, ending });
+            // If it has ended early, at a miss that is now known to be harmless, the next gets further.
+            let gets_further = was_harmless
+                && matches!(ending, Ending::Clean)
+                && record.history.rests().next_back().is_some_and(|(_, point, _)| passed.insert(point));
+            if !gets_further {
+                return Ok(Trial { how: How::Plan(plan.clone()), record, ending });
             }
             ticket = self.bench.pool.ticket().await;
         }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use shakedown_hunt::{Finding, HuntOptions, Shard, Until, hunt, parse_duration};
+use shakedown_hunt::{Finding, HuntOptions, Shard, Summary, Until, hunt, parse_duration};
 use shakedown_report::text;
 use tokio::sync::watch;
 
@@ -112,11 +112,16 @@ impl Hunt {
             let mut line = ProgressLine::start(self.loader.verbose);
             let mut hunting = pin!(hunt(scenario, &options, move |progress| line.show(progress)));
             let (summary, signal) = tokio::select! {
-                summary = &mut hunting => (summary?, None),
+                summary = &mut hunting => (summary, None),
                 signal = &mut stop => {
                     interrupt.send_replace(Some(format!("signal {signal}")));
-                    (hunting.await?, Some(signal))
+                    (hunting.await, Some(signal))
                 }
+            };
+            let summary = match summary {
+                // The findings of an earlier scenario are still to be reported.
+                Err(error) if self.results.has_findings() => Summary::of_nothing(error.to_string()),
+                summary => summary?,
             };
             self.results.add(scenario.name.clone(), scenario.file_in_repository(), summary)?;
             if let Some(signal) = signal {

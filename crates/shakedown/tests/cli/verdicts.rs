@@ -130,6 +130,15 @@ tests! {
         assert!(said.contains("groaner is refused for ever\n    create configmaps → 422"), "{said}");
     }
 
+    fn a_controller_that_dies_soon_after_the_last_step_is_a_finding_also_with_one_job() {
+        let script = r#""$SELF" & until [ -e "$RUN_DIR/done" ]; do sleep 0.1; done; sleep 2; exit 1"#;
+        let project = behind(script, "steady", "patience: 5s\nsteps: [apply: widget.yaml, run: [sh, -c, 'touch \"$RUN_DIR/done\"']]");
+        project.write("broken.yaml", "{version: 1, steps: [], controllers: [{name: c, command: ['false']}]}");
+        let hunt = project.shakedown("hunt scenario.yaml broken.yaml --runs 1 --jobs 1 --format json").expect(1).json();
+        assert_eq!(hunt["findings"][0]["summary"], "c ends by itself");
+        assert!(hunt["scenarios"][1]["undecided"].text().contains("ended by itself"), "{hunt}");
+    }
+
     fn a_forced_reconcile_that_changes_more_than_a_counter_is_one_finding() {
         let project = Project::with(&["copier"], &with(&["crash"], COPY).replace("ignore: []", "checks: {end-state: false}"));
         let hunt = hunt_singles(&project).expect(1);

@@ -1,17 +1,15 @@
-//! What the controllers printed, and what they complained of there or were refused.
+//! The errors that the controllers logged, and the requests that they were refused.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
-use shakedown_gateway::Credential;
 use shakedown_objects::route::Verb;
 use shakedown_objects::wire;
 
 use super::entries::Entry;
-use super::record::Record;
+use super::record::{Printed, Record};
 
 /// The error level of zap, slog, logrus, klog, tracing, Python's logging and the loggers of Java.
 static ERROR_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
@@ -19,24 +17,21 @@ static ERROR_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
         r#""(?i:level|severity|levelname|lvl|log\.level)" ?: ?"(?i:error)""#,
         r#"\b(?i:level|lvl)="?(?i:error)\b"#,
         r"^E\d{4} \d\d:",
-        r#"^[^"{]{0,80}\b(ERROR|SEVERE|ERRO)\b"#,
+        r#"^[^"{]{0,80}?\b(ERROR|SEVERE|ERRO)\b"#,
         r"^\S+\terror\t",
     ];
     Regex::new(&forms.join("|")).expect("the pattern is valid")
+});
+static LESSER_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^[IW]\d{4} |\b(?i:trace|debug|info|warn|warning)\b").expect("the pattern is valid")
 });
 /// Times, counts, ids and addresses: the words with a digit, and what looks like a part of a UID.
 static PARTICULARS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\w*\d\w*|\b[a-f]{4}\b").expect("the pattern is valid"));
 
-/// What one replica printed in a run.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Printed {
-    pub controller: String,
-    /// The controller's, with a number if it has several replicas.
-    pub name: String,
-    pub process: Option<Credential>,
-    /// Each with its time since the run began.
-    pub lines: Vec<(Duration, String)>,
+/// The first level in a line is its own.
+fn is_an_error(line: &str) -> bool {
+    ERROR_LEVEL.find(line).is_some_and(|level| !LESSER_LEVEL.is_match(level.as_str()))
 }
 
 /// One error that a controller logs, or one request of its that is refused, with each time that it happens.
@@ -87,7 +82,7 @@ impl Record {
             }
         }
         for Printed { controller, lines, .. } in &self.printed {
-            for (time, line) in lines.iter().filter(|(_, line)| ERROR_LEVEL.is_match(line)) {
+            for (time, line) in lines.iter().filter(|(_, line)| is_an_error(line)) {
                 note(
                     controller,
                     false,
@@ -115,10 +110,14 @@ mod tests {
             r#"E0101 05:44:00.123456   12 controller.go:316] "Reconciler error""#,
             "[2027-01-01 05:44:00,123] kopf.objects [ERROR   ] Handler failed",
         ] {
-            assert!(ERROR_LEVEL.is_match(line), "{line}");
+            assert!(is_an_error(line), "{line}");
         }
-        for line in [r#"{"level":"info","msg":"no ERROR here","error":null}"#, "I0101 05:44:00.1 errors: 0"] {
-            assert!(!ERROR_LEVEL.is_match(line), "{line}");
+        for line in [
+            r#"{"level":"info","msg":"no ERROR here","error":null}"#,
+            "I0101 05:44:00.1 ERROR: 0",
+            "05:44 INFO so far: OK=1 ERROR=0",
+        ] {
+            assert!(!is_an_error(line), "{line}");
         }
     }
 }
