@@ -25,6 +25,7 @@ const EXAMPLES: [(&str, f64); 5] = [
     ("websites/scenario.yaml", THOUSAND_TIMES_SIEVE),
     ("passwords/scenario.yaml", 30.0),
 ];
+const BUDGET_SECONDS: f64 = 30.0;
 const LEAST_BUSY: f64 = 80.0;
 const SAMPLING: Duration = Duration::from_millis(50);
 
@@ -53,9 +54,11 @@ pub fn of_each_example() -> Result<()> {
         "Cores busy",
     ]);
     for (scenario, least_rate) in EXAMPLES {
-        let hunt = hunt(scenario, &["--budget", "30s"])?;
-        let (Cpu { own, children }, rate) = (&hunt.cpu, hunt.runs / hunt.seconds);
-        let busy = 100.0 * (own + children) / hunt.seconds / cores;
+        let hunt = hunt(scenario, &["--budget", &format!("{BUDGET_SECONDS}s")])?;
+        // After its budget a hunt starts no plan, and mostly waits.
+        let seconds = hunt.seconds.min(BUDGET_SECONDS);
+        let (Cpu { own, children }, rate) = (&hunt.cpu, hunt.runs / seconds);
+        let busy = 100.0 * (own + children) / seconds / cores;
         table::row(&[
             scenario.split('/').next().unwrap_or(scenario),
             &format!("{} ({})", rounded(rate), judged(&rounded(least_rate), rate >= least_rate)),
