@@ -71,11 +71,8 @@ fn judge(Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> {
         let subject = format!("of {controller} {}", &digest(&record.secrets.starred(pattern))[..6]);
         Some(Violation::new(CHECK.name, subject, format!("{controller} {deed} for ever"), details))
     };
-    let mut violations: Vec<_> =
-        record.complaints().into_iter().filter(|_| is_final(point, scenario)).filter_map(endless).collect();
-    // A controller often logs one failure in several ways. To accept the first is to accept that failure.
-    let mut controllers = std::collections::HashSet::new();
-    violations
-        .retain(|violation| controllers.insert(violation.id.rsplit_once(' ').map(|(of, _)| of.to_owned())));
-    Ok(violations)
+    // A controller often logs one failure in several ways. The same one must lead in every run, for one finding.
+    let mut complaints = if is_final(point, scenario) { record.complaints() } else { Vec::new() };
+    complaints.sort_by_cached_key(|complaint| (!complaint.is_refusal, complaint.pattern.clone()));
+    Ok(complaints.into_iter().filter_map(endless).collect())
 }

@@ -214,6 +214,18 @@ fn an_error_is_endless_only_if_its_backoff_has_not_ended() {
 }
 
 #[test]
+fn a_failure_that_is_logged_in_two_ways_has_one_id() {
+    let id = |[first, second]: [&str; 2]| {
+        Court::default().id(&complaining(&[3000; 3], |script, _| script.log(first).log(second)))
+    };
+    let found = id(["ERROR no certificate", "ERROR reconciler error"]);
+    assert!(
+        found.starts_with("endless-error of c ")
+            && found == id(["ERROR reconciler error", "ERROR no certificate"])
+    );
+}
+
+#[test]
 fn a_forced_reconcile_may_move_a_counter_or_do_what_a_timer_would() {
     let (point, with) =
         (Point::BeforeStep(2), |turns, copy| format!("data: {{turns: '{turns}', copy: {copy}}}"));

@@ -46,7 +46,6 @@ pub(crate) struct Complaint {
 }
 
 impl Record {
-    /// The refusals come first, since an error in the log often only repeats one.
     pub fn complaints(&self) -> Vec<Complaint> {
         let (mut complaints, mut positions) = (Vec::<Complaint>::new(), HashMap::new());
         let mut note = |controller: &str, is_refusal, pattern: String, text: &dyn Fn() -> String, time| {
