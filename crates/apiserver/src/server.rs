@@ -9,6 +9,7 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use futures::future::BoxFuture;
 use http::{Request, Response};
+use shakedown_clock::Clock;
 use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
 
@@ -36,6 +37,8 @@ pub struct Config {
     pub containers: Option<Arc<dyn Containers>>,
     /// Reaches admission and conversion webhooks. Without it, every call fails.
     pub webhooks: Option<Arc<dyn Webhooks>>,
+    /// What time stamps, tokens and the time-outs of watches go by.
+    pub clock: Clock,
 }
 
 impl Default for Config {
@@ -48,6 +51,7 @@ impl Default for Config {
             max_unavailable_stateful_set: false,
             containers: None,
             webhooks: None,
+            clock: Clock::default(),
         }
     }
 }
@@ -112,6 +116,10 @@ impl ApiServer {
         Ok(ApiServer(Arc::new(server)))
     }
 
+    pub fn clock(&self) -> &Clock {
+        &self.0.config.clock
+    }
+
     pub fn contents(&self) -> Contents {
         let (revision, objects) = self.0.store.contents();
         Contents { revision, objects, signing_key: self.0.tokens.signing_key() }
@@ -149,6 +157,6 @@ impl tower_service::Service<Request<Bytes>> for ApiServer {
 
     fn call(&mut self, request: Request<Bytes>) -> Self::Future {
         let server = self.0.clone();
-        Box::pin(async move { Ok(dispatch::answer(&server, &request).await) })
+        Box::pin(self.clock().scope(async move { Ok(dispatch::answer(&server, &request).await) }))
     }
 }

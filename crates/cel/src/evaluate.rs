@@ -9,7 +9,7 @@ use crate::library::{self, authorizer};
 use crate::plan::{Call, Entry, Fold, Global, Node, Path, Root};
 use crate::syntax::{Access, MAX_HEIGHT};
 use crate::types::DEFINITIONS;
-use crate::value::{Library, List, Map, NO_OVERLOAD, Outcome, Val};
+use crate::value::{Library, List, Map, NO_OVERLOAD, Outcome, Val, formatted};
 use crate::{Error, Evaluation, Inputs, Program, Type, schema};
 
 pub(crate) fn evaluate(program: &Program, inputs: &Inputs) -> Evaluation {
@@ -237,7 +237,11 @@ impl<'a> Machine<'a> {
             arguments.push(self.value(node)?.to_data()?);
         }
         self.charge(1)?;
-        Val::from_data(&self.ask_host(function, &arguments)?, None)
+        let answer = self.ask_host(function, &arguments)?;
+        match self.inputs.times.contains(&function.as_str()) {
+            true => formatted(answer.text(), "date-time"),
+            false => Val::from_data(&answer, None),
+        }
     }
 
     fn ask_host(&self, function: &str, arguments: &[Value]) -> Result<Value, String> {

@@ -70,6 +70,7 @@ pub type Functions<'a> = dyn Fn(&str, &[Value]) -> Result<Value, String> + 'a;
 pub struct Inputs<'a> {
     pub(crate) variables: &'a [(&'a str, &'a Value)],
     pub(crate) functions: Option<&'a Functions<'a>>,
+    pub(crate) times: &'a [&'a str],
     pub(crate) cost_limit: u64,
     pub(crate) definitions: &'a [(Str, Program)],
     pub(crate) known_definitions: RefCell<HashMap<Str, Outcome>>,
@@ -79,11 +80,23 @@ impl<'a> Inputs<'a> {
     /// A variable that is left out is an error to read, or `optional.none()` if its type is optional.
     pub fn new(variables: &'a [(&'a str, &'a Value)]) -> Self {
         let known_definitions = RefCell::default();
-        Inputs { variables, functions: None, cost_limit: COST_LIMIT, definitions: &[], known_definitions }
+        Inputs {
+            variables,
+            functions: None,
+            times: &[],
+            cost_limit: COST_LIMIT,
+            definitions: &[],
+            known_definitions,
+        }
     }
 
     pub fn functions(self, functions: &'a Functions<'a>) -> Self {
         Inputs { functions: Some(functions), ..self }
+    }
+
+    /// Names those of the host's functions whose text is a time stamp.
+    pub fn times(self, times: &'a [&'a str]) -> Self {
+        Inputs { times, ..self }
     }
 
     pub fn cost_limit(self, cost_limit: u64) -> Self {

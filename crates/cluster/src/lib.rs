@@ -31,6 +31,7 @@ use tokio::net::TcpListener;
 pub use delays::Delays;
 pub use real::{RealCluster, Terms, Visit};
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
+pub use shakedown_clock::Clock;
 pub use shakedown_gateway::{Certificates, Client, RequestError};
 pub use shakedown_workloads::{Exec, MANAGER, Outcome, PodRule, PodRules, SIMULATED, controller_names};
 pub use webhooks::ServingCertificate;
@@ -132,8 +133,8 @@ impl Cluster {
             webhooks,
             workloads: Workloads::default(),
         };
-        cluster.workloads =
-            Workloads::start(&without, pods, |name| cluster.actor(name)).await.map_err(io::Error::other)?;
+        let starting = Workloads::start(&without, pods, |name| cluster.actor(name));
+        cluster.workloads = cluster.clock().scope(starting).await.map_err(io::Error::other)?;
         Ok(cluster)
     }
 
@@ -161,6 +162,10 @@ impl Cluster {
     /// What the simulated pods do.
     pub fn pods(&self) -> &PodRules {
         &self.pods
+    }
+
+    pub fn clock(&self) -> &Clock {
+        self.server.clock()
     }
 
     pub fn server(&self) -> &ApiServer {

@@ -39,7 +39,7 @@ pub use findings::{
 };
 pub use model::error::{Error, Place};
 pub use model::state::Edit;
-pub use model::text::{Line, Mark, parse_duration};
+pub use model::text::{Line, Mark, duration_in_words, parse_duration};
 pub use model::violation::Violation;
 pub use plan::{Fault, FaultKind, Plan, Request, Trigger};
 pub use scenario::{Scenario, pod_rules, template};

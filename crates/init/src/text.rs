@@ -13,9 +13,6 @@ use crate::sample::Sample;
 
 /// An object that is longer than this is written over several lines.
 const WIDTH: usize = 110;
-/// Both in seconds.
-const PATIENCE: u64 = 10;
-const LONGEST_PAUSE_TO_WAIT_OUT: u64 = 15;
 
 pub(crate) struct Parts {
     pub program: Program,
@@ -63,24 +60,11 @@ impl Parts {
         lines.push(format!(
             "timeout: {timeout}       # for the operator to start, and for the cluster to settle"
         ));
-        lines.extend(self.patience());
         for section in [self.setup(), self.controller(), self.steps(), self.rules()] {
             lines.push(String::new());
             lines.extend(section);
         }
         lines.join("\n") + "\n"
-    }
-
-    fn patience(&self) -> Vec<String> {
-        let Program { pause, wakes_early, .. } = self.program;
-        let is_cut_short = wakes_early && pause > LONGEST_PAUSE_TO_WAIT_OUT;
-        let patience = if is_cut_short { PATIENCE } else { PATIENCE.max(pause.saturating_add(PATIENCE / 2)) };
-        let patience =
-            format!("patience: {patience}s      # how long a run that looks wrong waits for a retry");
-        let backoff = format!(
-            "backoff: {pause}s      # its pause after an error, which a forced reconcile stands in for"
-        );
-        [patience].into_iter().chain(is_cut_short.then_some(backoff)).collect()
     }
 
     fn setup(&self) -> Vec<String> {

@@ -51,7 +51,7 @@ pub fn age(object: &Value) -> String {
 /// How long ago a time was.
 pub fn since(time: &Value) -> String {
     match time.text().parse() {
-        Ok(time) => duration(jiff::Timestamp::now().duration_since(time).as_secs()),
+        Ok(time) => duration(shakedown_clock::now().duration_since(time).as_secs()),
         Err(_) => "<unknown>".to_owned(),
     }
 }

@@ -105,5 +105,5 @@ pub fn format_time(time: jiff::Timestamp) -> String {
 
 /// The present, as objects hold it.
 pub fn now() -> String {
-    format_time(jiff::Timestamp::now())
+    format_time(shakedown_clock::now())
 }

@@ -1,6 +1,7 @@
 //! The programs under test. Each runs in a process group of its own, and dies with its children when it is
 //! dropped or when this process dies.
 
+mod child;
 pub mod isolation;
 mod leash;
 mod logged;
@@ -11,14 +12,15 @@ mod watchdog;
 
 use std::fs::File;
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, kill_process};
+use shakedown_system::tracer::{Shift, Tracer};
 use shakedown_system::tree;
 
+use child::Child;
 use isolation::Host;
 pub use leash::Leash;
 use output::Output;
@@ -37,37 +39,42 @@ pub struct Process {
     child: Child,
     output: Output,
     status: Option<ExitStatus>,
-    /// Until it has been killed.
-    leash: Option<Leash>,
 }
 
 impl Process {
     /// Starts a command with no input, and with both outputs captured. Needs a tokio runtime.
     pub fn start(command: Command) -> io::Result<Process> {
-        Process::start_with(command, Command::spawn)
+        Process::start_on(command, None, None)
     }
 
-    /// Like [`Process::start`], for a program with a host name and folders of its own.
-    pub fn start_on(command: Command, host: &Host) -> io::Result<Process> {
-        Process::start_with(command, |command| host.spawn(command))
+    /// Like [`Process::start`], for a program with a host name and folders of its own, or with a clock that can leap.
+    pub fn start_on(command: Command, host: Option<&Host>, shift: Option<Shift>) -> io::Result<Process> {
+        Process::start_with(command, |command, output| {
+            let start = || match shift {
+                Some(shift) => Tracer::start(command, output.into(), shift).map(Child::Traced),
+                None => Child::spawn(command.stdout(output)),
+            };
+            if let Some(host) = host { host.within(start) } else { start() }
+        })
     }
 
     /// Like [`Process::start`], with its standard output going to a file. Its last lines are its complaints.
     pub fn start_printing_to(command: Command, file: &File) -> io::Result<Process> {
-        Process::start_with(command, |command| command.stdout(file.try_clone()?).spawn())
+        Process::start_with(command, |command, _| Child::spawn(command.stdout(file.try_clone()?)))
     }
 
     fn start_with(
         mut command: Command,
-        spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+        spawn: impl FnOnce(&mut Command, io::PipeWriter) -> io::Result<Child>,
     ) -> io::Result<Process> {
         let (reader, writer) = io::pipe()?;
-        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        let (output, mut leash) = (Output::capture(reader)?, Leash::put_on(command.process_group(0))?);
-        let child = spawn(&mut command)?;
-        let held = leash.include_group(Pid::from_child(&child));
-        let process = Process { child, output, status: None, leash: Some(leash) };
-        held.map(|()| process)
+        command.stdin(Stdio::null()).stderr(writer.try_clone()?);
+        Ok(Process { output: Output::capture(reader)?, child: spawn(&mut command, writer)?, status: None })
+    }
+
+    /// `None` if it is on the machine's clock.
+    pub fn tracer(&self) -> Option<&Tracer> {
+        if let Child::Traced(tracer) = &self.child { Some(tracer) } else { None }
     }
 
     /// Whether every thread of the process and of its children is asleep. Always true outside Linux.
@@ -82,9 +89,7 @@ impl Process {
 
     /// How it ended, if it has. What it left running is killed then.
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
-        // Not reaping it yet keeps its id from being given to a stranger while the group is killed.
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        if self.status.is_none() && !matches!(waitid(WaitId::Pid(self.id()), options), Ok(None)) {
+        if self.status.is_none() && self.child.has_ended() {
             self.kill();
         }
         self.status
@@ -92,29 +97,17 @@ impl Process {
 
     /// Waits until it ends by itself.
     pub async fn finished(&mut self) -> io::Result<ExitStatus> {
-        let mut children = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::child())?;
         loop {
             if let Some(status) = self.exit_status() {
                 return Ok(status);
             }
-            children.recv().await;
+            self.child.ended().await?;
         }
     }
 
     /// SIGKILL for it and its children. It is dead when this returns.
     pub fn kill(&mut self) {
-        if self.status.is_some() {
-            return;
-        }
-        // A child may have left the group. Failures mean that a process has gone already.
-        let family = tree::family(self.id());
-        let _ = kill_process_group(self.id(), Signal::KILL);
-        for member in family {
-            let _ = kill_process(member, Signal::KILL);
-        }
-        // Its group's number must leave the watchdog's list before a stranger can get it.
-        self.leash.take().inspect(Leash::kill_marked);
-        self.status = Some(self.child.wait().unwrap_or_default());
+        self.status.get_or_insert_with(|| self.child.kill());
     }
 
     /// SIGTERM for the process alone, as a kubelet sends it.
@@ -153,13 +146,13 @@ impl Process {
         self.output.last_lines(count)
     }
 
-    /// What it has printed, as far as that is still kept.
-    pub fn transcript(&self) -> Transcript {
-        self.output.transcript()
+    /// What it has printed since this was last asked, as far as that is still kept.
+    pub fn take_transcript(&self) -> Transcript {
+        self.output.take_transcript()
     }
 
     fn id(&self) -> Pid {
-        Pid::from_child(&self.child)
+        self.child.id()
     }
 }
 

@@ -9,12 +9,13 @@ use rustix::process::{Signal, kill_process, kill_process_group};
 use shakedown_system::tree;
 
 use crate::Process;
+use crate::child::Child;
 
 impl Process {
     /// Like [`Process::start`], with both outputs going to a file. So it has no last lines.
     pub fn start_writing_to(command: Command, file: &File) -> io::Result<Process> {
-        Process::start_with(command, |command| {
-            command.stdout(file.try_clone()?).stderr(file.try_clone()?).spawn()
+        Process::start_with(command, |command, _| {
+            Child::spawn(command.stdout(file.try_clone()?).stderr(file.try_clone()?))
         })
     }
 

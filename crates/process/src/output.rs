@@ -7,18 +7,20 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Context;
-use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
+use shakedown_clock::Clock;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::unix::pipe::Receiver;
 use tokio::task::AbortHandle;
 
 use crate::transcript::{self, KEPT_BYTES, Transcript};
 
-#[derive(Default)]
 struct Tail {
+    clock: Clock,
     kept: Transcript,
+    /// The same, since it was last taken.
+    untaken: Transcript,
     /// How many of the last bytes have not been given as new.
     new: usize,
 }
@@ -34,7 +36,8 @@ impl Output {
     pub fn capture(reader: PipeReader) -> io::Result<Self> {
         let mut receiver = Receiver::from_owned_fd(OwnedFd::from(reader))?;
         let pipe = File::from(receiver.as_fd().try_clone_to_owned()?);
-        let tail = Arc::<Mutex<Tail>>::default();
+        let (kept, untaken) = Default::default();
+        let tail = Arc::new(Mutex::new(Tail { clock: Clock::current(), kept, untaken, new: 0 }));
         let kept = tail.clone();
         let reading = tokio::spawn(async move {
             let mut chunk = vec![0; 8 << 10];
@@ -66,8 +69,8 @@ impl Output {
         transcript::text(&new)
     }
 
-    pub fn transcript(&self) -> Transcript {
-        self.caught_up().kept.clone()
+    pub fn take_transcript(&self) -> Transcript {
+        std::mem::take(&mut self.caught_up().untaken)
     }
 
     fn caught_up(&self) -> MutexGuard<'_, Tail> {
@@ -82,7 +85,7 @@ impl Output {
 
 impl Tail {
     fn keep(&mut self, chunk: &[u8]) {
-        self.kept.add(chunk, Instant::now());
+        [&mut self.kept, &mut self.untaken].into_iter().for_each(|it| it.add(chunk, self.clock.elapsed()));
         self.new = self.kept.bytes.len().min(self.new + chunk.len());
     }
 }

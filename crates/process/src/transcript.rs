@@ -1,7 +1,7 @@
-//! The end of what a process has printed, and when each part of it came.
+//! The end of what a process has printed, and when each part of it came by the clock of its run.
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::Duration;
 
 /// Earlier output is forgotten, so a flood costs no memory. It is also the size of a pipe.
 pub(crate) const KEPT_BYTES: usize = 64 << 10;
@@ -16,11 +16,11 @@ pub struct Transcript {
     pub(crate) bytes: VecDeque<u8>,
     forgotten: usize,
     /// How many bytes there had been by each time, the forgotten ones included.
-    arrivals: VecDeque<(usize, Instant)>,
+    arrivals: VecDeque<(usize, Duration)>,
 }
 
 impl Transcript {
-    pub(crate) fn add(&mut self, chunk: &[u8], time: Instant) {
+    pub(crate) fn add(&mut self, chunk: &[u8], time: Duration) {
         self.bytes.extend(chunk);
         self.arrivals.extend((!chunk.is_empty()).then_some((self.forgotten + self.bytes.len(), time)));
         self.forgotten += self.bytes.drain(..self.bytes.len().saturating_sub(KEPT_BYTES)).len();
@@ -32,7 +32,7 @@ impl Transcript {
     }
 
     /// Each with the time when its end came. One whose start may be forgotten is left out.
-    pub fn lines(&self) -> Vec<(Instant, String)> {
+    pub fn lines(&self) -> Vec<(Duration, String)> {
         let (bytes, mut count) = (Vec::from(self.bytes.clone()), self.forgotten);
         let timed = bytes.split_inclusive(|byte| *byte == b'\n').map(|line| {
             count += line.len();
@@ -45,13 +45,11 @@ impl Transcript {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]
     fn lines_have_the_time_of_their_end_and_a_cut_one_is_dropped() {
-        let (mut transcript, early) = (Transcript::default(), Instant::now());
+        let (mut transcript, early) = (Transcript::default(), Duration::ZERO);
         let late = early + Duration::from_secs(1);
         transcript.add(b"one\r\ntw", early);
         transcript.add(b"o\nthree", late);

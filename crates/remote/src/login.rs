@@ -32,7 +32,7 @@ impl Login {
             None => None,
             Some(Token::Given(token)) => Some(token.clone()),
             Some(Token::File { path, fallback }) => {
-                renew_at = Timestamp::now() + RENEWAL;
+                renew_at = shakedown_clock::now() + RENEWAL;
                 let unreadable = |cause| format!("`tokenFile`: {}: {cause}", path.display());
                 Some(
                     std::fs::read_to_string(path)
@@ -55,7 +55,7 @@ impl Login {
     }
 
     pub fn is_valid(&self) -> bool {
-        Timestamp::now() < self.renew_at
+        shakedown_clock::now() < self.renew_at
     }
 }
 

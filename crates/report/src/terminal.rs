@@ -95,7 +95,7 @@ pub fn hunt(Hunted { scenario, summary, files, .. }: &Hunted) -> String {
 /// What the controllers did in the baseline, and what else bears on the result.
 fn remarks(summary: &Summary) -> String {
     let account = summary.account.iter().flat_map(|account| account.lines()).map(|(heading, line)| {
-        let style = if ["made", "status"].contains(&heading) { FAINT } else { CAUTION };
+        let style = if ["made", "status", "timers"].contains(&heading) { FAINT } else { CAUTION };
         (style, heading, line)
     });
     let all = account.chain(caveats(summary).into_iter().map(|(heading, line)| (CAUTION, heading, line)));

@@ -58,12 +58,14 @@ pub(crate) fn effort(summary: &Summary) -> String {
     format!("{}, {:.1} s", counted(summary.runs, "run"), summary.elapsed.as_secs_f64())
 }
 
-pub(crate) fn after_forcing(finding: &Finding) -> Option<&'static str> {
-    Some(match finding.violation.recovers_when_forced? {
-        true => {
+pub(crate) fn after_forcing(Finding { violation, .. }: &Finding) -> Option<String> {
+    Some(match (violation.recovers_when_forced?, &violation.recovers_after) {
+        (true, Some(time)) => format!("it recovers only after {time}, as at a periodic resync"),
+        (true, None) => {
             "it recovers only with a forced reconcile: a change of the user's objects sets it going again"
+                .to_owned()
         }
-        false => "it stays that way, even after a forced reconcile",
+        (false, _) => "it stays that way, even after a forced reconcile".to_owned(),
     })
 }
 

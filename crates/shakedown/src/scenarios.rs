@@ -20,6 +20,17 @@ pub struct Loader {
     /// Print what the controllers print in the first baseline run
     #[arg(long)]
     pub logs: bool,
+    /// The clock of the cluster and of the programs. A debugger needs the real one
+    #[arg(long, value_enum, default_value_t)]
+    clock: Clock,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Clock {
+    /// It leaps ahead whenever all is at rest
+    #[default]
+    Virtual,
+    Real,
 }
 
 impl Loader {
@@ -40,11 +51,17 @@ impl Loader {
                 text::plain(&path.display().to_string())
             );
         }
-        Ok(scenario)
+        Ok(if self.clock == Clock::Real { scenario.on_the_real_clock() } else { scenario })
     }
 
     pub fn options(&self, jobs: Option<NonZero<usize>>) -> RunOptions {
         let show: fn(Duration, &Line) = |time, line| eprintln!("{}", terminal::commentary(time, line));
-        RunOptions { jobs, requests: self.verbose.then_some(show), logs: self.logs.then_some(show) }
+        let warn: fn(&str) = |why| eprintln!("warning: runs use the real clock, since {}", text::plain(why));
+        RunOptions {
+            jobs,
+            requests: self.verbose.then_some(show),
+            logs: self.logs.then_some(show),
+            on_real_clock: Some(warn),
+        }
     }
 }

@@ -2,6 +2,20 @@
 
 use tokio::net::TcpStream;
 
+/// Only as fine as tokio's own.
+pub struct FineTimer;
+
+impl FineTimer {
+    pub fn new() -> std::io::Result<FineTimer> {
+        Ok(FineTimer)
+    }
+
+    pub async fn sleep(&self, length: std::time::Duration) -> std::io::Result<()> {
+        tokio::time::sleep(length).await;
+        Ok(())
+    }
+}
+
 /// The delay stays, which costs only time.
 pub fn acknowledge_now(_: &TcpStream) {}
 

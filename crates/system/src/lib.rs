@@ -1,8 +1,9 @@
-//! What only Linux offers: namespaces, `/proc` and a socket option. On other systems each fails with a clear
-//! error or does without, and [`SHORTCOMING`] says what that costs.
+//! What only Linux offers: namespaces, `/proc`, ptrace, a fine timer and a socket option. On other systems each
+//! fails with a clear error or does without, and [`SHORTCOMING`] says what that costs.
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 mod native;
+pub mod tracer;
 
-pub use native::{SHORTCOMING, acknowledge_now, namespaces, tree};
+pub use native::{FineTimer, SHORTCOMING, acknowledge_now, namespaces, tree};

@@ -13,6 +13,7 @@ mod slow_start;
 mod time;
 
 use futures::future::BoxFuture;
+use shakedown_clock::Clock;
 use shakedown_gateway::{Client, RequestError};
 use shakedown_objects::Value;
 use tokio::task::JoinSet;
@@ -56,7 +57,7 @@ pub struct Workloads {
 }
 
 impl Workloads {
-    /// Starts every controller but those named. `actor` makes an administrator's client.
+    /// Starts every controller but those named, on the current clock. `actor` makes an administrator's client.
     ///
     /// The nodes and the default storage class exist when this returns, so that the fate of the first pods and
     /// claims does not depend on timing.
@@ -73,14 +74,14 @@ impl Workloads {
         if is_on(KUBELET) {
             let api = Api::new(actor(KUBELET), caches.clone());
             nodes::register(&api, Existing::Adopted).await?;
-            workloads.tasks.spawn(nodes::kubelet(api, pods));
+            workloads.tasks.spawn(Clock::current().scope(nodes::kubelet(api, pods)));
         }
         let api_of = |name| Api::new(actor(name).as_program("kube-controller-manager"), caches.clone());
         if is_on(VOLUME_BINDER) {
             nodes::add_default_class(&api_of(VOLUME_BINDER), Existing::Adopted).await?;
         }
         for (name, start) in controllers::ALL.iter().filter(|(name, _)| is_on(name)) {
-            workloads.tasks.spawn(start(api_of(name)));
+            workloads.tasks.spawn(Clock::current().scope(start(api_of(name))));
         }
         Ok(workloads)
     }

@@ -61,7 +61,7 @@ pub(crate) async fn request_token(call: &Call<'_>) -> Result<Response> {
         request["spec"].set("audiences", list![ISSUER]);
     }
 
-    let issued = Timestamp::now().as_second();
+    let issued = shakedown_clock::now().as_second();
     let token = call.server.tokens.key().sign(&object! {
         "iss" => ISSUER,
         "sub" => format!("{NAME_PREFIX}{}:{}", account.namespace(), account.name()),
@@ -132,7 +132,7 @@ pub(super) fn holder<'a>(
         let (meant, asked) = (quoted_list(claims["aud"].texts()), quoted_list(audiences));
         return Err(format!("token audiences {meant} is invalid for the target audiences {asked}"));
     }
-    let is_past = |seconds: i64| seconds + LEEWAY_SECONDS < Timestamp::now().as_second();
+    let is_past = |seconds: i64| seconds + LEEWAY_SECONDS < shakedown_clock::now().as_second();
     if is_past(claims["exp"].int()) {
         return Err("service account token has expired".to_owned());
     }

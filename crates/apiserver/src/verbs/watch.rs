@@ -7,9 +7,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
+use shakedown_clock::Timing;
 use shakedown_objects::object;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep_until};
 
 use super::Call;
 use super::selection::{self, Selection};
@@ -40,8 +40,9 @@ struct Watch {
     cursor: u64,
     pending: VecDeque<Pending>,
     changed: watch::Receiver<()>,
-    deadline: Instant,
-    next_bookmark: Option<Instant>,
+    /// By the server's clock, as is the next bookmark.
+    deadline: Duration,
+    next_bookmark: Option<Duration>,
     sent_an_event: bool,
     /// Nothing follows what is pending.
     ending: bool,
@@ -61,7 +62,8 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
         changed: store.subscribe(collection),
         cursor: version.unwrap_or_else(|| store.revision()),
         pending: VecDeque::new(),
-        deadline: Instant::now() + Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS)),
+        deadline: call.server.config.clock.elapsed()
+            + Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS)),
         next_bookmark: None,
         sent_an_event: false,
         ending: false,
@@ -103,8 +105,12 @@ impl Watch {
         self.ending = true;
     }
 
+    fn now(&self) -> Duration {
+        self.server.config.clock.elapsed()
+    }
+
     fn schedule_bookmark(&mut self) {
-        let (now, last) = (Instant::now(), self.deadline.checked_sub(LAST_BOOKMARK_LEAD));
+        let (now, last) = (self.now(), self.deadline.checked_sub(LAST_BOOKMARK_LEAD));
         self.next_bookmark = last.filter(|last| *last > now).map(|last| last.min(now + BOOKMARK_INTERVAL));
     }
 
@@ -114,7 +120,7 @@ impl Watch {
             if let Some(pending) = self.pending.pop_front() {
                 return Some(self.render(pending));
             }
-            if self.ending || Instant::now() >= self.deadline {
+            if self.ending || self.now() >= self.deadline {
                 return None;
             }
             if self.advance().await {
@@ -123,13 +129,14 @@ impl Watch {
             if retired {
                 return None;
             }
-            if self.next_bookmark.is_some_and(|due| due <= Instant::now()) {
+            if self.next_bookmark.is_some_and(|due| due <= self.now()) {
                 self.schedule_bookmark();
                 return Some(self.render(Pending::Bookmark { ends_initial_events: false }));
             }
+            let due = self.next_bookmark.unwrap_or(self.deadline);
             tokio::select! {
                 _ = self.changed.changed() => {}
-                () = sleep_until(self.next_bookmark.unwrap_or(self.deadline)) => {}
+                () = self.server.config.clock.sleep_until(due, Timing::Loose) => {}
                 () = self.renderer.resource.retired() => retired = true,
             }
         }

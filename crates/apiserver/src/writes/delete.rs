@@ -110,9 +110,15 @@ impl Operation<'_> {
         if remaining > 0 {
             // A deletion in progress can only be hastened.
             if let Some(shorter) = requested.filter(|seconds| *seconds < remaining) {
-                let due: Timestamp =
-                    old["metadata"]["deletionTimestamp"].text().parse().unwrap_or_else(|_| Timestamp::now());
-                set_deadline(&mut object, later(due, shorter - remaining).max(Timestamp::now()), shorter);
+                let due: Timestamp = old["metadata"]["deletionTimestamp"]
+                    .text()
+                    .parse()
+                    .unwrap_or_else(|_| shakedown_clock::now());
+                set_deadline(
+                    &mut object,
+                    later(due, shorter - remaining).max(shakedown_clock::now()),
+                    shorter,
+                );
                 self.set_collector_finalizers(&mut object, options.propagation);
             }
             return Some(object);
@@ -135,7 +141,7 @@ impl Operation<'_> {
             return waits.then_some(object);
         }
         let grace = self.resource.strategy().grace_period(old, requested).or(waits.then_some(0))?;
-        set_deadline(&mut object, later(Timestamp::now(), grace), grace);
+        set_deadline(&mut object, later(shakedown_clock::now(), grace), grace);
         if let Some(generation) = old["metadata"]["generation"].as_int() {
             object["metadata"].set("generation", generation + 1);
         }

@@ -88,7 +88,7 @@ fn untyped(data: &Value) -> Val {
     }
 }
 
-fn formatted(text: &str, format: &str) -> Outcome {
+pub(crate) fn formatted(text: &str, format: &str) -> Outcome {
     let invalid = |cause: String| format!("Invalid {format} formatted string {text}: {cause}");
     match format {
         "duration" => time::parse_loose_duration(text)

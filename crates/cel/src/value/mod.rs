@@ -9,6 +9,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 pub(crate) use collections::{List, Map};
+pub(crate) use data::formatted;
 use shakedown_objects::{Str, Value};
 
 use crate::library::{conversions, formats, network, quantity, semver, time, url};

@@ -25,7 +25,7 @@ pub(super) struct Lock {
 }
 
 fn renewed() -> Value {
-    object! { "renewTime" => format!("{:.6}", Timestamp::now()), "leaseDurationSeconds" => EXPIRY.as_secs() }
+    object! { "renewTime" => format!("{:.6}", shakedown_clock::now()), "leaseDurationSeconds" => EXPIRY.as_secs() }
 }
 
 async fn delete(mirror: &Mirror, preconditions: Value) -> io::Result<()> {
@@ -44,7 +44,7 @@ impl Lock {
                 "Lease/default/{NAME} was not made by shakedown, which needs that name for its lock"
             )));
         }
-        if renewed_at.is_ok_and(|time| Timestamp::now().duration_since(time) > EXPIRY) {
+        if renewed_at.is_ok_and(|time| shakedown_clock::now().duration_since(time) > EXPIRY) {
             delete(&mirror, object! { "resourceVersion" => old.resource_version() }).await?;
         }
         let lease = object! { "metadata" => object! { "name" => NAME }, "spec" => renewed() };

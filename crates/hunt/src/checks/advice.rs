@@ -6,9 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shakedown_objects::route::{RequestId, Route, Verb};
 
-use crate::history::{Arrival, Call, Entry, History, Precondition};
-use crate::model::violation::Point;
-use crate::model::{state, world};
+use crate::history::{Call, Entry, History, Precondition};
+use crate::model::world;
 use crate::scenario::Scenario;
 
 /// Beyond the one with which each watch begins.
@@ -19,8 +18,7 @@ const POLLING: (usize, Duration) = (5, Duration::from_secs(1));
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Advice {
-    /// `no-op-write`, `unguarded-status`, `unguarded-delete`, `repeated-list`, `polling`, `needs-resync`,
-    /// `late-work` or `slow-retry`.
+    /// `no-op-write`, `unguarded-status`, `unguarded-delete`, `repeated-list`, `polling` or `needs-resync`.
     pub habit: String,
     pub text: String,
 }
@@ -35,7 +33,9 @@ impl Advice {
         let effective: HashSet<RequestId> = history.changes().filter_map(|change| change.origin).collect();
         let (mut advice, mut lists, mut watches) = (BTreeSet::new(), HashMap::new(), HashMap::new());
         let mut idle_reads: HashMap<String, (usize, Duration)> = HashMap::new();
-        for (position, entry) in history.entries().iter().enumerate() {
+        // Over a day, any periodic requeue would look like polling.
+        let end = if history.leaps() > 0 { history.end_of_steps() } else { history.len() };
+        for (position, entry) in history.entries()[..end].iter().enumerate() {
             let (request, succeeded) = match entry {
                 Entry::Response { request, code, .. } => (*request, *code < 300),
                 Entry::Change(change) if !world::is_chatter_object(change.subject()) => {
@@ -78,23 +78,7 @@ impl Advice {
             let unwatched = count - watches.get(&(resource, process)).unwrap_or(&0);
             (unwatched >= LISTS_THAT_ARE_A_HABIT).then_some(Advice::new("repeated-list", text))
         }));
-        advice.extend(Advice::late_work(history, scenario));
         advice
-    }
-
-    /// Plans come from baseline runs, so no fault reaches what a controller does after those have ended.
-    fn late_work(lingering: &History, scenario: &Scenario) -> Option<Advice> {
-        let (end, ..) = lingering
-            .rests()
-            .find(|(_, point, arrival)| *point == Point::End && **arrival == Arrival::Reached)?;
-        lingering.changes_in(end..lingering.len()).find_map(|(_, change)| {
-            let (actor, object) = (lingering.author(change)?, change.subject());
-            let text = format!(
-                "{actor} writes {} after baseline runs have ended; end the steps with a `wait` for that, or raise `settle`",
-                world::stable_label(object)
-            );
-            (state::is_progress(change) && scenario.tests(actor)).then_some(Advice::new("late-work", text))
-        })
     }
 }
 

@@ -39,27 +39,31 @@ fn at_a_miss(
     let present = Present::before(position, scenario, record);
     let (state, mut expected) = (present.snapshot(), baseline.expected[&point].clone());
     for folded in case.folded_before(position)? {
-        folded.states(scenario).at(point, Arrival::Reached).for_each(|state| expected.also_accept(state));
+        folded.states(scenario).last(point).inspect(|state| expected.also_accept(state));
     }
-    let is_tolerated =
-        |difference: &Difference| case.tolerates(Tolerated::Difference, &difference.object.label(), position);
+    let is_tolerated = |difference: &Difference| {
+        baseline.has_a_rhythm_for(difference)
+            || case.tolerates(Tolerated::Difference, &difference.object.label(), position)
+    };
     if expected.differences_but(state.clone(), is_tolerated).is_empty() {
         return Ok(Vec::new());
     }
-    for control in
-        case.controls([Control::Lingering(point), Control::Forcing].into_iter().filter(|_| miss.was_patient))?
-    {
-        let states = control.states(scenario);
-        states
-            .at(point, Arrival::Lingered)
-            .chain(states.at(point, Arrival::Forced))
-            .for_each(|state| expected.also_accept(state));
+    let controls = case
+        .controls([Control::Lingering(point), Control::Forcing].into_iter().filter(|_| miss.was_patient))?;
+    for states in controls.iter().map(|control| control.states(scenario)) {
+        match states.at(point, Arrival::Lingered).last() {
+            Some(state) => expected.also_accept(state),
+            None => states.at(point, Arrival::Forced).for_each(|state| expected.also_accept(state)),
+        }
     }
-    let differences_of = |state: Snapshot| expected.differences_but(state, is_tolerated);
+    let is_excused = |it: &Difference| {
+        is_tolerated(it) || controls.iter().any(|control| control.rhythms(scenario).explain(it))
+    };
+    let differences_of = |state: Snapshot| expected.differences_but(state, is_excused);
     let mut differences = differences_of(state);
     if differences.is_empty() {
         // It is the state after the wait that is harmless. The one before it may also be that of a run which is stuck.
-        let unmet = goal::unmet(scenario, Some(baseline), &present, point, || case.tolerances.clone());
+        let unmet = goal::difference(scenario, baseline, &present, point, || case.tolerances.clone());
         case.harmless
             .borrow_mut()
             .extend(unmet.filter(|it| it.sort == Amiss::Difference).map(|it| it.symptom));

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::Check;
 use super::case::{Case, Judged};
-use crate::history::{Arrival, Complaint, Entry, History, Record};
+use crate::history::{Arrival, Complaint, History, Record};
 use crate::model::state;
-use crate::model::text::{digest, without_the_middle};
+use crate::model::text::{digest, duration_in_words, without_the_middle};
 use crate::model::violation::{Point, Violation};
 use crate::scenario::{Action, Scenario};
 
@@ -26,9 +26,8 @@ fn is_final(point: Point, scenario: &Scenario) -> bool {
 
 /// The times of a complaint from the last step to a position.
 fn times<'a>(complaint: &'a Complaint, history: &History, position: usize) -> &'a [Duration] {
-    let step = history.entries()[..position].iter().rposition(|entry| matches!(entry, Entry::Step { .. }));
     let until = |time| complaint.times.partition_point(|own| *own <= time);
-    &complaint.times[step.map_or(0, |step| until(history.time(step)))..until(history.time(position))]
+    &complaint.times[until(history.time(history.start_of_step(position)))..until(history.time(position))]
 }
 
 /// The points at which a baseline run came to rest still complaining. A run that lingers there can tell more.
@@ -41,8 +40,9 @@ pub(crate) fn doubts(scenario: &Scenario, record: &Record) -> Vec<Point> {
             .iter()
             .any(|complaint| matches!(times(complaint, history, position), [_, .., last] if *last > since))
     };
-    let rests =
-        history.rests().filter(|(_, point, _)| scenario.allows(CHECK.name) && is_final(*point, scenario));
+    let rests = history.rests().filter(|(_, point, _)| {
+        scenario.allows(CHECK.name) && is_final(*point, scenario) && !history.has_lingered_at(*point)
+    });
     rests.filter(|(position, ..)| still_complains(*position)).map(|(_, point, _)| point).collect()
 }
 
@@ -63,9 +63,9 @@ fn judge(Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> {
         let details = vec![
             without_the_middle(LONGEST_LINE, &record.secrets.hidden(text)),
             format!(
-                "{} times in {:.1} s {point}, and it has not stopped",
+                "{} times in {} {point}, and it has not stopped",
                 times.len(),
-                (last - first).as_secs_f64()
+                duration_in_words(last - first)
             ),
         ];
         let subject = format!("of {controller} {}", &digest(&record.secrets.starred(pattern))[..6]);

@@ -96,12 +96,14 @@ fn is_born_differently(object: &Value, label: &str, baseline: &[Arc<Lives>]) -> 
 }
 
 fn judge(case: &Case) -> Judged<Vec<Violation>> {
-    let Some(Baseline { runs, .. }) = case.comparable() else { return Ok(Vec::new()) };
+    let Some(Baseline { runs, rhythms, .. }) = case.comparable() else { return Ok(Vec::new()) };
     let Case { scenario, record, .. } = case;
     let (own, baseline) =
         (Lives::of(record, scenario), Vec::from_iter(runs.iter().map(|run| Lives::of(run, scenario))));
     let mut violations = Vec::new();
-    for (label, deletions) in &own.deletions {
+    for (label, deletions) in
+        own.deletions.iter().filter(|(label, _)| !rhythms.iter().any(|it| it.come_and_go(label)))
+    {
         let usual = BTreeSet::from_iter(baseline.iter().map(|run| run.deleted(label)));
         // What only this run has made, it may take away again.
         let is_a_stray =

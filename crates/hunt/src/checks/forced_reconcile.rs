@@ -31,7 +31,8 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
         }
         // A timer might have done the same a moment later.
         let [lingering] = case.controls([Control::Lingering(*point)])?[..] else { continue };
-        for unforced in lingering.states(case.scenario).at(*point, Arrival::Lingered) {
+        changes.retain(|it| !baseline.has_a_rhythm_for(it) && !lingering.rhythms(case.scenario).explain(it));
+        if let Some(unforced) = lingering.states(case.scenario).at(*point, Arrival::Lingered).next() {
             let never = expected.changes(unforced.clone(), once.clone());
             changes.retain(|change| {
                 never.iter().any(|other| other.object == change.object && other.field() == change.field())

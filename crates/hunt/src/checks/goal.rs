@@ -1,7 +1,7 @@
 //! What a run waits for at a point of rest. The run asks this while it goes, and the checks ask the same of its record.
 
-use super::{end_state, rules};
-use crate::history::{Baseline, Present, Tolerance, Tolerated};
+use super::{end_state, periodic_work, rules};
+use crate::history::{Baseline, Present, Rhythms, Tolerance, Tolerated};
 use crate::model::text::digest;
 use crate::model::violation::Point;
 use crate::scenario::Scenario;
@@ -14,6 +14,7 @@ pub(crate) struct Unmet {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Amiss {
+    /// A rule is not true, or work on a timer has not been done.
     Rule,
     /// The state is not the baseline's. That may be right, once a step has overtaken another.
     Difference,
@@ -25,7 +26,7 @@ pub(crate) enum Amiss {
 pub(crate) fn unmet(
     scenario: &Scenario,
     baseline: Option<&Baseline>,
-    present: &Present,
+    (present, rhythms): (&Present, &Rhythms),
     point: Point,
     tolerances: impl FnOnce() -> Vec<Tolerance>,
 ) -> Option<Unmet> {
@@ -33,9 +34,24 @@ pub(crate) fn unmet(
     if let Some(violation) = (point == Point::End).then(|| unmet_rules.next()).flatten() {
         return Some(Unmet { symptom: violation.id, sort: Amiss::Rule });
     }
+    let baseline = baseline?;
+    difference(scenario, baseline, present, point, tolerances).or_else(|| {
+        let undone = periodic_work::undone(scenario, baseline, rhythms);
+        let duty = undone.first().filter(|_| point == Point::End)?;
+        Some(Unmet { symptom: digest(&format!("{:?}", duty.beat)), sort: Amiss::Rule })
+    })
+}
+
+pub(super) fn difference(
+    scenario: &Scenario,
+    baseline: &Baseline,
+    present: &Present,
+    point: Point,
+    tolerances: impl FnOnce() -> Vec<Tolerance>,
+) -> Option<Unmet> {
     let is_checked = scenario.allows(end_state::CHECK.name);
-    let expected = baseline?.expected.get(&point).filter(|_| is_checked || point != Point::End)?;
-    let mut differences = expected.differences(present.snapshot());
+    let expected = baseline.expected.get(&point).filter(|_| is_checked || point != Point::End)?;
+    let mut differences = expected.differences_but(present.snapshot(), |it| baseline.has_a_rhythm_for(it));
     let tolerances = if differences.is_empty() { Vec::new() } else { tolerances() };
     differences.retain(|difference| {
         !tolerances

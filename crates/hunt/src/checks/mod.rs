@@ -4,7 +4,7 @@ pub(crate) mod advice;
 mod case;
 pub(crate) mod goal;
 mod naming;
-pub(crate) mod recovery;
+mod recovery;
 pub(crate) mod untested;
 
 mod end_state;
@@ -15,6 +15,7 @@ mod forced_reconcile;
 mod hang;
 pub(crate) mod hot_loop;
 pub(crate) mod lost_update;
+mod periodic_work;
 pub(crate) mod rules;
 mod stuck;
 
@@ -41,6 +42,7 @@ pub(crate) static CHECKS: &[&Check] = &[
     &lost_update::CHECK,
     &extra_delete::CHECK,
     &end_state::CHECK,
+    &periodic_work::CHECK,
     &endless_error::CHECK,
     &forced_reconcile::CHECK,
 ];

@@ -1,10 +1,13 @@
 //! The scenario's own `always` and `eventually` rules.
 
+use std::sync::Arc;
+
 use super::case::{Case, Judged};
 use super::recovery;
 use crate::history::{Arrival, Entry, Halt, Present, Tolerated};
+use crate::model::text::duration_in_words;
 use crate::model::violation::{Evidence, Point, Violation};
-use crate::model::world::{self, Change};
+use crate::model::world;
 use crate::scenario::Scenario;
 use crate::scenario::rules::{Breach, Rule};
 
@@ -22,16 +25,21 @@ fn violation(rule: &Rule, breach: &Breach, fate: &str, details: Vec<String>) -> 
     violation.with(Evidence { rule_line: rule.place.line, ..Evidence::default() })
 }
 
-/// The `always` rules that do not hold, just after a change if there is one.
+/// The `always` rules that do not hold, just after an entry if there is one.
+///
+/// One that reads the clock waits for a tick, when the controllers have done what a leap has made due.
 pub(crate) fn broken<'a>(
     scenario: &'a Scenario,
     present: &Present,
-    change: Option<&Change>,
+    entry: Option<&Entry>,
 ) -> impl Iterator<Item = (&'a Rule, Breach)> {
-    scenario
-        .always
-        .iter()
-        .filter_map(move |rule| Some((rule.as_ref(), rule.check(present.view(), change).err()?)))
+    let is_due = move |rule: &&Arc<Rule>| {
+        matches!(entry, Some(Entry::Tick)) || rule.is_transition() || !rule.reads_the_clock()
+    };
+    let rules = scenario.always.iter().filter(is_due);
+    rules.filter_map(move |rule| {
+        Some((rule.as_ref(), rule.check(present.view(), entry.and_then(Entry::change)).err()?))
+    })
 }
 
 pub(super) fn unmet(scenario: &Scenario, present: &Present) -> impl Iterator<Item = Violation> {
@@ -60,11 +68,12 @@ pub(super) fn judge(case: &Case) -> Judged<Vec<Violation>> {
         _ => return Ok(Vec::new()),
     };
     let (present, forced) = (Present::before(position, scenario, record), recovery::after_forcing(case));
+    let stay = record.history.time(position) - record.history.time(record.history.end_of_steps());
     let missed =
         unmet(scenario, &present).filter(|it| !scenario.accepts(&it.id)).filter_map(|mut violation| {
             violation.evidence.miss = miss.cloned();
             violation.details.extend(
-                miss.is_none().then(|| format!("it was true, and {:?} later is not", scenario.patience)),
+                miss.is_none().then(|| format!("it was true, and {} later is not", duration_in_words(stay))),
             );
             violation.recovers_when_forced =
                 forced.as_ref().map(|forced| unmet(scenario, forced).all(|it| it.id != violation.id));
@@ -75,7 +84,7 @@ pub(super) fn judge(case: &Case) -> Judged<Vec<Violation>> {
 
 fn always(case @ Case { scenario, record, .. }: &Case) -> Vec<Violation> {
     let (history, end) = (&record.history, record.history.len());
-    let change = if let Some(Entry::Change(change)) = history.entries().last() { Some(change) } else { None };
+    let change = history.entries().last().and_then(Entry::change);
     if let Some(change) = change
         && !history.author(change).is_some_and(|author| scenario.tests(author))
         && case.tolerates(Tolerated::BrokenRule, &world::stable_label(change.subject()), end - 1)
@@ -88,5 +97,5 @@ fn always(case @ Case { scenario, record, .. }: &Case) -> Vec<Violation> {
             (change.map(|change| change.revision), true);
         violation
     };
-    broken(scenario, &Present::before(end, scenario, record), change).map(blame).collect()
+    broken(scenario, &Present::before(end, scenario, record), history.entries().last()).map(blame).collect()
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::*;
 use crate::history::script::{Script, scenario};
-use crate::history::{Arrival, Baseline, Objects, Record, Tolerated};
-use crate::model::violation::Point;
+use crate::history::{Arrival, Baseline, Record, Tolerated};
+use crate::model::violation::{Miss, Point};
 
 /// What a record is judged against. A control run that is not given cannot be made.
 #[derive(Default)]
@@ -93,16 +93,53 @@ fn a_state_that_a_lingering_run_reaches_too_is_harmless() {
     assert!(matches!(&court.verdict(&ahead).harmless[..], [after_the_wait] if after_the_wait != "amiss"));
 }
 
-#[test]
-fn a_backoff_excuses_only_a_failed_request_that_was_never_retried() {
-    let court = Court { scenario: "backoff: 5m", ..Court::with([made(&["child", "other"])]) };
-    let failed = |name| {
-        applied().fail(name, 500).struck(r#"{"error": 500}"#).fail(name, 500).write("c", "other", "data: {}")
+/// It writes a new token after each of these pauses, in minutes.
+fn renewing(script: Script, pauses: &[u64]) -> Script {
+    let renew = |script: Script, (round, minutes)| {
+        script.leap(minutes * 60).write("c", "badge", &format!("data: {{token: t{round}}}"))
     };
-    let [asleep, deaf] =
-        ["child", "other"].map(|name| failed(name).miss(|script| script.write("c", "child", "data: {}")));
-    assert!(matches!(court.verdict(&asleep).ending, Ending::Excused));
-    assert_eq!(court.id(&deaf), "end-state ConfigMap/child missing");
+    pauses.iter().enumerate().fold(script, renew)
+}
+
+#[test]
+fn periodic_work_must_go_on_and_its_rounds_need_not_match() {
+    let issued = || applied().step(2).write("c", "badge", "data: {token: first}");
+    let baseline = renewing(issued().leap(120).rest(Point::End, Arrival::Reached), &[40; 9])
+        .rest(Point::End, Arrival::Lingered);
+    let court = Court { baseline: vec![baseline.saved()], ..Court::default() };
+    let violation = |pauses| {
+        let miss = Miss { point: Point::End, symptom: "amiss".into(), was_patient: true };
+        court.violation(
+            &renewing(issued().struck(r#""crash-after""#), pauses)
+                .leap(7200)
+                .rest(Point::End, Arrival::Missed(miss))
+                .saved(),
+        )
+    };
+    assert!(violation(&[40, 40]).is_none());
+    for pauses in [&[][..], &[0]] {
+        let Violation { id, details, .. } = violation(pauses).unwrap();
+        assert_eq!(id, "periodic-work ConfigMap/badge");
+        assert_eq!(
+            details,
+            ["in a baseline run it changes data.token of ConfigMap/badge every 40m, and here not in 2h"]
+        );
+    }
+}
+
+#[test]
+fn trouble_is_a_strain_only_if_it_follows_a_leap_past_a_timer() {
+    let record = applied()
+        .log("ERROR early")
+        .leap(1)
+        .log("ERROR soon")
+        .leap(30)
+        .log("ERROR lost the lease")
+        .log("ERROR early")
+        .saved();
+    let strains =
+        Vec::from_iter(record.strains().into_iter().map(|strain| (strain.sign, strain.stride.as_secs())));
+    assert_eq!(strains, [("ERROR lost the lease".to_owned(), 30)]);
 }
 
 fn recreating(times: usize) -> Script {
@@ -122,7 +159,7 @@ fn a_tolerance_covers_only_its_objects_and_its_span() {
     let id = |label: &str, span| {
         let tolerance = Tolerance {
             of: Tolerated::Deletion,
-            objects: Objects::Named([label.to_owned()].into()),
+            objects: [label.to_owned()].into(),
             span,
             why: String::new(),
             habit: None,

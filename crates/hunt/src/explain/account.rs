@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shakedown_objects::Value;
 
+use super::timers;
 use crate::history::{Complaint, Entry, Record};
 use crate::model::text::{Line, without_the_middle};
 use crate::model::world::{self, Change};
@@ -23,6 +24,9 @@ pub struct Account {
     pub made: Vec<String>,
     /// The last status that they wrote to each of the user's objects.
     pub statuses: Vec<String>,
+    /// Long waits, periodic work, and work that comes long after the last step.
+    #[serde(default)]
+    pub timers: Vec<String>,
     pub errors: Vec<String>,
     pub refusals: Vec<String>,
     /// The numbers of the steps after which they changed nothing.
@@ -122,6 +126,7 @@ impl Account {
                 statuses.into_iter().map(|(label, status)| format!("{label}: {}", status_in_words(status))),
                 record,
             ),
+            timers: few(timers::of(scenario, record).into_iter(), record),
             errors: complaints_of(false),
             refusals: complaints_of(true),
             ignored_steps: taken
@@ -138,7 +143,12 @@ impl Account {
             .ignored_steps
             .iter()
             .map(|step| ("ignored", format!("step {step}: no controller changed anything after it")));
-        let lists = [("status", &self.statuses), ("refused", &self.refusals), ("error", &self.errors)];
+        let lists = [
+            ("status", &self.statuses),
+            ("timers", &self.timers),
+            ("refused", &self.refusals),
+            ("error", &self.errors),
+        ];
         let listed = lists
             .into_iter()
             .flat_map(|(heading, lines)| lines.iter().map(move |line| (heading, line.clone())));

@@ -5,6 +5,7 @@ mod commentary;
 mod narration;
 pub(crate) mod race;
 pub(crate) mod story;
+mod timers;
 pub mod trace;
 
 pub use account::Account;

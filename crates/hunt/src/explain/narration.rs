@@ -54,6 +54,8 @@ impl<'a> Narrator<'a> {
             | Entry::Response { .. }
             | Entry::Unanswered { .. }
             | Entry::Event { .. }
+            | Entry::Leap { .. }
+            | Entry::Tick
             | Entry::Restarted { .. } => None,
             Entry::Rest { point, arrival } => {
                 let is_forced_there =

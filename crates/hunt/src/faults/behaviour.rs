@@ -19,6 +19,8 @@ pub(crate) struct Family {
     /// Why a scenario has no place for it.
     pub absent: &'static str,
     pub span: Span,
+    /// For how many seconds it stands in a plan that lets the controller's timers fire, and what that plan is worth.
+    pub at_length: Option<(u32, Worth)>,
     /// Once it has ended, nothing is left of it but the state that it led to.
     pub leaves_no_trace: bool,
     /// The page of `docs/races` about the bugs that it finds.
@@ -125,7 +127,7 @@ pub(crate) enum Lever {
     Overtake,
     /// Sends the request to the server after all, unless its object has changed since it was held.
     DeliverLate,
-    /// These five act on the process that made the request. Its Leases run out when it is killed or frozen.
+    /// These five act on the process that made the request.
     Kill,
     Terminate,
     Restart,

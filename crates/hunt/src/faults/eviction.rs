@@ -8,7 +8,7 @@ use shakedown_objects::{Str, Value};
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
-use crate::history::{Objects, Tolerance, Tolerated};
+use crate::history::{Tolerance, Tolerated};
 use crate::model::masks::stable_name;
 use crate::model::world::stable_label;
 use crate::model::{THIRD_PARTY, USER};
@@ -21,6 +21,7 @@ pub(super) static FAMILY: Family = Family {
     offers,
     absent: "no pod runs that someone should replace",
     span: Span::Ordinary,
+    at_length: None,
     leaves_no_trace: false,
     page: |symptoms| symptoms.unless_it_overwrites("missed-event"),
 };
@@ -90,7 +91,7 @@ impl Behaviour for Eviction {
         };
         let tolerance = |of, labels, span, why: &str| Tolerance {
             of,
-            objects: Objects::Named(labels),
+            objects: labels,
             span,
             why: why.to_owned(),
             habit: None,

@@ -10,7 +10,7 @@ use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, rea
 use super::lag::hears_nothing;
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
-use crate::history::{Call, Entry, Objects, Tolerance, Tolerated};
+use crate::history::{Call, Entry, Tolerance, Tolerated};
 use crate::model::world;
 use crate::plan::{FaultKind, Trigger};
 
@@ -21,6 +21,7 @@ pub(super) static FAMILY: Family = Family {
     offers,
     absent: "no controller watches what changes",
     span: Span::Promising,
+    at_length: None,
     leaves_no_trace: false,
     page: |symptoms| symptoms.unless_it_overwrites("missed-event"),
 };
@@ -94,7 +95,7 @@ impl Behaviour for Gap {
                 let kind = object.kind();
                 tolerances.push(Tolerance {
                     of: Tolerated::SlowRecovery,
-                    objects: Objects::Named([world::stable_label(object)].into()),
+                    objects: [world::stable_label(object)].into(),
                     span: history.until_rest(position),
                     why: format!("{watcher} needs a resync if a {kind} that it made comes and goes while its watch is broken"),
                     habit: Some("needs-resync"),

@@ -17,6 +17,8 @@ pub(super) static FAMILY: Family = Family {
     offers,
     absent: "no controller writes",
     span: Span::IsAnEarlyStep,
+    // The server gives up on a request after a minute.
+    at_length: Some((33, Worth::Minor)),
     leaves_no_trace: true,
     page: |symptoms| {
         symptoms.unless_it_overwrites(if symptoms.recovers_when_forced {

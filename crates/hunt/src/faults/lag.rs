@@ -16,6 +16,8 @@ pub(super) static FAMILY: Family = Family {
     offers,
     absent: "no controller watches what changes",
     span: Span::Promising,
+    // A controller that waits for its cache to show a write commonly gives up after five minutes.
+    at_length: Some((366, Worth::Major)),
     leaves_no_trace: true,
     page: |symptoms| symptoms.unless_it_overwrites("stale-cache"),
 };

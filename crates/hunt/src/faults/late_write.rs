@@ -20,6 +20,7 @@ pub(super) static FAMILY: Family = Family {
     offers,
     absent: "no controller writes",
     span: Span::Promising,
+    at_length: None,
     leaves_no_trace: false,
     page: |_| "interrupted-steps",
 };

@@ -7,6 +7,7 @@ mod trail;
 mod crash;
 mod error;
 mod eviction;
+mod fast_pod;
 mod gap;
 mod hold;
 mod lag;
@@ -14,6 +15,8 @@ mod late_write;
 mod lost_reply;
 mod pause;
 mod rewind;
+
+use std::time::Duration;
 
 use shakedown_objects::Str;
 
@@ -33,6 +36,7 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &crash::FAMILY,
     &error::FAMILY,
     &eviction::FAMILY,
+    &fast_pod::FAMILY,
     &lost_reply::FAMILY,
     &gap::FAMILY,
     &late_write::FAMILY,
@@ -52,8 +56,8 @@ pub fn fault_keys() -> impl Iterator<Item = String> {
     [EARLY_STEP].into_iter().chain(FAMILIES.iter().map(|family| family.name)).map(key_of)
 }
 
-/// How many faults a plan has, and the rank of the rarest.
-pub(crate) type Rarity = (usize, Option<usize>);
+/// How many faults a plan has, and the rank of the rarest with whether it is a long one.
+pub(crate) type Rarity = (usize, Option<(usize, bool)>);
 
 impl Fault {
     /// Refuses a fault that was read from a file and is not known.
@@ -86,6 +90,10 @@ impl Fault {
         if is_early_step { EARLY_STEP } else { self.family().name }
     }
 
+    pub(crate) fn length(&self) -> Option<Duration> {
+        self.seconds.map(|seconds| Duration::from_secs(seconds.into()))
+    }
+
     /// The actor that it happens to.
     pub(crate) fn victim(&self) -> Str {
         self.behaviour().watcher().unwrap_or(&self.at.request.actor).clone()
@@ -113,7 +121,7 @@ impl Plan {
 
     /// Of two plans that show one bug, the lesser makes the more convincing story.
     pub(crate) fn rarity(&self) -> Rarity {
-        (self.0.len(), self.0.iter().map(Fault::rank).max())
+        (self.0.len(), self.0.iter().map(|fault| (fault.rank(), fault.seconds.is_some())).max())
     }
 
     /// The same order of events, but `actor` starts afresh wherever it would have gone on with what it knew.

@@ -18,6 +18,7 @@ pub(super) static FAMILY: Family = Family {
     offers,
     absent: "no controller has a second replica and a Lease",
     span: Span::Promising,
+    at_length: None,
     leaves_no_trace: false,
     page: |_| "two-leaders",
 };

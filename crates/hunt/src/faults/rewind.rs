@@ -19,6 +19,7 @@ pub(super) static FAMILY: Family = Family {
     offers,
     absent: "no controller lists with resourceVersion=0",
     span: Span::Ordinary,
+    at_length: Some((33, Worth::Minor)),
     leaves_no_trace: false,
     page: |symptoms| symptoms.unless_it_overwrites("stale-cache"),
 };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::history::{Call, Entry, History, Objects, Tolerance, Tolerated};
+use crate::history::{Call, Entry, History, Tolerance, Tolerated};
 use crate::model::world;
 use crate::plan::{Fault, Trigger};
 
@@ -15,7 +15,7 @@ const FIRST_RETRY: Duration = Duration::from_secs(2);
 pub(crate) enum Wait {
     /// The controller is free not to do it, so the run goes on after this long.
     AtMost(Duration),
-    /// If the scenario's timeout passes first, the fault has misfired for this reason.
+    /// If the run's patience ends first, the fault has misfired for this reason.
     Surely(&'static str),
 }
 
@@ -63,6 +63,6 @@ impl<'a> Trail<'a> {
         });
         let labels: BTreeSet<String> = made.map(|change| world::stable_label(change.subject())).collect();
         let why = "a controller may delete what a write that came late has brought about".to_owned();
-        vec![Tolerance { of: Tolerated::Deletion, objects: Objects::Named(labels), span, why, habit: None }]
+        vec![Tolerance { of: Tolerated::Deletion, objects: labels, span, why, habit: None }]
     }
 }

@@ -12,7 +12,7 @@ use crate::explain::{race, story};
 use crate::faults::Voice;
 use crate::history::Record;
 use crate::model::error::{Error, Place, Result};
-use crate::model::text::{Line, digest};
+use crate::model::text::{Line, digest, duration_in_words};
 use crate::model::violation::Violation;
 use crate::plan::{Fault, Plan};
 use crate::scenario::Scenario;
@@ -31,6 +31,9 @@ pub struct Finding {
     #[serde(flatten)]
     pub violation: Violation,
     pub plan: Plan,
+    /// Whether pods took time to start and to stop. Its plan may need that, or the opposite.
+    #[serde(default)]
+    pub(crate) slow_pods: bool,
     /// How often the plan was run, and how often that showed the violation.
     pub runs: usize,
     pub reproduced: usize,
@@ -73,6 +76,7 @@ impl Finding {
                 line: violation.evidence.rule_line,
             },
             violation: violation.clone(),
+            slow_pods: scenario.times.has_slow_pods,
             runs: 1,
             reproduced: 1,
             story: story::tell(scenario, record, plan.first_step(), &violation.evidence),
@@ -95,7 +99,8 @@ impl Finding {
         let circumstance = |fault: &Fault| {
             let blow = fault.behaviour().blow(&fault.at.without_edit(), Voice::Summary);
             let steps = fault.through_step.map(|step| format!(" while the user goes on to step {step}"));
-            format!("{} {blow}{}", fault.victim(), steps.unwrap_or_default())
+            let length = fault.length().map(|length| format!(" ({})", duration_in_words(length)));
+            format!("{} {blow}{}{}", fault.victim(), length.unwrap_or_default(), steps.unwrap_or_default())
         };
         match Vec::from_iter(self.plan.0.iter().map(circumstance)).as_slice() {
             [] => format!("Even with no fault, {wrong}."),

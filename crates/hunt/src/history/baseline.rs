@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::call::Interest;
 use super::course::Course;
-use super::entries::Arrival;
-use super::record::{Conduct, Record, Silences};
+use super::duty::Duty;
+use super::record::{Conduct, Record};
+use super::rhythm::Rhythms;
 use crate::model::secrets::Secrets;
-use crate::model::state::Expectation;
+use crate::model::state::{Difference, Expectation};
 use crate::model::violation::Point;
 use crate::scenario::Scenario;
 
@@ -17,7 +19,10 @@ pub(crate) struct Baseline {
     /// One for each run.
     pub courses: Vec<Arc<Course>>,
     pub expected: BTreeMap<Point, Expectation>,
-    pub silences: Silences,
+    pub rhythms: Vec<Arc<Rhythms>>,
+    pub duties: Vec<Duty>,
+    /// The longest [`Conduct::took`]. That of the end goes on to the last change that is not routine.
+    took: BTreeMap<usize, Duration>,
     /// The most writes that changed something in one run.
     pub writes: usize,
     pub watched: BTreeSet<Interest>,
@@ -30,24 +35,45 @@ impl Baseline {
     pub fn learn(scenario: &Scenario, runs: Vec<Arc<Record>>) -> Self {
         let states: Vec<_> = runs.iter().map(|run| run.states(scenario)).collect();
         let expected = |point| {
-            let reached = states.iter().filter_map(|states| states.at(point, Arrival::Reached).next());
+            let reached = states.iter().filter_map(|states| states.last(point));
             (point, Expectation::learn(&Vec::from_iter(reached)))
         };
         let courses: Vec<_> = runs.iter().map(|run| run.course(scenario)).collect();
         let conducts = || runs.iter().map(|run| &run.conduct);
+        let mut took = BTreeMap::<usize, Duration>::new();
+        for run in runs.iter().filter(|_| scenario.times.is_virtual) {
+            let since_the_step =
+                |position| run.history.time(position) - run.history.time(run.history.start_of_step(position));
+            let late = run
+                .last_late_change(scenario)
+                .map(|(position, _)| (scenario.steps.len(), since_the_step(position)));
+            for (position, time) in run.conduct.took.clone().into_iter().chain(late) {
+                took.insert(position, time.max(took.get(&position).copied().unwrap_or_default()));
+            }
+        }
+        let writes = |run: &Arc<Record>| run.history.changes_in(0..run.history.end_of_steps()).count();
         Baseline {
             expected: scenario.points().map(expected).collect(),
-            silences: Silences {
-                starting: conducts().map(|conduct| conduct.silences.starting).max().unwrap_or_default(),
-                working: conducts().map(|conduct| conduct.silences.working).max().unwrap_or_default(),
-            },
-            writes: runs.iter().map(|run| run.history.changes().count()).max().unwrap_or(0),
+            rhythms: runs.iter().map(|run| run.rhythms(scenario)).collect(),
+            duties: Duty::shared_by(&runs, scenario),
+            took,
+            writes: runs.iter().map(writes).max().unwrap_or(0),
             watched: conducts().flat_map(|conduct| conduct.watched.iter().cloned()).collect(),
             stale_lists: courses.iter().flat_map(|course| course.stale_lists.iter().cloned()).collect(),
             secrets: Secrets::of_all(runs.iter().map(|run| &run.secrets)),
             courses,
             runs,
         }
+    }
+
+    /// Takes the position of a step, or that after the last.
+    pub fn took(&self, position: usize) -> Duration {
+        self.took.get(&position).copied().unwrap_or_default()
+    }
+
+    /// Whether a difference may only come from periodic work.
+    pub fn has_a_rhythm_for(&self, difference: &Difference) -> bool {
+        self.rhythms.iter().any(|rhythms| rhythms.explain(difference))
     }
 
     pub fn shows(&self, habit: impl Fn(&Conduct) -> bool) -> bool {

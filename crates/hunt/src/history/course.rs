@@ -12,9 +12,11 @@ use super::call::{Call, Interest};
 use super::entries::{Entry, History};
 use super::precondition::Precondition;
 use super::record::Record;
+use super::rhythm::Rhythms;
 use super::sighting::{Sighting, Sightings};
 use crate::model::masks::stable_name;
 use crate::model::secrets::Secrets;
+use crate::model::violation::Point;
 use crate::model::world::{self, Change};
 use crate::model::{USER, lease, state};
 use crate::scenario::Scenario;
@@ -49,7 +51,7 @@ pub(crate) struct Circumstances {
     pub is_first_of_its_sort: bool,
     /// The write before it, in the same step, is its author's too.
     pub follows_its_own: bool,
-    /// Its author writes no more in that step.
+    /// Its author writes no more in that step, or no more before the cluster comes to rest.
     pub is_its_last: bool,
     /// Running pods that someone should replace, by namespace and stable name.
     pub pods: Arc<BTreeSet<(Str, String)>>,
@@ -59,22 +61,45 @@ pub(crate) struct Circumstances {
 
 impl Record {
     pub fn course(&self, scenario: &Scenario) -> Arc<Course> {
-        self.reading(|| Course::of(&self.history, scenario, &self.secrets))
+        self.reading(|| {
+            // Only a run without faults stays for long after its last change.
+            let rhythms = if self.plan.0.is_empty() { self.rhythms(scenario) } else { Arc::default() };
+            let end =
+                self.last_late_change(scenario).map_or(self.history.end_of_steps(), |(last, _)| last + 1);
+            Course::within(end, &self.history, scenario, &self.secrets, &rhythms)
+        })
     }
 }
 
 impl Course {
+    /// Of a run that is still going.
+    pub fn so_far(history: &History, scenario: &Scenario) -> Course {
+        Course::within(history.len(), history, scenario, &Secrets::default(), &Rhythms::default())
+    }
+
     /// A plan names a request by its object and by one of its edits, and a plan is saved. So secrets are left out.
-    pub fn of(history: &History, scenario: &Scenario, secrets: &Secrets) -> Course {
+    fn within(
+        end: usize,
+        history: &History,
+        scenario: &Scenario,
+        secrets: &Secrets,
+        rhythms: &Rhythms,
+    ) -> Course {
         let mut reader =
             Reader { scenario, history, secrets, so_far: SoFar::default(), course: Course::default() };
         history.start.iter().for_each(|object| reader.note_pod(object, Some(object)));
-        for entry in history.entries() {
+        let mut first_late = usize::MAX;
+        for (position, entry) in history.entries()[..end].iter().enumerate() {
             match entry {
                 Entry::Request(call) => reader.request(call),
-                Entry::Change(change) => reader.change(change),
+                Entry::Change(change) if world::is_chatter_object(change.subject()) => reader.chatter(change),
+                Entry::Change(change) => reader.change(change, rhythms.is_routine(position)),
                 Entry::Step { number, .. } => {
-                    (reader.so_far.step, reader.so_far.changes) = (*number, HashMap::new())
+                    let so_far = &mut reader.so_far;
+                    (so_far.step, so_far.changes, so_far.is_in_a_routine) = (*number, HashMap::new(), false)
+                }
+                Entry::Rest { point: Point::End, .. } => {
+                    first_late = first_late.min(reader.course.sightings.len())
                 }
                 Entry::Struck { request, .. } => reader.course.struck = Some(*request),
                 Entry::Advanced { .. } => reader.course.advanced_after = reader.course.sightings.len(),
@@ -83,8 +108,11 @@ impl Course {
         }
         let Course { sightings, circumstances, .. } = &mut reader.course;
         let mut later = HashSet::new();
-        for (Sighting { step, request, .. }, circumstances) in sightings.iter().zip(circumstances).rev() {
-            circumstances.is_its_last = request.verb.writes() && later.insert((step, &request.actor));
+        for (position, (Sighting { step, request, .. }, circumstances)) in
+            sightings.iter().zip(circumstances).enumerate().rev()
+        {
+            circumstances.is_its_last =
+                request.verb.writes() && later.insert((step, position >= first_late, &request.actor));
         }
         reader.course
     }
@@ -103,6 +131,8 @@ struct SoFar {
     step: usize,
     /// How many changes each actor has made since that step.
     changes: HashMap<Str, usize>,
+    /// The last change was of periodic work, whose first rounds stand for all.
+    is_in_a_routine: bool,
     last_writer: Option<(usize, Str)>,
     sorts: HashSet<crate::plan::Request>,
     /// Who wrote the holder of each lease, by its label.
@@ -141,7 +171,7 @@ impl Reader<'_> {
         }
     }
 
-    fn change(&mut self, change: &Change) {
+    fn chatter(&mut self, change: &Change) {
         let (object, call) = (change.subject(), self.history.cause(change));
         if lease::resource(object).is_some() {
             let is_held = change.after.as_ref().is_some_and(|lease| !lease::holder(lease).is_empty());
@@ -150,9 +180,11 @@ impl Reader<'_> {
                 None => self.so_far.leaders.remove(&world::label_of(object)),
             };
         }
-        if world::is_chatter_object(object) {
-            return;
-        }
+    }
+
+    fn change(&mut self, change: &Change, is_routine: bool) {
+        let (object, call) = (change.subject(), self.history.cause(change));
+        self.so_far.is_in_a_routine = is_routine;
         self.note_pod(object, change.after.as_ref());
         let Some((call, request)) = call.and_then(|call| Some((call, call.request()?))) else { return };
         let (so_far, uid) = (&mut self.so_far, object.uid().to_owned());
@@ -207,6 +239,9 @@ impl Reader<'_> {
     }
 
     fn note(&mut self, mut sighting: Sighting, call: &Call, change: Option<&Change>) {
+        if self.so_far.is_in_a_routine {
+            return;
+        }
         sighting.edits.retain(|edit| {
             !self.is_secret(&edit.field) && !edit.to.as_ref().is_some_and(|to| self.is_secret(to))
         });

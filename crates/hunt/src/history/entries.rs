@@ -68,6 +68,13 @@ pub(crate) enum Entry {
         fault: usize,
         text: String,
     },
+    /// All is at rest, and the clock leaps. It goes so far `past` a timer of the programs', which then fires late.
+    Leap {
+        by: Duration,
+        past: Duration,
+    },
+    /// All is at rest, and the rules that read the clock are checked.
+    Tick,
     /// A replica's process is started again.
     Restarted {
         process: Option<Credential>,
@@ -79,13 +86,19 @@ pub(crate) enum Entry {
     },
 }
 
+impl Entry {
+    pub fn change(&self) -> Option<&Change> {
+        if let Entry::Change(change) = self { Some(change) } else { None }
+    }
+}
+
 /// How a run came to rest at a point.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Arrival {
     /// In a state that is right. In a baseline run, any state is.
     Reached,
     Missed(Miss),
-    /// After staying there for the scenario's patience.
+    /// After staying there for the scenario's patience, or until its horizon.
     Lingered,
     /// After a forced reconcile.
     Forced,
@@ -96,6 +109,8 @@ pub(crate) enum Arrival {
 pub(crate) struct History {
     /// The objects that were there before the first entry.
     pub start: Vec<Value>,
+    /// The time of day when the run began, since 1970.
+    pub began: Duration,
     entries: Vec<Entry>,
     /// One for each entry, since the run began.
     times: Vec<Duration>,
@@ -106,13 +121,14 @@ pub(crate) struct History {
 #[derive(Deserialize)]
 struct Saved {
     start: Vec<Value>,
+    began: Duration,
     entries: Vec<Entry>,
     times: Vec<Duration>,
 }
 
 impl From<Saved> for History {
-    fn from(Saved { start, entries, times }: Saved) -> Self {
-        let mut history = History { start, ..History::default() };
+    fn from(Saved { start, began, entries, times }: Saved) -> Self {
+        let mut history = History { start, began, ..History::default() };
         entries.into_iter().zip(times).for_each(|(entry, time)| history.push(entry, time));
         history
     }
@@ -121,6 +137,8 @@ impl From<Saved> for History {
 #[derive(Clone, Default)]
 struct Index {
     bytes: usize,
+    /// The position of each leap, with the sum of the leaps so far.
+    leaps: Vec<(usize, Duration)>,
     /// With the position of each.
     calls: HashMap<RequestId, (Arc<Call>, usize)>,
     /// The step that acted last, or 0 before the first.
@@ -151,6 +169,7 @@ impl History {
                     *self.index.changes.entry(actor).or_default() += 1;
                 }
             }
+            Entry::Leap { by, .. } => self.index.leaps.push((self.len(), self.skipped(self.len()) + *by)),
             Entry::Step { number, .. } => (self.index.step, self.index.changes) = (*number, HashMap::new()),
             _ => {}
         }
@@ -176,6 +195,30 @@ impl History {
 
     pub fn time(&self, position: usize) -> Duration {
         self.times[position]
+    }
+
+    /// How much time has been skipped before a position. Unlike [`History::time`], no busy machine stretches it.
+    pub fn skipped(&self, position: usize) -> Duration {
+        let earlier = &self.index.leaps[..self.index.leaps.partition_point(|(leap, _)| *leap < position)];
+        earlier.last().map_or(Duration::ZERO, |(_, sum)| *sum)
+    }
+
+    pub fn leaps(&self) -> usize {
+        self.index.leaps.len()
+    }
+
+    /// Where the last step that acted before a position began, or 0.
+    pub fn start_of_step(&self, position: usize) -> usize {
+        self.entries[..position].iter().rposition(|entry| matches!(entry, Entry::Step { .. })).unwrap_or(0)
+    }
+
+    /// Where the run first came to rest after its last step, or else its end. What follows is its look ahead.
+    pub fn end_of_steps(&self) -> usize {
+        self.rests().find(|(_, point, _)| *point == Point::End).map_or(self.len(), |(position, ..)| position)
+    }
+
+    pub fn has_lingered_at(&self, wanted: Point) -> bool {
+        self.rests().any(|(_, point, arrival)| point == wanted && *arrival == Arrival::Lingered)
     }
 
     pub fn is_overfull(&self) -> bool {
@@ -204,9 +247,7 @@ impl History {
 
     /// Each with its position.
     pub fn changes_in(&self, span: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, &Change)> {
-        span.filter_map(
-            |at| if let Entry::Change(change) = &self.entries[at] { Some((at, change)) } else { None },
-        )
+        span.filter_map(|at| Some((at, self.entries[at].change()?)))
     }
 
     pub fn calls_from(&self, position: usize) -> impl Iterator<Item = &Arc<Call>> {
@@ -247,6 +288,12 @@ impl History {
         let is_its_own = |change: &&Change| self.cause(change).is_some_and(|call| call.process == process);
         let leases = self.index.leases.values().filter(is_its_own).filter_map(|change| change.after.as_ref());
         leases.filter(|lease| !lease::holder(lease).is_empty()).collect()
+    }
+
+    /// The processes that hold a Lease.
+    pub fn leaders(&self) -> Vec<Option<Credential>> {
+        let authors = self.index.leases.values().filter_map(|change| Some(self.cause(change)?.process));
+        authors.filter(|process| !self.leases_of(*process).is_empty()).collect()
     }
 
     /// Whether a request is about [chatter](world::is_chatter), or about an object that has turned out to be a lease.

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use shakedown_objects::Str;
 use shakedown_objects::route::Verb;
 
-use super::entries::{Arrival, Entry};
+use super::entries::{Arrival, Entry, History};
 use super::record::Record;
 use crate::model::bypass;
 use crate::model::catalog::Catalog;
@@ -21,6 +23,8 @@ pub(crate) struct Present {
     pub catalog: Catalog,
     pub ignored: Ignored,
     counts: Counts,
+    /// The time of day at the last entry, since 1970.
+    now: Duration,
     /// The versions of the objects that the cluster came with.
     scenery: HashSet<Str>,
 }
@@ -38,6 +42,7 @@ impl Present {
                 *counts.entry((actor, verb, resource)).or_default() += count;
                 counts
             }),
+            now: record.history.began,
             scenery: scenery.map(|object| object.resource_version().into()).collect(),
         }
     }
@@ -45,12 +50,13 @@ impl Present {
     /// Just before the entry at a position.
     pub fn before(position: usize, scenario: &Scenario, record: &Record) -> Present {
         let mut present = Present::at_start(scenario, record);
-        record.history.entries()[..position].iter().for_each(|entry| present.follow(entry));
+        (0..position).for_each(|earlier| present.follow(&record.history, earlier));
         present
     }
 
-    pub fn follow(&mut self, entry: &Entry) {
-        let counted = match entry {
+    pub fn follow(&mut self, history: &History, position: usize) {
+        self.now = history.began + history.time(position);
+        let counted = match &history.entries()[position] {
             Entry::Request(call) => call.interest().zip(call.verb()),
             Entry::Change(change) => {
                 self.world.apply(change);
@@ -65,7 +71,8 @@ impl Present {
     }
 
     pub fn view(&self) -> View<'_> {
-        View { world: &self.world, catalog: &self.catalog, counts: &self.counts }
+        let now = Timestamp::UNIX_EPOCH.checked_add(self.now).unwrap_or(Timestamp::MAX);
+        View { world: &self.world, catalog: &self.catalog, counts: &self.counts, now }
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -81,6 +88,11 @@ impl States {
         let rests = self.0.get(&point).into_iter().flatten();
         rests.filter(move |(arrival, _)| *arrival == wanted).map(|(_, state)| state)
     }
+
+    /// The state in which a run leaves a point, if it has reached it.
+    pub fn last(&self, point: Point) -> Option<&Snapshot> {
+        self.at(point, Arrival::Lingered).last().or_else(|| self.at(point, Arrival::Reached).next())
+    }
 }
 
 impl Record {
@@ -91,8 +103,8 @@ impl Record {
     pub fn states(&self, scenario: &Scenario) -> Arc<States> {
         self.reading(|| {
             let (mut present, mut states) = (Present::at_start(scenario, self), States(BTreeMap::new()));
-            for entry in self.history.entries() {
-                present.follow(entry);
+            for (position, entry) in self.history.entries().iter().enumerate() {
+                present.follow(&self.history, position);
                 if let Entry::Rest { point, arrival } = entry {
                     states.0.entry(*point).or_default().push((arrival.clone(), present.snapshot()));
                 }

@@ -89,9 +89,13 @@ pub(crate) struct Printed {
 /// What a run notices that its history does not hold.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Conduct {
-    pub silences: Silences,
-    /// How much of its time the run has used a core, or waited for one.
-    pub share_awake: f64,
+    /// For the position of each step, and for the end: how long after the last step that acted the cluster had its
+    /// last news before it, or the wait came true.
+    pub took: BTreeMap<usize, Duration>,
+    /// Why its programs cannot be on a virtual clock, if that has ended it.
+    pub obstacle: Option<String>,
+    /// How long after the last step or fault it reached its goal by itself, though it had given up on that.
+    pub recovered_after: Option<Duration>,
     /// A controller keeps state outside the cluster.
     pub used_run_dir: bool,
     /// Who has been sent events of what, on watches that are older than the history too.
@@ -102,13 +106,6 @@ pub(crate) struct Conduct {
     pub applied_to_deleted: BTreeSet<usize>,
     /// For each fault that has ended, the next step that could have gone first.
     pub could_span: BTreeMap<usize, usize>,
-}
-
-/// The longest that the controllers slept before they went on by themselves.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct Silences {
-    pub starting: Duration,
-    pub working: Duration,
 }
 
 impl Record {

@@ -55,6 +55,11 @@ impl Script {
         Script { now: self.now + Duration::from_millis(milliseconds), ..self }
     }
 
+    pub fn leap(self, seconds: u64) -> Script {
+        let by = Duration::from_secs(seconds);
+        self.note(Entry::Leap { by, past: by / 2 }).after(seconds * 1000)
+    }
+
     pub fn log(mut self, line: &str) -> Script {
         self.record.printed[0].lines.push((self.now, line.to_owned()));
         self

@@ -7,7 +7,8 @@ use std::ops::Range;
 #[derive(Clone)]
 pub(crate) struct Tolerance {
     pub of: Tolerated,
-    pub objects: Objects,
+    /// By their stable labels.
+    pub objects: BTreeSet<String>,
     pub span: Range<usize>,
     /// Reports show it.
     pub why: String,
@@ -27,21 +28,8 @@ pub(crate) enum Tolerated {
     SlowRecovery,
 }
 
-#[derive(Clone)]
-pub(crate) enum Objects {
-    /// By their stable labels.
-    Named(BTreeSet<String>),
-    /// Whichever a controller was reconciling, which cannot be told from outside.
-    Any,
-}
-
 impl Tolerance {
     pub fn covers(&self, complaint: Tolerated, label: &str, position: usize) -> bool {
-        self.of == complaint
-            && self.span.contains(&position)
-            && match &self.objects {
-                Objects::Named(labels) => labels.contains(label),
-                Objects::Any => true,
-            }
+        self.of == complaint && self.span.contains(&position) && self.objects.contains(label)
     }
 }

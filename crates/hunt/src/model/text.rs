@@ -59,6 +59,21 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     duration.ok_or_else(|| format!("`{text}` is not a duration such as 200ms, 10s or 2m"))
 }
 
+/// As a scenario would write it, and no more exactly than a reader cares: `250ms`, `2.3s`, `40m`, `10h5m`.
+pub fn duration_in_words(duration: Duration) -> String {
+    let both = |count: u64, large: &str, small: &str| match (count / 60, count % 60) {
+        (0, rest) => format!("{rest}{small}"),
+        (whole, 0) => format!("{whole}{large}"),
+        (whole, rest) => format!("{whole}{large}{rest}{small}"),
+    };
+    match duration.as_millis() as u64 {
+        milliseconds @ ..1000 => format!("{milliseconds}ms"),
+        milliseconds @ ..10_000 => format!("{}s", ((milliseconds + 50) / 100) as f64 / 10.0),
+        milliseconds @ ..600_000 => both((milliseconds + 500) / 1000, "m", "s"),
+        milliseconds => both((milliseconds + 30_000) / 60_000, "h", "m"),
+    }
+}
+
 /// SHA-256 in hexadecimal, which is the same on every machine and in every release.
 pub(crate) fn digest(text: &str) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());

@@ -37,6 +37,9 @@ pub struct Violation {
     /// For a goal that was not reached: whether a forced reconcile brought the cluster there.
     #[serde(default, rename = "recovers_when_nudged", skip_serializing_if = "Option::is_none")]
     pub recovers_when_forced: Option<bool>,
+    /// How long it took, if the cluster got there by itself in the end, as at a periodic resync.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovers_after: Option<String>,
     #[serde(skip)]
     pub(crate) evidence: Evidence,
 }

@@ -1,4 +1,4 @@
-//! What a run does differently from a baseline run. A plan is plain data, tied to events and never to times.
+//! What a run does differently from a baseline run. A plan is plain data, and begins at events, never at times.
 
 mod trigger;
 
@@ -23,6 +23,9 @@ pub struct Fault {
     /// as far as the waits between them allow.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub through_step: Option<usize>,
+    /// With this, it stands for so many seconds at the least, and the controller's timers fire meanwhile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<u32>,
 }
 
 /// What happens, as its file in `faults` saves it: `"hold"`, or `{"lag": {"watcher": "manager"}}`.

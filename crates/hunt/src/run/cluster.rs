@@ -1,6 +1,6 @@
 //! The cluster of one run: a fresh embedded one, or its turn on a real one.
 
-use shakedown_cluster::{Change, Client, PodRules, Visit};
+use shakedown_cluster::{Change, Client, Clock, Options, PodRules, Visit};
 use shakedown_gateway::{Filter, Gateway};
 use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
@@ -19,9 +19,11 @@ pub(super) enum Cluster {
 }
 
 impl Cluster {
-    pub async fn start(scenario: &Scenario) -> Result<Cluster> {
+    pub async fn start(scenario: &Scenario, head_start: Duration) -> Result<Cluster> {
         let Some(real) = &scenario.cluster else {
-            let started = shakedown_cluster::Cluster::start().await;
+            let mut options = Options::default();
+            options.server.clock = Clock::ahead_by(head_start);
+            let started = shakedown_cluster::Cluster::start_with(options).await;
             return started.map(Cluster::Embedded).map_err(Error::machine("start a cluster"));
         };
         let visit = real.visit().await.map_err(Error::machine("use the cluster"))?;
@@ -35,6 +37,13 @@ impl Cluster {
 
     fn real(&self) -> Option<&Visit> {
         if let Cluster::Real(visit) = self { Some(visit) } else { None }
+    }
+
+    pub fn clock(&self) -> Clock {
+        match self {
+            Cluster::Embedded(cluster) => cluster.clock().clone(),
+            Cluster::Real(_) => Clock::current(),
+        }
     }
 
     pub fn gateway(&self) -> &Gateway {

@@ -1,7 +1,7 @@
 //! The processes of the controllers under test. A replica is known by its credential.
 
 use std::collections::BTreeSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use shakedown_gateway::Credential;
 use shakedown_process::{Process, Transcript};
@@ -16,6 +16,7 @@ use super::vigil::{TIMEOUTS_OF_THE_STARVED, Vigil};
 use crate::history::{Halt, History, Printed};
 use crate::model::error::{Error, Place, Result};
 use crate::model::target::DEFAULT_NAMESPACE;
+use crate::model::text::duration_in_words;
 use crate::scenario::{Controller, Scenario};
 
 const LINES_OF_A_PANIC: usize = 8;
@@ -40,13 +41,15 @@ struct Replica<'a> {
     exits: usize,
     /// What it has printed from the line that announced a panic.
     panic: Vec<String>,
-    /// Of its processes that have ended.
+    /// Of its processes that have ended, and of the first part of a long run.
     transcripts: Vec<Transcript>,
 }
 
 /// Lasts until the process has made a request and is ready.
 struct Start {
     at: Instant,
+    /// How much time had been skipped by then.
+    skipped: Duration,
     /// How much of the history has been searched for its first request.
     history_length: usize,
     has_called: bool,
@@ -72,7 +75,7 @@ impl Replica<'_> {
 
     fn end_process(&mut self) {
         self.read_output();
-        self.transcripts.extend(self.process.take().map(|process| process.transcript()));
+        self.transcripts.extend(self.process.take().map(|process| process.take_transcript()));
     }
 
     fn loopback(&self) -> Loopback {
@@ -150,8 +153,8 @@ impl<'a> Controllers<'a> {
         let process =
             replica.loopback().within(start).map_err(Error::machine("enter a replica's network"))?;
         replica.process = Some(process?);
-        replica.starting =
-            Some(Start { at: Instant::now(), history_length, has_called: false, probe, vigil: None });
+        let (at, skipped) = (Instant::now(), sandbox.timekeeper.clock.skipped());
+        replica.starting = Some(Start { at, skipped, history_length, has_called: false, probe, vigil: None });
         (replica.is_stopping, replica.is_frozen) = (false, false);
         self.route_services();
         Ok(())
@@ -219,16 +222,22 @@ impl<'a> Controllers<'a> {
     }
 
     /// A process is up once it has reached the API server and is ready. The time for which a fault stands does not count.
-    pub fn note_starts(&mut self, history: &History, is_obstructed: bool) {
+    ///
+    /// Says whether one has come up since it was last called.
+    pub fn note_starts(&mut self, history: &History, is_obstructed: bool) -> bool {
+        let mut has_come_up = false;
         for replica in &mut self.replicas {
             let Some(start) = &mut replica.starting else { continue };
             if is_obstructed {
-                (start.at, start.vigil) = (Instant::now(), None);
+                (start.at, start.skipped, start.vigil) =
+                    (Instant::now(), self.sandbox.timekeeper.clock.skipped(), None);
             }
             let mut calls = history.calls_from(std::mem::replace(&mut start.history_length, history.len()));
             start.has_called |= calls.any(|call| call.process == replica.credential);
-            replica.starting.take_if(|start| start.has_called && start.probe.has_passed());
+            has_come_up |=
+                replica.starting.take_if(|start| start.has_called && start.probe.has_passed()).is_some();
         }
+        has_come_up
     }
 
     pub fn are_starting(&self) -> bool {
@@ -237,38 +246,44 @@ impl<'a> Controllers<'a> {
 
     /// A process whose own request is `held` is as far up as it can get. One that takes too long ends the run.
     pub fn are_up(&mut self, held: &[Credential], has_had_a_fault: bool) -> Result<bool, Box<Halt>> {
-        let timeout = self.scenario.timeout;
+        let (timeout, patience) = (self.scenario.timeout, self.scenario.times.patience());
         for replica in &mut self.replicas {
-            let (Some(Start { at, has_called, vigil, .. }), Some(process)) =
+            let (Some(Start { at, skipped, has_called, vigil, .. }), Some(process)) =
                 (&mut replica.starting, &replica.process)
             else {
                 continue;
             };
-            if at.elapsed() < timeout / 2 {
+            let has_overslept = self.sandbox.timekeeper.clock.skipped() - *skipped >= patience;
+            if at.elapsed() < timeout / 2 && !has_overslept {
                 continue;
             }
             let vigil = vigil.get_or_insert_with(|| Vigil::over(process));
             vigil.look(process);
-            let hangs = has_had_a_fault && (vigil.is_asleep() || vigil.has_computed_for(process, timeout));
-            if at.elapsed() < timeout * if has_had_a_fault && !hangs { TIMEOUTS_OF_THE_STARVED } else { 1 } {
+            let hangs = has_had_a_fault
+                && (has_overslept || vigil.is_asleep() || vigil.has_computed_for(process, timeout));
+            if !has_overslept
+                && at.elapsed()
+                    < timeout * if has_had_a_fault && !hangs { TIMEOUTS_OF_THE_STARVED } else { 1 }
+            {
                 continue;
             }
+            let timeout = duration_in_words(if has_overslept { patience } else { timeout });
             let (Controller { name, program, .. }, output) =
                 (replica.controller, process.last_lines(SHOWN_LINES));
             let (symptom, cause) = match has_called {
                 true => (
                     "does not become ready",
-                    format!("did not become ready within {timeout:?} (see its `ready` and `serves`)"),
+                    format!("did not become ready within {timeout} (see its `ready` and `serves`)"),
                 ),
                 false => (
                     "makes no request",
-                    format!("made no request within {timeout:?} (it must use $KUBECONFIG)"),
+                    format!("made no request within {timeout} (it must use $KUBECONFIG)"),
                 ),
             };
             return Err(Box::new(match hangs {
                 true => Halt::Hung {
                     controller: name.clone(),
-                    symptom: format!("{symptom} within {timeout:?} of its start"),
+                    symptom: format!("{symptom} within {timeout} of its start"),
                     output,
                 },
                 false => Halt::Spoilt(
@@ -335,8 +350,15 @@ impl<'a> Controllers<'a> {
         })
     }
 
+    /// Puts aside what they have printed, so that what they print in a long wait cannot push it out.
+    pub fn keep_output(&mut self) {
+        for Replica { process, transcripts, .. } in &mut self.replicas {
+            transcripts.extend(process.as_ref().map(Process::take_transcript));
+        }
+    }
+
     /// Kills them all. Times are counted from when the run `began`.
-    pub fn into_printed(self, began: Instant) -> Vec<Printed> {
+    pub fn into_printed(self, began: Duration) -> Vec<Printed> {
         let lines_of = |transcript: &Transcript| {
             let mut lines = transcript.lines();
             if let Some((time, _)) = lines.first().filter(|_| !transcript.is_whole()) {

@@ -1,28 +1,32 @@
 //! The course of a run: come to rest, take a step, and so on to the end.
 
-use std::collections::{BTreeSet, HashSet};
-use std::time::{Duration, Instant};
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::time::Duration;
 
 use shakedown_objects::Value;
 
 use super::job::{Manner, Stay, Stop};
 use super::meddler::Meddler;
-use super::stage::{Patience, Silence, Stage, Waited};
+use super::stage::Stage;
 use super::user::{Reception, User};
+use super::waiting::{Wait, Waited};
 use crate::checks::exit;
 use crate::checks::goal::{self, Amiss, Unmet};
-use crate::checks::recovery::never_retried;
-use crate::history::{Arrival, Entry, Halt, Record};
+use crate::history::{Arrival, Conduct, Entry, Halt, Record, Tolerated};
 use crate::model::USER;
 use crate::model::target::Target;
 use crate::model::violation::{Miss, Point};
 use crate::model::world::DEFINITION;
 use crate::scenario::rules::Rule;
-use crate::scenario::{Scenario, Step};
+use crate::scenario::{Action, Step};
 
-/// How long a controller has to reach its goal after a forced reconcile.
+/// How long a controller has to reach its goal after a forced reconcile, at the least.
 const AFTER_FORCING: Duration = Duration::from_secs(1);
-const LONGEST_BACKOFF_TO_WAIT_OUT: Duration = Duration::from_secs(120);
+/// A look ahead ends early once it has taken so many leaps, or made so many entries.
+const LONGEST_LOOK: (usize, usize) = (3000, 30_000);
+/// Work on a timer has been given up once so many of its rounds have failed to come.
+const ROUNDS_TO_WAIT_FOR: u32 = 3;
 
 pub(super) struct Driver<'a> {
     pub stage: Stage<'a>,
@@ -30,16 +34,27 @@ pub(super) struct Driver<'a> {
     meddler: Meddler,
     /// The record as it was at the start.
     record: &'a Record,
-    /// Where the run had missed its goal, and a reconcile was forced. What follows is not judged.
+    /// Where the run had missed its goal. What follows only tells whether it recovers, and is not judged.
     pub forced_from: Option<usize>,
-    pub applied_to_deleted: BTreeSet<usize>,
+    pub conduct: Conduct,
     has_overtaken: bool,
+    /// How many moves the faults had made when the cluster was last at rest.
+    moves_at_rest: usize,
+}
+
+/// Tells when a wait that begins now has cost as much as a look ahead may.
+fn budget(stage: &Stage) -> impl Fn(&Stage) -> bool + use<> {
+    let cost = |stage: &Stage| {
+        Some(stage.journal.read()).map(|history| (history.leaps(), history.len())).unwrap_or_default()
+    };
+    let (leaps, entries) = cost(stage);
+    move |stage| cost(stage).0 - leaps >= LONGEST_LOOK.0 || cost(stage).1 - entries >= LONGEST_LOOK.1
 }
 
 impl<'a> Driver<'a> {
     pub fn new(stage: Stage<'a>, user: User<'a>, meddler: Meddler, record: &'a Record) -> Self {
-        let (forced_from, applied_to_deleted, has_overtaken) = Default::default();
-        Driver { stage, user, meddler, record, forced_from, applied_to_deleted, has_overtaken }
+        let (forced_from, conduct, has_overtaken, moves_at_rest) = Default::default();
+        Driver { stage, user, meddler, record, forced_from, conduct, has_overtaken, moves_at_rest }
     }
 
     pub async fn play(&mut self) -> Result<(), Stop> {
@@ -48,13 +63,17 @@ impl<'a> Driver<'a> {
         self.stage.observer.check_rules(None)?;
         for (position, step) in scenario.steps.iter().enumerate() {
             self.stage.position = position;
-            match step.awaited() {
-                Some(rule) => self.wait(step, rule).await?,
-                None => self.act(step).await?,
+            match &step.action {
+                Action::Wait(rule) => self.wait(step, rule).await?,
+                Action::Sleep(length) => _ = self.stage.pass(*length, &|_| false).await?,
+                _ => self.act(step).await?,
             }
         }
         self.stage.position = scenario.steps.len();
-        self.come_to_rest(Point::End).await?;
+        if self.come_to_rest(Point::End).await? && self.stage.baseline.is_none() && scenario.times.is_virtual
+        {
+            self.look_ahead().await?;
+        }
         self.end()
     }
 
@@ -70,23 +89,61 @@ impl<'a> Driver<'a> {
     }
 
     fn note_rest(&mut self, point: Point, arrival: Arrival) -> Result<(), Stop> {
+        self.moves_at_rest = self.stage.injector.moves;
         self.stage.journal.write(Entry::Rest { point, arrival });
         self.stage.attend()
     }
 
+    /// A short `sleep` says when the next step is to come, whatever the controllers are in the middle of.
+    fn is_timed(&self, point: Point) -> bool {
+        let Stage { scenario, position, .. } = self.stage;
+        let is_short =
+            |step: &Step| matches!(step.action, Action::Sleep(length) if length < scenario.times.settled());
+        point != Point::End && scenario.steps[..position].last().is_some_and(is_short)
+    }
+
+    /// A baseline run waits until the cluster has settled. Any other stays as long as that had news.
+    fn wait_at(&self, point: Point) -> Wait<'static> {
+        let (times, has_had_a_fault) =
+            (self.stage.scenario.times, self.stage.injector.moves != self.moves_at_rest);
+        match self.stage.baseline {
+            _ if self.is_timed(point) => Wait::for_silence(times.moment()),
+            None => Wait::for_silence(times.settled()),
+            Some(baseline) => Wait {
+                dwell: baseline.took(self.stage.position),
+                ..Wait::for_silence(if has_had_a_fault { times.aftermath() } else { times.moment() })
+            },
+        }
+    }
+
     /// False if what comes next is early: a fault keeps something back, or the cluster rests elsewhere than in the baseline.
     async fn come_to_rest(&mut self, point: Point) -> Result<bool, Stop> {
-        let (plan, silence) =
-            (&self.record.plan, if point == Point::End { Silence::Settled } else { Silence::Glance });
-        let unmet = |stage: &Stage| {
-            goal::unmet(stage.scenario, stage.baseline, &stage.observer.present, point, || {
-                plan.tolerances(&stage.journal.read())
-            })
-            .filter(|unmet| !stage.manner.is_harmless(&unmet.symptom))
+        let (plan, differed_at) = (&self.record.plan, Cell::new(None));
+        let unmet = |stage @ Stage { scenario, baseline, observer, .. }: &Stage| {
+            let tolerances = || plan.tolerances(&stage.journal.read());
+            let unmet =
+                goal::unmet(scenario, *baseline, (&observer.present, &observer.rhythms), point, tolerances);
+            unmet.filter(|unmet| !stage.manner.is_harmless(&unmet.symptom))
         };
-        let goal = |stage: &Stage| unmet(stage).is_none();
-        let waited = self.stage.until(silence, goal, Patience::NONE).await?;
+        // To compare states is costly, and most leaps change nothing.
+        let goal = |stage: &Stage| {
+            let version = Some((stage.observer.versions, stage.injector.moves));
+            differed_at.get() != version
+                && unmet(stage)
+                    .inspect(|it| differed_at.set(version.filter(|_| it.sort != Amiss::Rule)))
+                    .is_none()
+        };
+        let (is_timed, mut waited) = (self.is_timed(point), Waited::Reached);
+        // A fault may strike during the wait, which then asks for a longer silence.
+        let mut wait = Wait::for_silence(Duration::ZERO);
+        while waited == Waited::Reached && wait.silence < self.wait_at(point).silence {
+            wait = self.wait_at(point);
+            waited = self.stage.until(wait, |stage| is_timed || goal(stage)).await?;
+        }
         self.check_names()?;
+        if is_timed && waited == Waited::Reached && !goal(&self.stage) {
+            return Ok(false);
+        }
         let waited = match (waited == Waited::GaveUp).then(|| unmet(&self.stage)).flatten() {
             None => Ok(waited),
             // Only a control run can tell whether it is wrong, so waiting for it to change is left to a second run.
@@ -99,64 +156,111 @@ impl<'a> Driver<'a> {
                 self.note_rest(point, Arrival::Missed(Miss { point, symptom, was_patient: false }))?;
                 return Ok(false);
             }
-            Some(unmet) => self.be_patient(point, unmet, silence, goal).await?,
+            Some(unmet) => self.be_patient(point, unmet.symptom, wait, goal).await?,
         };
         match waited {
             Ok(Waited::Obstructed) => Ok(false),
             Ok(_) => {
+                self.conduct.took.insert(self.stage.position, self.stage.observer.news_since_step());
                 self.note_rest(point, Arrival::Reached)?;
                 self.stay(point).await.map(|()| true)
             }
             Err(miss) => {
                 self.end()?;
                 self.note_rest(point, Arrival::Missed(miss.clone()))?;
-                self.try_forcing(&miss, goal).await;
+                self.try_to_recover(&miss, goal).await;
                 Err(Stop::Over)
             }
         }
     }
 
-    /// Silence is not failure, since a controller may be asleep on a retry timer.
+    /// Silence is not failure, since a controller may be asleep on a timer. A baseline run waits until its horizon.
     async fn be_patient(
         &mut self,
         point: Point,
-        Unmet { symptom, sort }: Unmet,
-        silence: Silence,
+        symptom: String,
+        wait: Wait<'_>,
         goal: impl Fn(&Stage) -> bool,
     ) -> Result<Result<Waited, Miss>, Stop> {
-        let (manner, patience, began) = (self.stage.manner, self.stage.scenario.patience, Instant::now());
-        let is_pointless = || {
-            if sort == Amiss::Difference && began.elapsed() >= patience / 10 {
-                manner.announce_a_long_wait(point);
+        let Stage { scenario, manner, baseline, position, .. } = self.stage;
+        let longest = match baseline {
+            None => scenario.times.horizon().max(scenario.timeout * u32::from(point != Point::End)),
+            Some(baseline) => {
+                let duties = baseline
+                    .duties
+                    .iter()
+                    .filter(|_| point == Point::End)
+                    .map(|duty| duty.interval * ROUNDS_TO_WAIT_FOR);
+                let to_come = baseline.took(position).saturating_sub(self.stage.observer.rested_since_step());
+                duties.fold(scenario.times.patience() + to_come, Duration::max)
             }
-            manner.is_a_known_finding(point, &symptom)
         };
-        let waited = self.stage.until(silence, goal, Patience(patience, &is_pointless)).await?;
-        let was_patient = began.elapsed() >= patience;
-        Ok(if waited == Waited::GaveUp { Err(Miss { point, symptom, was_patient }) } else { Ok(waited) })
+        let (is_known, is_spent) = (Cell::new(false), budget(&self.stage));
+        let is_pointless = |stage: &Stage| {
+            is_known.set(
+                stage.observer.silence() >= scenario.times.settled()
+                    && manner.is_a_known_finding(point, &symptom),
+            );
+            is_known.get() || baseline.is_none() && is_spent(stage)
+        };
+        self.stage.controllers.keep_output();
+        let waited = self.stage.until(wait.with_patience(longest, &is_pointless), goal).await?;
+        Ok(if waited == Waited::GaveUp {
+            Err(Miss { point, symptom, was_patient: !is_known.get() })
+        } else {
+            Ok(waited)
+        })
     }
 
     async fn stay(&mut self, point: Point) -> Result<(), Stop> {
+        let times = self.stage.scenario.times;
         match self.stage.manner {
             Manner::Baseline { stay: Stay::Lingering(there), .. } if *there == point => {
-                self.stage
-                    .until(Silence::Settled, |_| false, Patience::of(self.stage.scenario.patience))
-                    .await?;
-                self.note_rest(point, Arrival::Lingered)?;
+                self.linger(
+                    point,
+                    if times.is_virtual { times.patience() } else { times.horizon() },
+                    &|_| false,
+                )
+                .await?;
                 self.end().and(Err(Stop::Over))
             }
-            Manner::Baseline { stay: Stay::Forcing, .. } => {
+            Manner::Baseline { stay: Stay::Forcing, .. } if !self.is_timed(point) => {
                 let paths = self.objects_to_force();
                 for _ in 0..if paths.is_empty() { 0 } else { 2 } {
                     self.stage.observer.begin_anew();
                     self.stage.during(self.meddler.touch_all(&paths)).await?;
-                    self.stage.until(Silence::Settled, |_| true, Patience::NONE).await?;
+                    self.stage.until(Wait::for_silence(times.aftermath()), |_| true).await?;
                     self.note_rest(point, Arrival::Forced)?;
                 }
                 Ok(())
             }
             _ => Ok(()),
         }
+    }
+
+    async fn linger(
+        &mut self,
+        point: Point,
+        length: Duration,
+        is_pointless: &dyn Fn(&Stage) -> bool,
+    ) -> Result<(), Stop> {
+        self.stage.controllers.keep_output();
+        self.stage.pass(length, is_pointless).await?;
+        // It may have ended in the middle of periodic work.
+        let pods = |stage: &Stage| !stage.cluster.pods().are_changing(&stage.timekeeper.clock);
+        self.stage.until(Wait::for_silence(self.stage.scenario.times.moment()), pods).await?;
+        self.note_rest(point, Arrival::Lingered)
+    }
+
+    /// It notes the state once on the way, when every retry has come and no periodic resync has.
+    async fn look_ahead(&mut self) -> Result<(), Stop> {
+        let (times, is_spent) = (self.stage.scenario.times, budget(&self.stage));
+        let near = times.patience().min(times.horizon());
+        self.linger(Point::End, near, &is_spent).await?;
+        if near < times.horizon() && !is_spent(&self.stage) {
+            self.linger(Point::End, times.horizon() - near, &is_spent).await?;
+        }
+        Ok(())
     }
 
     /// The paths of the user's objects, of the kinds that a controller reads.
@@ -185,73 +289,68 @@ impl<'a> Driver<'a> {
             .collect()
     }
 
-    /// Tells a controller that is stuck from one that has only lost its wake-up. Gives whether it then reaches the goal.
-    async fn try_forcing(&mut self, miss: &Miss, goal: impl Fn(&Stage) -> bool) -> Option<bool> {
+    /// Tells a controller that is stuck from one that has only lost its wake-up, and would get another from its periodic
+    /// resync or from a forced reconcile. Gives whether it then reaches the goal.
+    async fn try_to_recover(&mut self, miss: &Miss, goal: impl Fn(&Stage) -> bool) -> Option<bool> {
         if !miss.was_patient || self.stage.baseline.is_none() {
             return None;
         }
         self.stage.injector.dismiss();
         self.forced_from = Some(self.stage.observer.seen());
+        let (times, is_spent) = (self.stage.scenario.times, budget(&self.stage));
+        let tolerances = self.record.plan.tolerances(&self.stage.journal.read());
+        let wait = Wait::for_silence(times.moment());
+        if times.is_virtual && tolerances.iter().all(|tolerance| tolerance.of != Tolerated::SlowRecovery) {
+            let rest_of_the_day = times.horizon().saturating_sub(times.patience());
+            if self.stage.until(wait.with_patience(rest_of_the_day, &is_spent), &goal).await.ok()?
+                == Waited::Reached
+            {
+                self.conduct.recovered_after =
+                    Some(self.stage.observer.rested - self.stage.observer.rhythms.disturbed_at);
+                return Some(true);
+            }
+        }
         self.stage.observer.begin_anew();
         self.meddler.annotate_for_a_moment(&self.objects_to_force()).await;
-        let Scenario { patience, backoff, .. } = *self.stage.scenario;
-        let mut waited =
-            self.stage.until(Silence::Settled, &goal, Patience::of(AFTER_FORCING.min(patience))).await;
-        // kopf keeps to its pause after a failure, whatever happens to the object.
-        if matches!(waited, Ok(Waited::GaveUp))
-            && (patience..=LONGEST_BACKOFF_TO_WAIT_OUT).contains(&backoff)
-            && never_retried(&self.stage.journal.read(), self.stage.scenario).is_some()
-        {
-            waited = self.stage.until(Silence::Settled, &goal, Patience::of(backoff + AFTER_FORCING)).await;
-        }
-        Some(matches!(waited, Ok(Waited::Reached)))
+        let patience = times.settled().max(AFTER_FORCING.min(times.patience()));
+        Some(matches!(
+            self.stage.until(wait.with_patience(patience, &|_| false), &goal).await,
+            Ok(Waited::Reached)
+        ))
     }
 
     /// Waits for what a step needs. `details` says what is amiss.
     async fn until_unstuck(
         &mut self,
         step: &Step,
-        silence: Silence,
+        silence: Duration,
         goal: impl Fn(&Stage) -> bool,
         details: impl FnOnce(&Stage) -> Vec<String>,
     ) -> Result<(), Stop> {
         let (point, symptom) = (Point::BeforeStep(step.number), format!("stuck at step {}", step.number));
         let miss = loop {
-            let waited = match self.stage.baseline {
-                Some(_) => {
-                    self.be_patient(
-                        point,
-                        Unmet { symptom: symptom.clone(), sort: Amiss::Rule },
-                        silence,
-                        &goal,
-                    )
-                    .await?
-                }
-                None => {
-                    Ok(self.stage.until(silence, &goal, Patience::of(self.stage.scenario.timeout)).await?)
-                }
-            };
-            match waited {
-                Ok(Waited::Reached) => return Ok(()),
+            match self.be_patient(point, symptom.clone(), Wait::for_silence(silence), &goal).await? {
                 Ok(Waited::Obstructed) => _ = self.stage.advance(|_| true)?,
-                Ok(Waited::GaveUp) => break Miss { point, symptom, was_patient: true },
+                Ok(_) => return Ok(()),
                 Err(miss) => break miss,
             }
         };
         self.stage.observer.check_names(&[], true)?;
         let details = details(&self.stage);
-        let recovers_when_forced = self.try_forcing(&miss, goal).await;
+        let recovers_when_forced = self.try_to_recover(&miss, goal).await;
         Err(Halt::Stuck { step: step.number, details, miss, recovers_when_forced }.into())
     }
 
     async fn wait(&mut self, step: &Step, rule: &'a Rule) -> Result<(), Stop> {
-        self.stage.until(Silence::Glance, |_| true, Patience::NONE).await?;
+        self.stage.until(Wait::for_silence(self.stage.scenario.times.moment()), |_| true).await?;
         self.check_names()?;
         self.stage.observer.wait_for(rule);
         let details = |stage: &Stage| {
             [vec![rule.source.clone()], rule.why_false(stage.observer.present.view(), None)].concat()
         };
-        self.until_unstuck(step, Silence::None, |stage| stage.observer.awaited.is_none(), details).await
+        self.until_unstuck(step, Duration::ZERO, |stage| stage.observer.awaited.is_none(), details).await?;
+        self.conduct.took.insert(self.stage.position, self.stage.observer.rested_since_step());
+        Ok(())
     }
 
     async fn act(&mut self, step: &Step) -> Result<(), Stop> {
@@ -279,7 +378,8 @@ impl<'a> Driver<'a> {
             let progress = self.stage.observer.changes;
             while self.stage.advance(|_| true)? {}
             let has_moved_on = |stage: &Stage| !retried || had_a_fault || stage.observer.changes > progress;
-            self.until_unstuck(step, Silence::Settled, has_moved_on, |_| vec![refusal]).await?;
+            self.until_unstuck(step, self.stage.scenario.times.aftermath(), has_moved_on, |_| vec![refusal])
+                .await?;
             // A part of the step may have been accepted, so the cluster cannot be compared with the baseline.
             (early, retried) = (early || self.stage.injector.is_obstructing(), true);
         }
@@ -290,7 +390,9 @@ impl<'a> Driver<'a> {
             (Reception::Refused { cause, output }, false) if output.is_empty() => step.place.mistake(cause),
             (Reception::Refused { cause, output }, false) => step.place.failed(cause, output),
             (Reception::Refused { .. }, true) | (Reception::Accepted, false) => return Ok(()),
-            (Reception::BeingDeleted, false) => return Ok(_ = self.applied_to_deleted.insert(step.number)),
+            (Reception::BeingDeleted, false) => {
+                return Ok(_ = self.conduct.applied_to_deleted.insert(step.number));
+            }
             (_, true) => step.place.mistake("this step says `refused: true`, and was accepted"),
         };
         Err(Halt::Spoilt(error).into())

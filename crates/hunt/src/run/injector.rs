@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
 use shakedown_gateway::{Credential, Hold, Verdict};
 use shakedown_objects::Value;
@@ -18,11 +18,12 @@ use crate::faults::{Lever, Phase, Trail, Wait};
 use crate::history::{Call, Course, Entry};
 use crate::model::error::Result;
 use crate::model::masks::stable_name;
-use crate::model::secrets::Secrets;
 use crate::plan::{Fault, Plan, Trigger};
 use crate::scenario::Scenario;
 
 const EXPIRED: u16 = 410;
+/// Longer than a Lease or a client's back-off lasts.
+const LONGEST_VIRTUAL_WAIT: Duration = Duration::from_secs(600);
 
 /// A fault that has phases left.
 struct Standing {
@@ -31,6 +32,8 @@ struct Standing {
     hold: Option<Hold>,
     phases: VecDeque<Phase>,
     next_phase: usize,
+    /// It does not end before this time.
+    until: Duration,
 }
 
 /// What the levers act on, besides the gateway.
@@ -45,7 +48,9 @@ pub(super) struct Injector<'a> {
     meddler: Meddler,
     standing: Vec<Standing>,
     /// The faults whose latest phase the controller has yet to meet in full, each with when that began.
-    unmet: BTreeMap<usize, Instant>,
+    unmet: BTreeMap<usize, Duration>,
+    /// The Leases that a process held when it was last started again, its credential, and that time.
+    orphaned: (Vec<Value>, Option<Credential>, Duration),
     /// How many phases have begun.
     pub moves: usize,
     pub could_span: BTreeMap<usize, usize>,
@@ -60,8 +65,20 @@ impl<'a> Injector<'a> {
         director: Arc<Director>,
         meddler: Meddler,
     ) -> Self {
-        let (standing, unmet, moves, could_span) = Default::default();
-        Injector { scenario, plan, cluster, journal, director, meddler, standing, unmet, moves, could_span }
+        let (standing, unmet, orphaned, moves, could_span) = Default::default();
+        Injector {
+            scenario,
+            plan,
+            cluster,
+            journal,
+            director,
+            meddler,
+            standing,
+            unmet,
+            orphaned,
+            moves,
+            could_span,
+        }
     }
 
     pub fn is_obstructing(&self) -> bool {
@@ -94,6 +111,7 @@ impl<'a> Injector<'a> {
                 hold: Some(hold),
                 phases: self.plan.0[fault].phases().into(),
                 next_phase: 0,
+                until: Duration::ZERO,
             };
             self.begin_a_phase(standing, (controllers, observer))?;
         }
@@ -118,29 +136,44 @@ impl<'a> Injector<'a> {
         self.begin_a_phase(standing, reach).map(|()| true)
     }
 
-    /// Whether a controller has yet to meet all of a fault, which no silence of its can stand in for.
-    pub fn awaits_a_controller(&mut self) -> bool {
-        let Injector { scenario, plan, journal, unmet, .. } = self;
+    /// For how long at most the run has to wait before a controller has met all of a fault, if it has to.
+    /// No silence can stand in for that.
+    pub fn awaited(&mut self) -> Option<Duration> {
+        let Injector { scenario, plan, journal, unmet, orphaned: (leases, process, restarted_at), .. } = self;
+        let (now, longest) = (journal.now(), scenario.timeout);
+        let longest = if scenario.times.is_virtual { longest.max(LONGEST_VIRTUAL_WAIT) } else { longest };
+        let left_until = |time: Duration| time.checked_sub(now).filter(|left| !left.is_zero());
+        // Nobody works until the dead leader's Lease has a new holder.
+        leases.retain(|lease| journal.read().leases_of(*process).contains(&lease));
+        if let Some(left) = left_until(*restarted_at + longest).filter(|_| !leases.is_empty()) {
+            unmet.values_mut().for_each(|since| *since = now);
+            return Some(left);
+        }
+
+        let mut left = Vec::from_iter(self.standing.iter().filter_map(|standing| left_until(standing.until)));
         unmet.retain(|position, since| {
             let fault = &plan.0[*position];
             let wait = Trail::of(fault, *position, &journal.read())
                 .and_then(|trail| fault.behaviour().awaits(&trail));
-            match wait {
-                Some(Wait::Surely(why)) if since.elapsed() >= scenario.timeout => {
+            let own = match wait {
+                Some(Wait::Surely(why)) => left_until(*since + longest).or_else(|| {
                     journal.write(Entry::Misfired { fault: *position, why: why.to_owned() });
-                    false
-                }
-                Some(Wait::AtMost(longest)) => since.elapsed() < longest,
-                wait => wait.is_some(),
-            }
+                    None
+                }),
+                Some(Wait::AtMost(longest)) => left_until(*since + longest),
+                None => None,
+            };
+            left.extend(own);
+            own.is_some()
         });
-        !unmet.is_empty()
+        left.into_iter().min()
     }
 
-    pub fn restart(&self, process: Option<Credential>, (controllers, observer): Reach<'_, 'a>) -> Result<()> {
+    pub fn restart(&mut self, process: Option<Credential>, controllers: &mut Controllers) -> Result<()> {
         controllers.kill(process);
         self.release_leases(process);
-        observer.stillness.starting = true;
+        let leases = self.journal.read().leases_of(process).into_iter().cloned().collect();
+        self.orphaned = (leases, process, self.journal.now());
         self.journal.write(Entry::Restarted { process });
         controllers.restart(process, self.journal.read().len())
     }
@@ -151,7 +184,10 @@ impl<'a> Injector<'a> {
         (controllers, observer): Reach<'_, 'a>,
     ) -> Result<()> {
         self.moves += 1;
-        self.unmet.insert(standing.fault, Instant::now());
+        self.unmet.insert(standing.fault, self.journal.now());
+        if let (2, Some(length)) = (standing.phases.len(), self.plan.0[standing.fault].length()) {
+            standing.until = self.journal.now() + length;
+        }
         standing.next_phase += 1;
         for lever in standing.phases.pop_front().into_iter().flat_map(|phase| phase.levers) {
             if let Some(why) = self.pull(lever, &mut standing, (controllers, observer))? {
@@ -160,12 +196,25 @@ impl<'a> Injector<'a> {
             }
         }
         self.standing.extend(Some(standing).filter(|standing| !standing.phases.is_empty()));
+        self.set_the_pace_of_pods();
         Ok(())
+    }
+
+    /// A brief fault lets all else go first, and that includes pods. A crash keeps nothing back.
+    fn set_the_pace_of_pods(&self) {
+        let is_brief = |Standing { fault, phases, .. }: &Standing| {
+            let restarts =
+                phases.iter().flat_map(|phase| &phase.levers).any(|lever| matches!(lever, Lever::Restart));
+            self.plan.0[*fault].seconds.is_none() && !restarts
+        };
+        self.cluster
+            .pods()
+            .set_slow(self.scenario.times.has_slow_pods && !self.standing.iter().any(is_brief));
     }
 
     /// Gives the reason if the lever has nothing to act on.
     fn pull(
-        &self,
+        &mut self,
         lever: Lever,
         standing: &mut Standing,
         (controllers, observer): Reach<'_, 'a>,
@@ -189,10 +238,9 @@ impl<'a> Injector<'a> {
                 self.release_leases(call.process);
             }
             Lever::Terminate => controllers.terminate(call.process),
-            Lever::Restart => self.restart(call.process, (controllers, observer))?,
+            Lever::Restart => self.restart(call.process, controllers)?,
             Lever::Freeze => {
                 controllers.set_frozen(call.process, true);
-                observer.stillness.starting = true;
                 self.release_leases(call.process);
             }
             Lever::Thaw => controllers.set_frozen(call.process, false),
@@ -261,12 +309,15 @@ impl<'a> Injector<'a> {
         }
     }
 
+    /// On the virtual clock they simply expire.
     fn release_leases(&self, process: Option<Credential>) {
-        self.journal.read().leases_of(process).into_iter().for_each(|lease| self.meddler.release(lease));
+        if !self.scenario.times.is_virtual {
+            self.journal.read().leases_of(process).into_iter().for_each(|lease| self.meddler.release(lease));
+        }
     }
 
     fn revision_before(&self, write: &Trigger) -> Option<u64> {
-        let course = Course::of(&self.journal.read(), self.scenario, &Secrets::default());
+        let course = Course::so_far(&self.journal.read(), self.scenario);
         course.circumstances[course.sightings.find(write)?].revision.checked_sub(1)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::watch;
 
 use crate::history::{Baseline, Halt, History};
 use crate::model::error::Error;
@@ -35,7 +35,7 @@ pub(crate) enum Manner {
     },
 }
 
-/// What a baseline run does at its points of rest.
+/// What a baseline run does at its points of rest. On the virtual clock, each also looks ahead from the last.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Stay {
     Brief,
@@ -68,10 +68,12 @@ impl Manner {
         known.fates.lock().get(symptom).copied()
     }
 
-    pub(super) fn announce_a_long_wait(&self, point: Point) {
-        if let Manner::Faulted { known, .. } = self {
-            known.long_waits.send_if_modified(|points| points.insert(point));
-        }
+    /// Baseline runs start at different dates and times, so that what comes from the clock is seen to vary.
+    pub(super) fn head_start(&self) -> Duration {
+        const STEP: Duration = Duration::from_millis(52_637_413);
+        const MOST: Duration = Duration::from_hours(48);
+        let Manner::Baseline { ordinal, .. } = self else { return Duration::ZERO };
+        Duration::from_nanos_u128(STEP.as_nanos() * *ordinal as u128 % MOST.as_nanos())
     }
 
     /// `None` in a baseline run.
@@ -84,8 +86,6 @@ impl Manner {
 #[derive(Default)]
 pub(crate) struct KnownSymptoms {
     fates: Mutex<HashMap<String, Fate>>,
-    /// Where runs have waited long in another state than the baseline's. To judge them will take a run that lingers there.
-    pub long_waits: watch::Sender<BTreeSet<Point>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -107,6 +107,8 @@ pub(super) enum Stop {
     /// Its history says why.
     Over,
     Halted(Box<Halt>),
+    /// Its programs cannot be on a virtual clock, for this reason.
+    Unfit(String),
     Failed(Error),
 }
 

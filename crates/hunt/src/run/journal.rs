@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
 use parking_lot::Mutex;
+use shakedown_clock::Clock;
 use shakedown_gateway::{Call, Traffic};
 use shakedown_objects::route::RequestId;
 use tokio::sync::Notify;
@@ -15,7 +16,9 @@ use crate::history::{Entry, History};
 use crate::model::world::Change;
 
 pub(super) struct Journal {
-    pub began: Instant,
+    clock: Clock,
+    /// By that clock.
+    pub began: Duration,
     history: Mutex<History>,
     /// The requests as the gateway has them, with which one can be sent again.
     originals: Mutex<HashMap<RequestId, Arc<Call>>>,
@@ -26,7 +29,9 @@ impl Journal {
     /// Records a cluster from now on.
     pub fn follow(cluster: &Cluster) -> Arc<Journal> {
         let (history, originals, written) = Default::default();
-        let journal = Arc::new(Journal { began: Instant::now(), history, originals, written });
+        let clock = cluster.clock();
+        let (began, time_of_day) = (clock.elapsed(), clock.now().as_duration().unsigned_abs());
+        let journal = Arc::new(Journal { clock, began, history, originals, written });
         let (for_traffic, for_changes) = (journal.clone(), journal.clone());
         cluster.gateway().trace(move |traffic| for_traffic.note(traffic));
         let start = cluster.observe(move |change| {
@@ -34,6 +39,7 @@ impl Journal {
             for_changes.write(Entry::Change(Change { revision, before, after, origin }));
         });
         journal.history.lock().start = start;
+        journal.history.lock().began = time_of_day;
         journal
     }
 
@@ -49,8 +55,13 @@ impl Journal {
         });
     }
 
+    /// Since the run began.
+    pub fn now(&self) -> Duration {
+        self.clock.elapsed() - self.began
+    }
+
     pub fn write(&self, entry: Entry) {
-        self.history.lock().push(entry, self.began.elapsed());
+        self.history.lock().push(entry, self.now());
         self.written.notify_one();
     }
 

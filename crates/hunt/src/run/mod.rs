@@ -9,9 +9,11 @@ mod exit;
 mod injector;
 mod job;
 mod journal;
+mod lookout;
 mod meddler;
 mod network;
 mod observer;
+mod outsiders;
 mod panic;
 mod pod_name;
 mod precedence;
@@ -20,18 +22,18 @@ mod readiness;
 mod repetition;
 mod sandbox;
 mod stage;
-mod stillness;
+mod stride;
+mod timekeeper;
 mod user;
 mod vigil;
+mod waiting;
 
 use std::sync::Arc;
-
-use tokio::sync::OwnedSemaphorePermit;
 
 pub(crate) use job::{Fate, Follower, Job, KnownSymptoms, Manner, Stay};
 pub(crate) use prepare::{gather, prepare};
 
-use crate::history::{Conduct, Record, eavesdropping};
+use crate::history::{Conduct, Halt, Record, eavesdropping};
 use crate::model::error::{Error, Result};
 use crate::model::secrets::{Learned, Source};
 use crate::model::{THIRD_PARTY, USER};
@@ -42,26 +44,28 @@ use driver::Driver;
 use injector::Injector;
 use job::Stop;
 use journal::Journal;
+use lookout::Lookout;
 use meddler::Meddler;
 use observer::Observer;
+use outsiders::Outsiders;
 use sandbox::Sandbox;
 use stage::Stage;
+use timekeeper::Timekeeper;
 use user::User;
 
 /// All runs share the process's descriptors.
 const MOST_CONNECTIONS: usize = 1000;
 
 /// Dropping the future kills the run's processes and removes its folder.
-///
-/// `busy` is the right to use a core, which is given back when the run has only waiting left to do.
-pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Record> {
+pub(crate) async fn perform(job: &Job) -> Result<Record> {
     const ATTEMPTS: usize = 3;
-    let mut busy = Some(busy);
+    let head_start =
+        Some(job.manner.head_start()).filter(|_| job.scenario.times.is_virtual).unwrap_or_default();
     for _ in 0..ATTEMPTS {
-        let cluster = Cluster::start(&job.scenario).await?;
+        let cluster = Cluster::start(&job.scenario, head_start).await?;
         cluster.gateway().limit_connections(MOST_CONNECTIONS);
         let mut learned = job.scenario.secrets();
-        let performed = perform_on(&cluster, job, busy.take(), &mut learned).await;
+        let performed = cluster.clock().scope(perform_on(&cluster, job, &mut learned)).await;
         let secrets = learned.beside(job.manner.baseline().map(|baseline| &baseline.secrets));
         // Trouble with the cluster is the cause of whatever else went wrong.
         cluster.check()?;
@@ -78,14 +82,10 @@ pub(crate) async fn perform(job: &Job, busy: OwnedSemaphorePermit) -> Result<Rec
 }
 
 /// `secrets` learns of all that the run has seen, also if it fails.
-async fn perform_on(
-    cluster: &Cluster,
-    job: &Job,
-    busy: Option<OwnedSemaphorePermit>,
-    secrets: &mut Learned,
-) -> Result<Record> {
+async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Result<Record> {
     let Job { scenario, manner, follower } = job;
-    let sandbox = Sandbox::new(scenario)?;
+    let timekeeper = Timekeeper::new(cluster.clock(), scenario.times.is_virtual);
+    let sandbox = Sandbox::new(scenario, &timekeeper)?;
     let (user, meddler) =
         (User::new(cluster, cluster.actor(USER), &sandbox), Meddler(cluster.actor(THIRD_PARTY)));
     scenario.pods.iter().for_each(|rule| cluster.pods().add(rule.clone()));
@@ -95,6 +95,7 @@ async fn perform_on(
     cluster.let_built_ins_rest().await;
     let set_up = user.set_up(&scenario.setup).await?;
     cluster.let_built_ins_rest().await;
+    cluster.pods().set_slow(scenario.times.has_slow_pods);
 
     let mut record = Record {
         plan: manner.plan(),
@@ -103,7 +104,8 @@ async fn perform_on(
         ..Record::default()
     };
     let journal = Journal::follow(cluster);
-    record.history.start = journal.read().start.clone();
+    (record.history.start, record.history.began) =
+        (journal.read().start.clone(), timekeeper.clock.now().as_duration().unsigned_abs());
     record.history.start.iter().for_each(|object| secrets.note(object, &Source::Given));
     let director = Arc::new(Director::new(scenario, &record.plan, journal.clone()));
     cluster.gateway().set_rule(director.clone());
@@ -125,13 +127,19 @@ async fn perform_on(
         ),
         follower: follower.as_ref().map(|start| start()),
         position: 0,
-        busy,
+        timekeeper: &timekeeper,
+        lookout: Lookout::new().map_err(Error::machine("make a timer"))?,
+        outsiders: Outsiders::new(
+            scenario.is_isolated(),
+            sandbox.path().to_owned(),
+            meddler.0.address().port(),
+        ),
+        are_up: false,
     };
     let mut driver = Driver::new(stage, user, meddler, &record);
     let played = driver.play().await;
-    let Driver {
-        stage: Stage { observer, controllers, injector, .. }, forced_from, applied_to_deleted, ..
-    } = driver;
+    let Driver { stage: Stage { observer, controllers, injector, .. }, forced_from, mut conduct, .. } =
+        driver;
 
     let mut history = journal.take();
     eavesdropping::learn(secrets, history.entries(), &history, scenario);
@@ -139,19 +147,21 @@ async fn perform_on(
     let halt = match played {
         Ok(()) | Err(Stop::Over) => None,
         Err(Stop::Halted(halt)) => Some(*halt),
+        Err(Stop::Unfit(why)) => {
+            let cause = format!("{}, so the run needs `--clock real`", conduct.obstacle.insert(why));
+            Some(Halt::Spoilt(scenario.place.mistake(cause)))
+        }
         Err(Stop::Failed(error)) => return Err(error),
     };
     let end = forced_from.unwrap_or(observer.seen());
     let cut_off = (end < history.len()).then(|| history.time(end));
     let later = history.split_off(end);
     let conduct = Conduct {
-        silences: observer.stillness.silences,
-        share_awake: observer.stillness.share_awake(),
         used_run_dir: sandbox.run_dir_was_used(),
         watched: director.watched(),
         catching_termination: controllers.catching_termination(),
-        applied_to_deleted,
         could_span: injector.could_span,
+        ..conduct
     };
     let mut printed = controllers.into_printed(journal.began);
     printed

@@ -1,7 +1,7 @@
 //! Reads the history as it is written: keeps the state, checks the `always` rules, and tells news from noise.
 
 use std::collections::HashSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use shakedown_objects::route::{RequestId, Verb};
 
@@ -9,12 +9,11 @@ use super::cluster::Cluster;
 use super::job::Stop;
 use super::journal::Journal;
 use super::repetition::Repetition;
-use super::stillness::Stillness;
 use crate::checks::rules;
-use crate::history::{Baseline, Call, Entry, Halt, History, Present, Record};
+use crate::history::{Baseline, Call, Entry, Halt, History, Present, Record, Rhythms};
 use crate::model::catalog::Catalog;
 use crate::model::error::Result;
-use crate::model::state::{self, Ignored};
+use crate::model::state::Ignored;
 use crate::model::world::{self, Change, DEFINITION};
 use crate::scenario::rules::Rule;
 use crate::scenario::{Action, Scenario, Step};
@@ -28,10 +27,20 @@ pub(super) struct Observer<'a> {
     pub present: Present,
     pub repetition: Repetition,
     pub in_flight: HashSet<RequestId>,
-    pub stillness: Stillness,
-    /// How many changes have been news.
+    pub rhythms: Rhythms,
+    /// How long the run has been at rest, in all.
+    pub rested: Duration,
+    /// The same at the last step that acted, and at the last news. Each comes with the time by the run's clock.
+    step: (Duration, Duration),
+    news: (Duration, Duration),
+    /// The time of the last entry.
+    now: Duration,
+    /// When the rules that read the clock were last checked, if there are any.
+    pub ticked_at: Option<Duration>,
+    /// How many changes there have been that are not chatter, and how many of them have been news.
+    pub versions: usize,
     pub changes: usize,
-    /// When there was last such a change, a step or a fault.
+    /// When there was last such news, a step or a fault.
     pub last_news: Instant,
     /// A rule that has not been true since the wait for it began.
     pub awaited: Option<&'a Rule>,
@@ -53,7 +62,13 @@ impl<'a> Observer<'a> {
             present: Present::at_start(scenario, start),
             repetition: Repetition::new(baseline.map_or(0, |baseline| baseline.writes)),
             in_flight: HashSet::new(),
-            stillness: Stillness::new(),
+            rhythms: Rhythms::default(),
+            rested: Duration::ZERO,
+            step: Default::default(),
+            news: Default::default(),
+            now: Duration::ZERO,
+            ticked_at: scenario.rules().any(|rule| rule.reads_the_clock()).then_some(Duration::ZERO),
+            versions: 0,
             changes: 0,
             last_news: Instant::now(),
             awaited: None,
@@ -65,6 +80,24 @@ impl<'a> Observer<'a> {
     /// How many entries have been read.
     pub fn seen(&self) -> usize {
         self.seen
+    }
+
+    /// How long the run has been at rest since the last news.
+    pub fn silence(&self) -> Duration {
+        self.rested - self.news.0
+    }
+
+    pub fn rested_since_step(&self) -> Duration {
+        self.rested - self.step.0
+    }
+
+    /// How long after the last step that acted the last news came.
+    pub fn news_since_step(&self) -> Duration {
+        self.news.1 - self.step.1
+    }
+
+    pub fn hear_news(&mut self) {
+        self.news = (self.rested, self.now);
     }
 
     pub fn holds(&self, rule: &Rule) -> bool {
@@ -106,36 +139,44 @@ impl<'a> Observer<'a> {
     pub fn catch_up(&mut self, journal: &Journal) -> Result<(), Stop> {
         let history = journal.read();
         while let Some(entry) = history.entries().get(self.seen) {
-            self.seen += 1;
-            self.present.follow(entry);
+            let position = self.seen;
+            (self.seen, self.now) = (position + 1, history.time(position));
+            self.present.follow(&history, position);
+            let is_news = self.rhythms.follow(&history, position, self.scenario, &self.present.ignored);
             match entry {
                 Entry::Request(call) => {
-                    self.stillness.ripple();
                     self.in_flight.insert(call.id);
                     if self.is_news(call, &history) {
-                        self.stillness.progress();
+                        self.hear_news();
                     }
                     if self.scenario.rules().any(|rule| rule.counts_requests()) {
-                        self.check_rules(None)?;
+                        self.check_rules(Some(entry))?;
                     }
                 }
                 Entry::Response { request, .. } | Entry::Unanswered { request } => {
-                    self.stillness.ripple();
-                    self.in_flight.remove(request);
+                    _ = self.in_flight.remove(request)
                 }
-                Entry::Event { .. } => self.stillness.ripple(),
                 Entry::Change(change) => {
-                    self.note(change);
-                    self.check_rules(Some(change))?;
+                    self.note(change, is_news);
+                    self.check_rules(Some(entry))?;
                 }
-                Entry::Step { .. }
-                | Entry::Struck { .. }
+                Entry::Leap { by, .. } => self.rested += *by,
+                Entry::Tick => {
+                    self.ticked_at = Some(self.now);
+                    self.check_rules(Some(entry))?;
+                }
+                Entry::Step { .. } => {
+                    self.begin_anew();
+                    self.step = self.news;
+                }
+                Entry::Struck { .. }
                 | Entry::Advanced { .. }
                 | Entry::Restarted { .. }
-                | Entry::Exited { .. } => {
-                    self.begin_anew();
-                }
-                Entry::Rest { .. } | Entry::Misfired { .. } | Entry::Remarked { .. } => {}
+                | Entry::Exited { .. } => self.begin_anew(),
+                Entry::Event { .. }
+                | Entry::Rest { .. }
+                | Entry::Misfired { .. }
+                | Entry::Remarked { .. } => {}
             }
         }
         Ok(())
@@ -145,19 +186,19 @@ impl<'a> Observer<'a> {
     pub fn begin_anew(&mut self) {
         self.repetition.changed();
         self.repetition.rested();
-        self.stillness.restart();
+        self.hear_news();
         self.last_news = Instant::now();
     }
 
-    pub fn check_rules(&mut self, change: Option<&Change>) -> Result<(), Stop> {
+    pub fn check_rules(&mut self, entry: Option<&Entry>) -> Result<(), Stop> {
         let is_minded = |(rule, _): &(&Rule, _)| !self.scenario.accepts(&rules::id_of(rule));
-        let Some((rule, breach)) = rules::broken(self.scenario, &self.present, change).find(is_minded) else {
+        let Some((rule, breach)) = rules::broken(self.scenario, &self.present, entry).find(is_minded) else {
             self.awaited = self.awaited.filter(|rule| !self.holds(rule));
             return Ok(());
         };
         let Some(error) = &breach.error else { return Err(Halt::RuleBroken.into()) };
         self.check_names(&[], true)?;
-        let occasion = match (&breach.object, change) {
+        let occasion = match (&breach.object, entry.and_then(Entry::change)) {
             (Some(object), _) => format!("for {}", world::label_of(object)),
             (None, Some(change)) => format!("after a change of {}", world::label_of(change.subject())),
             (None, None) => "on the whole cluster".to_owned(),
@@ -180,30 +221,28 @@ impl<'a> Observer<'a> {
     }
 
     fn is_news(&mut self, call: &Call, history: &History) -> bool {
-        if call.route.as_ref().is_some_and(|route| history.is_chatter(route)) {
+        // Watches time out and are made again for ever.
+        if call.route.as_ref().is_some_and(|route| route.verb == Verb::Watch || history.is_chatter(route)) {
             return false;
         }
         // Until the baseline has shown how much work there is, many creates may just be many objects.
         let may_loop = call.actor.as_ref().zip(call.verb()).is_some_and(|(actor, verb)| {
             self.scenario.tests(actor) && verb.writes() && !(self.is_baseline && verb == Verb::Create)
         });
-        self.repetition.count(call, may_loop)
+        self.repetition.count(call, may_loop, self.now)
     }
 
-    fn note(&mut self, change: &Change) {
+    fn note(&mut self, change: &Change, is_news: bool) {
         let object = change.subject();
         if object.kind() == DEFINITION {
             self.discover();
         }
-        let kind = world::kind_of(object);
-        let counts = |(before, after)| {
-            state::edits(before, after).iter().any(|edit| !self.present.ignored.covers(&kind, &edit.field))
-        };
-        if !world::is_chatter_object(object) && change.versions().is_none_or(counts) {
+        self.versions += usize::from(!world::is_chatter_object(object));
+        if is_news {
             self.changes += 1;
             (self.last_changed, self.last_news) = (Some(world::label_of(object)), Instant::now());
             self.repetition.changed();
-            self.stillness.progress();
+            self.hear_news();
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use shakedown_clock::{Clock, Timing};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::task::JoinHandle;
 
 use super::annex::Loopback;
 
-const POLL: Duration = Duration::from_millis(5);
+pub(super) const POLL: Duration = Duration::from_millis(5);
 
 /// An HTTP endpoint on loopback.
 pub(super) struct Endpoint {
@@ -42,15 +43,16 @@ pub(super) struct Probe(JoinHandle<()>);
 
 impl Probe {
     pub fn start(loopback: Loopback, endpoint: Option<Endpoint>, ports: Vec<u16>) -> Probe {
+        let clock = Clock::current();
         Probe(tokio::spawn(async move {
             while let Some(endpoint) = &endpoint
                 && !endpoint.answers(&loopback).await.unwrap_or(false)
             {
-                tokio::time::sleep(POLL).await;
+                clock.sleep(POLL, Timing::Loose).await;
             }
             for port in ports {
                 while loopback.connect(port).await.is_err() {
-                    tokio::time::sleep(POLL).await;
+                    clock.sleep(POLL, Timing::Loose).await;
                 }
             }
         }))

@@ -1,7 +1,7 @@
 //! Requests that come again and again: polls, retries in vain, and loops.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use shakedown_objects::Str;
 
@@ -24,8 +24,8 @@ pub(super) struct Loop {
     actor: Str,
     request: String,
     times: usize,
-    noticed: Instant,
-    last: Instant,
+    noticed: Duration,
+    last: Duration,
 }
 
 impl Loop {
@@ -72,7 +72,7 @@ impl Repetition {
     }
 
     /// Counts a request, and says whether it is news.
-    pub fn count(&mut self, call: &Call, may_loop: bool) -> bool {
+    pub fn count(&mut self, call: &Call, may_loop: bool, now: Duration) -> bool {
         let key = (call.actor.clone().unwrap_or_default(), call.line.clone());
         let repeats = self.requests.entry(key.clone()).or_default();
         *repeats += 1;
@@ -81,22 +81,22 @@ impl Repetition {
         if may_loop {
             let times = self.writes.entry(key.clone()).or_default();
             *times += 1;
-            let (times, now) = (*times, Instant::now());
+            let times = *times;
             if times > self.most_writes {
-                let noticed = self.hot_loop().map_or(now, |known| known.noticed);
+                let noticed = self.hot_loop(now).map_or(now, |known| known.noticed);
                 self.looping = Some(Loop { actor: key.0, request: key.1, times, noticed, last: now });
             }
         }
         is_news
     }
 
-    pub fn hot_loop(&self) -> Option<&Loop> {
-        self.looping.as_ref().filter(|known| known.last.elapsed() < LOOP_PAUSE)
+    pub fn hot_loop(&self, now: Duration) -> Option<&Loop> {
+        self.looping.as_ref().filter(|known| now - known.last < LOOP_PAUSE)
     }
 
     /// Whether a controller only repeats itself.
-    pub fn is_futile(&self) -> bool {
-        self.in_vain || self.hot_loop().is_some()
+    pub fn is_futile(&self, now: Duration) -> bool {
+        self.in_vain || self.hot_loop(now).is_some()
     }
 
     pub fn changed(&mut self) {

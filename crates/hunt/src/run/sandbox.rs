@@ -11,10 +11,12 @@ use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
 use shakedown_cluster::Client;
+use shakedown_gateway::Credential;
 use shakedown_process::isolation::{Host, PrivateFolder};
 use shakedown_process::{Process, ScratchFolder};
 
 use super::pod_name;
+use super::timekeeper::Timekeeper;
 use crate::model::error::{Error, Result};
 pub(super) use crate::scenario::SHOWN_LINES;
 use crate::scenario::{Controller, Program, Scenario};
@@ -47,6 +49,7 @@ const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 /// One credential, in each form in which a controller may look for it.
 pub(super) struct Identity {
+    credential: Credential,
     kubeconfig: PathBuf,
     service_account: Option<PrivateFolder>,
     pub server: SocketAddr,
@@ -54,6 +57,7 @@ pub(super) struct Identity {
 
 pub(super) struct Sandbox<'a> {
     scenario: &'a Scenario,
+    pub timekeeper: &'a Timekeeper,
     folder: ScratchFolder,
     /// Those that programs were given.
     tokens: RefCell<Vec<String>>,
@@ -61,7 +65,7 @@ pub(super) struct Sandbox<'a> {
 }
 
 impl<'a> Sandbox<'a> {
-    pub fn new(scenario: &'a Scenario) -> Result<Self> {
+    pub fn new(scenario: &'a Scenario, timekeeper: &'a Timekeeper) -> Result<Self> {
         let create = || {
             let folder = ScratchFolder::create()?;
             ["run", "tmp", "home"].iter().try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
@@ -81,10 +85,15 @@ impl<'a> Sandbox<'a> {
         };
         Ok(Sandbox {
             scenario,
+            timekeeper,
             folder: create().map_err(Error::machine("make a temporary folder"))?,
             tokens: RefCell::default(),
             ports: RefCell::default(),
         })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
     }
 
     /// Whether anything has been put into `RUN_DIR`, even if it has gone again.
@@ -114,12 +123,30 @@ impl<'a> Sandbox<'a> {
         };
         let service_account = self.scenario.is_isolated().then(mount).transpose();
         let service_account = service_account.map_err(Error::machine("write a service account's files"))?;
-        Ok(Identity { kubeconfig, service_account, server: client.address() })
+        Ok(Identity {
+            credential: client.credential(),
+            kubeconfig,
+            service_account,
+            server: client.address(),
+        })
     }
 
     /// Starts a command of the user's.
     pub fn start(&self, program: &Program, kubeconfig: &Path) -> Result<Process> {
-        Process::start(self.command(program, kubeconfig, 0)?).map_err(|error| program.cannot_start(&error))
+        self.launch(program, self.command(program, kubeconfig, 0)?, None, None)
+    }
+
+    fn launch(
+        &self,
+        program: &Program,
+        command: Command,
+        host: Option<&Host>,
+        credential: Option<Credential>,
+    ) -> Result<Process> {
+        let process = Process::start_on(command, host, self.timekeeper.shift());
+        process
+            .inspect(|process| self.timekeeper.follow(process, credential))
+            .map_err(|error| program.cannot_start(&error))
     }
 
     pub fn start_controller(
@@ -128,23 +155,22 @@ impl<'a> Sandbox<'a> {
         identity: &Identity,
         replica: usize,
     ) -> Result<Process> {
-        let (program, Identity { kubeconfig, service_account, server }) = (&controller.program, identity);
+        let (program, Identity { credential, kubeconfig, service_account, server }) =
+            (&controller.program, identity);
         let mut command = self.command(program, kubeconfig, replica)?;
         let name = pod_name::give(&mut command, controller, replica);
         if service_account.is_some() {
             command.env(SERVER_HOST, server.ip().to_string()).env(SERVER_PORT, server.port().to_string());
         }
-        let started = if self.scenario.gives_a_host_to(controller) {
-            let certificates = service_account.as_ref().and_then(|_| self.certificates_at_the_usual_path());
-            let folders = certificates.iter().chain(service_account).collect();
-            Process::start_on(
-                command,
-                &Host { name, hosts_file: kubeconfig.with_extension("hosts"), folders },
-            )
-        } else {
-            Process::start(command)
-        };
-        started.map_err(|error| program.cannot_start(&error))
+        let certificates = service_account.as_ref().and_then(|_| self.certificates_at_the_usual_path());
+        let folders = certificates.iter().chain(service_account).collect();
+        let host = Host { name, hosts_file: kubeconfig.with_extension("hosts"), folders };
+        self.launch(
+            program,
+            command,
+            self.scenario.gives_a_host_to(controller).then_some(&host),
+            Some(*credential),
+        )
     }
 
     /// Many operators spell out `/tmp`, whatever `TMPDIR` says. The machine gets an empty folder there to mount on.

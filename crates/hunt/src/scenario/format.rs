@@ -58,16 +58,19 @@ pub(super) struct File {
     /// Findings that are known, and that no longer fail a hunt.
     #[serde(default)]
     pub accept: Vec<Acceptance>,
-    /// At least this much silence counts as settled.
+    /// How far ahead a run without faults looks after the last step. By default 24h.
+    #[schemars(with = "Option<Duration>")]
+    pub horizon: Option<Value>,
+    /// For the real clock: at least this much silence counts as settled. By default 250ms.
     #[schemars(with = "Option<Duration>")]
     pub settle: Option<Value>,
-    /// How long a controller's start, a `wait` or settling may take. By default 10s.
+    /// How long a controller may be busy, as it starts or without coming to rest. By default 10s.
     #[schemars(with = "Option<Duration>")]
     pub timeout: Option<Value>,
-    /// How long a suspect run waits for the controllers' retry timers. By default the `timeout`.
+    /// For the real clock: how long a run waits for a retry. By default the `timeout`.
     #[schemars(with = "Option<Duration>")]
     pub patience: Option<Value>,
-    /// The controllers' pause after a failed reconcile, if it is too long to wait for.
+    /// For the real clock: the controllers' pause after a failed reconcile, which a run then waits out.
     #[schemars(with = "Option<Duration>")]
     pub backoff: Option<Value>,
 }
@@ -128,7 +131,7 @@ pub(super) struct Served {
 #[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
-    expecting = "a step: a map with `apply`, `patch`, `delete`, `run`, `inject` or `wait`"
+    expecting = "a step: a map with `apply`, `patch`, `delete`, `run`, `inject`, `wait` or `sleep`"
 )]
 pub(super) struct Step {
     /// Server-side apply, forced.
@@ -147,6 +150,9 @@ pub(super) struct Step {
     /// Waits until this CEL rule is true, which pins an order.
     #[schemars(with = "Option<Word>")]
     pub wait: Option<Value>,
+    /// Lets this much time pass.
+    #[schemars(with = "Option<Duration>")]
+    pub sleep: Option<Value>,
     pub inject: Option<Injection>,
     /// A baseline run expects the step to be refused.
     #[serde(default)]
@@ -159,7 +165,7 @@ pub(super) struct Rule {
     pub name: Option<String>,
     /// Checks every object of this kind, as `self`.
     pub each: Option<String>,
-    /// CEL, with `objects`, `get`, `condition` and `requests`.
+    /// CEL, with `objects`, `get`, `condition`, `requests` and `now`.
     #[schemars(with = "Word")]
     pub rule: Value,
 }

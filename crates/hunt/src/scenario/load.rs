@@ -14,6 +14,7 @@ use shakedown_objects::yaml::Document;
 use super::rules::Rule;
 use super::serving::{Name, Served};
 use super::sources::{Origin, Source};
+use super::times::{Times, Written};
 use super::{Action, Controller, Network, Program, Scenario, Step, Switches, format, manifests, typed};
 use crate::model::error::{Error, Place, Result, suggestion};
 use crate::model::target::{DEFAULT_NAMESPACE, Target};
@@ -21,6 +22,8 @@ use crate::model::text::{digest, parse_duration};
 use crate::model::{THIRD_PARTY, USER};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Programs count nanoseconds in 64 bits, which last for a few centuries.
+const MOST_HOURS: u64 = 87_600;
 /// Each is a process in each of many runs.
 const MAX_REPLICAS: usize = 16;
 
@@ -88,11 +91,14 @@ impl Reader {
                 _ => Ok(entry.clone()),
             })?,
             digest: digest(&self.document.value.to_string()),
-            settle: self.duration("settle", &file.settle)?.unwrap_or_default(),
             timeout,
-            patience: self.duration("patience", &file.patience)?.unwrap_or(timeout),
+            times: Times::of(Written {
+                settle: self.duration("settle", &file.settle)?.unwrap_or_default(),
+                patience: self.duration("patience", &file.patience)?.unwrap_or(timeout),
+                backoff: self.duration("backoff", &file.backoff)?.unwrap_or_default(),
+                horizon: self.span("horizon", &file.horizon)?,
+            }),
             cluster: None,
-            backoff: self.duration("backoff", &file.backoff)?.unwrap_or_default(),
         };
         number_namesakes(scenario.always.iter_mut().chain(&mut scenario.eventually));
         scenario.rules().try_for_each(|rule| check_counts(rule, &file.controllers))?;
@@ -209,7 +215,7 @@ impl Reader {
     }
 
     fn step(&self, path: &str, step: &format::Step, controllers: &[format::Controller]) -> Result<Step> {
-        let format::Step { apply, patch, merge, delete, run, inject, wait, refused } = step;
+        let format::Step { apply, patch, merge, delete, run, inject, wait, sleep, refused } = step;
         let (place, key) = (self.at(path), |key: &str| format!("{path}.{key}"));
         if patch.is_some() != merge.as_ref().is_some_and(|merge| merge.as_map().is_some()) {
             return Err(
@@ -237,12 +243,13 @@ impl Reader {
             let source = self.word(&key("wait"), rule)?;
             actions.push(Action::Wait(Arc::new(Rule::compile(None, None, &source, self.at(&key("wait")))?)));
         }
+        actions.extend(self.span(&key("sleep"), sleep)?.map(Action::Sleep));
         let Ok([action]) = <[Action; 1]>::try_from(actions) else {
             return Err(place.mistake(
-                "a step has exactly one of `apply`, `patch`, `delete`, `run`, `inject` and `wait`",
+                "a step has exactly one of `apply`, `patch`, `delete`, `run`, `inject`, `wait` and `sleep`",
             ));
         };
-        if *refused && matches!(action, Action::Inject(_) | Action::Wait(_)) {
+        if *refused && matches!(action, Action::Inject(_) | Action::Wait(_) | Action::Sleep(_)) {
             return Err(place.mistake("a step of this sort cannot be refused"));
         }
         Ok(Step { number: 0, action, refused: *refused, place })
@@ -299,6 +306,17 @@ impl Reader {
             return Err(rule.place.mistake("only an `always` rule can use `oldSelf`"));
         }
         Ok(Arc::new(rule))
+    }
+
+    /// A stretch of virtual time.
+    fn span(&self, path: &str, value: &Option<Value>) -> Result<Option<Duration>> {
+        let span = self.duration(path, value)?;
+        match span.is_some_and(|span| span > Duration::from_hours(MOST_HOURS)) {
+            true => Err(self
+                .at(path)
+                .mistake(format_args!("{path} is at most {MOST_HOURS}h, which is ten years"))),
+            false => Ok(span),
+        }
     }
 
     fn duration(&self, path: &str, value: &Option<Value>) -> Result<Option<Duration>> {

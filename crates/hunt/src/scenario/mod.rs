@@ -14,6 +14,7 @@ mod serving;
 pub(crate) mod sources;
 pub(crate) mod superseded;
 pub mod template;
+mod times;
 mod typed;
 
 use std::collections::BTreeSet;
@@ -36,6 +37,7 @@ pub(crate) use schema::schema;
 pub(crate) use serving::client_configs;
 use serving::{Name, Served};
 use sources::Source;
+use times::Times;
 pub use typed::pod_rules;
 
 /// What a scenario can turn off. The faults and the checks know their own names, so the loader is told them.
@@ -70,13 +72,11 @@ pub struct Scenario {
     pub(crate) accepted: Vec<Acceptance>,
     /// Stands for the text of its file.
     pub(crate) digest: String,
-    pub(crate) settle: Duration,
+    /// By the machine's clock.
     pub(crate) timeout: Duration,
-    pub(crate) patience: Duration,
+    pub(crate) times: Times,
     /// `None` for the embedded one. See [`Scenario::on`].
     pub(crate) cluster: Option<RealCluster>,
-    /// How long the controllers pause before they retry a failed reconcile.
-    pub(crate) backoff: Duration,
 }
 
 #[derive(Clone)]
@@ -114,9 +114,14 @@ pub(crate) enum Action {
     Run(Program),
     Inject(Injection),
     Wait(Arc<Rule>),
+    Sleep(Duration),
 }
 
 impl Step {
+    pub fn acts(&self) -> bool {
+        !matches!(self.action, Action::Wait(_) | Action::Sleep(_))
+    }
+
     pub fn awaited(&self) -> Option<&Arc<Rule>> {
         if let Action::Wait(rule) = &self.action { Some(rule) } else { None }
     }
@@ -134,6 +139,20 @@ impl Scenario {
             Some(file.strip_prefix(top).ok()?.to_owned())
         };
         self.file().canonicalize().ok().and_then(within).unwrap_or_else(|| self.file().to_owned())
+    }
+
+    /// The same scenario without virtual time, as a debugger needs it. Its pods take no time.
+    pub fn on_the_real_clock(mut self) -> Scenario {
+        (self.times.is_virtual, self.times.has_slow_pods) = (false, false);
+        self
+    }
+
+    /// The first step after this one that acts, if it could go early. None overtakes a `sleep`.
+    pub(crate) fn action_after(&self, number: usize) -> Option<&Step> {
+        self.steps
+            .iter()
+            .find(|step| step.number > number && step.awaited().is_none())
+            .filter(|step| step.acts())
     }
 
     pub fn has_build(&self) -> bool {
@@ -159,7 +178,7 @@ impl Scenario {
 
     /// Where runs are compared: before each step that acts, and at the end.
     pub(crate) fn points(&self) -> impl Iterator<Item = Point> {
-        let acting = self.steps.iter().filter(|step| step.awaited().is_none());
+        let acting = self.steps.iter().filter(|step| step.acts());
         acting.map(|step| Point::BeforeStep(step.number)).chain([Point::End])
     }
 

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use shakedown_cel::{Environment, FieldPath, Inputs, Program, Type, field_paths};
 use shakedown_objects::builtin::ResourceFacts;
 use shakedown_objects::route::{Verb, qualified};
@@ -16,9 +17,15 @@ use crate::model::world::{self, Change, World};
 /// How many requests there have been, by actor, verb and resource.
 pub(crate) type Counts = HashMap<(Str, Verb, Str), usize>;
 
+const NOW: &str = "now";
 /// Each function, how many arguments it takes, and which of them is a kind.
-const FUNCTIONS: [(&str, usize, Option<usize>); 4] =
-    [("objects", 1, Some(0)), ("get", 2, Some(0)), ("condition", 2, None), ("requests", 3, Some(2))];
+const FUNCTIONS: [(&str, usize, Option<usize>); 5] = [
+    ("objects", 1, Some(0)),
+    ("get", 2, Some(0)),
+    ("condition", 2, None),
+    ("requests", 3, Some(2)),
+    (NOW, 0, None),
+];
 /// Rules look at a whole cluster, so they may cost far more than a CRD's.
 const COST_LIMIT: u64 = 1_000_000_000;
 
@@ -40,6 +47,7 @@ pub(crate) struct View<'a> {
     pub world: &'a World,
     pub catalog: &'a Catalog,
     pub counts: &'a Counts,
+    pub now: Timestamp,
 }
 
 /// Why a rule does not hold, and for which object if it is about each.
@@ -71,8 +79,9 @@ pub(super) fn evaluate(
         }
         Ok(result)
     };
-    let result =
-        program.evaluate(&Inputs::new(variables).functions(&functions).cost_limit(COST_LIMIT)).result;
+    let result = program
+        .evaluate(&Inputs::new(variables).functions(&functions).times(&[NOW]).cost_limit(COST_LIMIT))
+        .result;
     (result.map_err(|error| error.to_string()), fetched.into_inner())
 }
 
@@ -99,6 +108,10 @@ impl Rule {
 
     pub fn is_transition(&self) -> bool {
         self.program.mentions("oldSelf")
+    }
+
+    pub fn reads_the_clock(&self) -> bool {
+        self.program.host_calls().iter().any(|call| call.function == NOW)
     }
 
     pub fn counts_requests(&self) -> bool {
@@ -187,6 +200,7 @@ impl View<'_> {
                     .into()
             }
             "condition" => arguments[0].condition(text(1)?)["status"].text().into(),
+            NOW => self.now.to_string().into(),
             _ => self.requests(text(0)?, text(1)?, text(2)?)?.into(),
         })
     }

@@ -42,17 +42,24 @@ pub(super) fn after(
     let sites = (0..course.sightings.len()).map(|position| terrain.site(position)).filter(comes_later);
     let (mut distance, mut candidates) = (0, Vec::new());
     for site in sites.take(if last.is_some() { REACH_OF_A_FAULT } else { usize::MAX }) {
-        let mut later =
-            scenario.steps.iter().filter(|step| step.number > site.sighting.step && step.awaited().is_none());
-        let next_step = later.next().map(|step| step.number);
+        let next_step = scenario.action_after(site.sighting.step).map(|step| step.number);
         for (family, spans) in families.iter().filter(|(_, spans)| !spans || next_step.is_some()) {
-            candidates.extend((family.offers)(&site).into_iter().map(|(kind, worth)| Candidate {
-                fault: Fault { kind, at: site.trigger().clone(), through_step: next_step.filter(|_| *spans) },
-                worth,
-                distance,
-                overlaps: site.position < course.advanced_after,
-                state: site.circumstances.state,
-            }));
+            for (kind, worth) in (family.offers)(&site) {
+                let through_step = next_step.filter(|_| *spans);
+                let fault = Fault { kind, at: site.trigger().clone(), through_step, seconds: None };
+                let is_timed =
+                    scenario.times.is_virtual && worth < Worth::Minor && scenario.tests(&fault.victim());
+                let long = family.at_length.filter(|_| is_timed);
+                let long =
+                    long.map(|(seconds, worth)| (Fault { seconds: Some(seconds), ..fault.clone() }, worth));
+                candidates.extend([(fault, worth)].into_iter().chain(long).map(|(fault, worth)| Candidate {
+                    fault,
+                    worth,
+                    distance,
+                    overlaps: site.position < course.advanced_after,
+                    state: site.circumstances.state,
+                }));
+            }
         }
         distance += usize::from(site.writes());
     }

@@ -98,6 +98,7 @@ impl<'a> Combinations<'a> {
             * factor(matches!(at.request.verb, Verb::Create | Verb::Delete), 1.5)
             * factor(!at.request.verb.writes(), 0.3)
             * factor(*worth == Worth::Minor, 0.1)
+            * factor(fault.seconds.is_some(), 0.3)
             * factor(!self.scenario.tests(&fault.victim()), 0.2)
             / f64::from(*offers)
     }

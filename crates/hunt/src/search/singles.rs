@@ -12,8 +12,8 @@ use crate::history::Record;
 use crate::plan::{Fault, Plan};
 use crate::scenario::Scenario;
 
-/// The rank of a family, and whether its victim is a built-in controller.
-type Lane = (usize, bool);
+/// Whether its faults are long ones, the rank of their family, and whether their victim is a built-in controller.
+type Lane = (bool, usize, bool);
 
 /// Holding a controller under test is the way to the commonest races, so that lane has several turns in a round.
 const TURNS_OF_HOLDS: usize = 3;
@@ -32,12 +32,15 @@ impl<'a> Singles<'a> {
     pub fn new(scenario: &'a Scenario, mut candidates: Vec<Candidate>, random: &mut ChaCha8Rng) -> Self {
         candidates.shuffle(random);
         let mut alike = HashMap::new();
-        candidates.sort_by_cached_key(|Candidate { fault: Fault { kind, at, .. }, worth, .. }| {
-            let earlier =
-                alike.entry((kind.name().to_owned(), at.request.clone(), at.after_step)).or_insert(0);
-            *earlier += 1;
-            (*worth != Worth::Prime, *earlier, !at.request.verb.writes())
-        });
+        candidates.sort_by_cached_key(
+            |Candidate { fault: Fault { kind, at, seconds, .. }, worth, .. }| {
+                let earlier = alike
+                    .entry((kind.name().to_owned(), at.request.clone(), at.after_step, *seconds))
+                    .or_insert(0);
+                *earlier += 1;
+                (*worth != Worth::Prime, *earlier, !at.request.verb.writes())
+            },
+        );
         let mut singles = Singles {
             scenario,
             lanes: BTreeMap::new(),
@@ -53,10 +56,14 @@ impl<'a> Singles<'a> {
     }
 
     fn lane(&mut self, fault: &Fault) -> &mut VecDeque<Plan> {
-        let lane = (fault.rank(), !self.scenario.tests(&fault.victim()));
+        let lane @ (is_long, _, is_built_in) =
+            (fault.seconds.is_some(), fault.rank(), !self.scenario.tests(&fault.victim()));
         if !self.turns.contains(&lane) {
-            let share =
-                if fault.family().span == Span::IsAnEarlyStep && !lane.1 { TURNS_OF_HOLDS } else { 1 };
+            let share = if fault.family().span == Span::IsAnEarlyStep && !is_long && !is_built_in {
+                TURNS_OF_HOLDS
+            } else {
+                1
+            };
             self.turns.extend(std::iter::repeat_n(lane, share));
         }
         self.lanes.entry(lane).or_default()

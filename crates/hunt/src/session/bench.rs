@@ -7,13 +7,14 @@ use futures::future::try_join_all;
 
 use super::options::RunOptions;
 use super::pool::{Pool, Ticket};
-use crate::checks::{self, Case, Controls, Ending, Judged, Verdict};
+use crate::checks::{self, Case, Controls, Ending, Judged, Verdict, endless_error};
 use crate::explain::{Account, Commentary};
 use crate::history::{Baseline, Halt, Record};
 use crate::model::error::{Error, Result};
+use crate::model::text::duration_in_words;
 use crate::model::violation::Violation;
 use crate::plan::Plan;
-use crate::run::{self, Follower, Job, Manner, Stay};
+use crate::run::{Follower, Job, Manner, Stay};
 use crate::scenario::{SHOWN_LINES, Scenario};
 
 /// How a run is made, so that it can be made again.
@@ -40,9 +41,10 @@ impl Trial {
         self.violation().is_some_and(|violation| violation.is_like(known))
     }
 
-    /// Whether it can be a part of the baseline.
+    /// Whether it can be a part of the baseline. A controller that keeps complaining may still do its work.
     pub fn is_sound(&self) -> bool {
-        self.violation().is_none() && self.record.is_complete()
+        self.violation().is_none_or(|violation| violation.check == endless_error::CHECK.name)
+            && self.record.is_complete()
     }
 }
 
@@ -62,13 +64,14 @@ pub(super) struct Bench {
 }
 
 impl Bench {
-    pub async fn prepare(scenario: &Scenario, options: RunOptions) -> Result<Bench> {
-        let jobs = if scenario.runs_would_clash() || options.requests.is_some() {
-            NonZero::new(1)
-        } else {
-            options.jobs
-        };
-        Ok(Bench { scenario: Arc::new(run::prepare(scenario).await?), pool: Pool::new(jobs), options })
+    /// Takes a scenario that has been prepared.
+    pub fn new(scenario: Scenario, options: RunOptions) -> Bench {
+        let is_one_at_a_time = scenario.runs_would_clash() || options.requests.is_some();
+        let pool = Pool::new(
+            if is_one_at_a_time { NonZero::new(1) } else { options.jobs },
+            scenario.times.is_virtual,
+        );
+        Bench { scenario: Arc::new(scenario), pool, options }
     }
 
     /// The run's own thread reads its record and gives a first verdict, so that judging too uses every core.
@@ -106,14 +109,18 @@ impl Bench {
         Ok(Trial { how: How::Baseline(stay), record, ending: verdict.ending })
     }
 
-    /// The runs with which a job begins. What keeps one from its end is a mistake in the scenario, unless others get there.
-    pub async fn first_runs(&self, times: usize) -> Result<Vec<Trial>> {
-        let trials = try_join_all((0..times).map(|ordinal| self.baseline_run(ordinal, Stay::Brief))).await?;
+    pub async fn baseline_runs(&self, times: usize) -> Result<Vec<Trial>> {
+        try_join_all((0..times).map(|ordinal| self.baseline_run(ordinal, Stay::Brief))).await
+    }
+
+    /// Takes the runs with which a job begins. What keeps one from its end is a mistake in the scenario, unless others
+    /// get there.
+    pub fn check_first_runs(&self, trials: &[Trial]) -> Result<()> {
         if let Some((show, first)) = self.options.logs.zip(trials.first()) {
             Account::logs(&first.record).iter().for_each(|(time, line)| show(*time, line));
         }
         let is_flaky = trials.iter().any(Trial::is_sound);
-        for Trial { record, .. } in &trials {
+        for Trial { record, .. } in trials {
             let error = match &record.halt {
                 Some(Halt::Spoilt(error)) => error.clone(),
                 Some(Halt::Stuck { step, details, .. }) if !is_flaky => {
@@ -123,7 +130,7 @@ impl Bench {
             };
             return Err(record.secrets.hidden_in_error(error));
         }
-        Ok(trials)
+        Ok(())
     }
 
     fn failed_wait(&self, record: &Record, step: usize, details: &[String]) -> Error {
@@ -132,9 +139,12 @@ impl Bench {
             .into_iter()
             .map(|(heading, line)| format!("{heading}: {line}"));
         let lines = details.iter().skip(1).cloned().chain(account).map(|line| format!("\n  {line}"));
+        let (history, end) = (&record.history, record.history.len());
+        let waited =
+            self.scenario.timeout.max(history.skipped(end) - history.skipped(history.start_of_step(end)));
         let cause = format!(
-            "this wait did not come true within {:?}{}",
-            self.scenario.timeout,
+            "this wait did not come true within {}{}",
+            duration_in_words(waited),
             String::from_iter(lines)
         );
         let logs = Account::logs(record);

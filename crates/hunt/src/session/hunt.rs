@@ -1,14 +1,15 @@
 //! A hunt: the baseline, and then plans until they or the budget run out. A suspect is always examined to the end.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, TryFutureExt};
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 
-use super::bench::{Bench, How, Trial};
+use super::bench::{How, Trial};
 use super::examination::{confirm, finding_of, settle, shrink};
+use super::opening::{Opening, open};
 use super::options::{HuntOptions, Progress, Until};
 use super::pool::Ticket;
 use super::suspects::Suspects;
@@ -29,13 +30,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 /// `show` is called often, once the baseline is there. An error that comes after a finding is part of the summary.
 pub async fn hunt(scenario: &Scenario, options: &HuntOptions, show: impl FnMut(Progress)) -> Result<Summary> {
     options.around.iter().try_for_each(|plan| plan.check_reach(scenario))?;
-    let prepare = async {
-        let bench = Bench::prepare(scenario, options.each_run).await?;
-        let began = Instant::now();
-        Result::Ok((bench.first_runs(FIRST_BASELINE).await?, bench, began))
-    };
-    let (first, bench, began) = tokio::select! {
-        prepared = prepare => prepared?,
+    let Opening { bench, runs: first, began } = tokio::select! {
+        opened = open(scenario, options.each_run, FIRST_BASELINE, None) => opened?,
         reason = options.interrupted() => return Ok(Summary::of_nothing(reason)),
     };
     let mut tally = Tally::new(&bench.scenario, &first[0].record, options.out.as_deref());
@@ -74,7 +70,7 @@ pub async fn hunt(scenario: &Scenario, options: &HuntOptions, show: impl FnMut(P
         last_proof: None,
     };
     let (cut_short_by, error) = tokio::select! {
-        pursued = trials.foreseeing(hunt.pursue(began, show)) => (pursued.as_ref().err().map(ToString::to_string), pursued.err()),
+        pursued = hunt.pursue(began, show) => (pursued.as_ref().err().map(ToString::to_string), pursued.err()),
         reason = options.interrupted() => (Some(reason), None),
     };
     let summary = Summary { elapsed: began.elapsed(), cut_short_by, ..hunt.conclude() };
@@ -118,7 +114,7 @@ impl Hunt<'_> {
         trials.replace_unsound_runs().await?;
         let (mut doubt, mut has_doubted) = (trials.doubt_the_baseline().boxed_local(), false);
         // Where runs go one at a time, no plan waits for one that only lingers.
-        let mut is_doubting = trials.bench.pool.width() > 1;
+        let mut is_doubting = trials.bench.pool.width > 1;
         loop {
             trials.side_trials.take().into_iter().for_each(|trial| self.weigh(trial));
             let (now, findings) = (Instant::now(), self.ledger.distinct().len());
@@ -172,7 +168,6 @@ impl Hunt<'_> {
     fn take(&mut self, done: Done) {
         match done {
             Done::Tried(trial) => {
-                self.trials.bench.pool.adapt_to(&trial.record);
                 self.tally.count(&trial);
                 self.weigh(trial);
             }

@@ -5,6 +5,7 @@ mod examination;
 mod hunt;
 mod loading;
 pub mod objects;
+mod opening;
 mod options;
 mod pool;
 mod replay;

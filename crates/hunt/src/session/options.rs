@@ -22,6 +22,8 @@ pub struct RunOptions {
     pub requests: Option<Show>,
     /// Is shown what the controllers printed in the first baseline run.
     pub logs: Option<Show>,
+    /// Is told why the runs use the real clock, if the scenario has not asked for that.
+    pub on_real_clock: Option<fn(&str)>,
 }
 
 #[derive(Clone, Debug)]

@@ -7,6 +7,7 @@ use shakedown_objects::{Str, Value};
 
 use super::bench::{Bench, How, Trial};
 use super::examination::settle;
+use super::opening::{Opening, open};
 use super::options::RunOptions;
 use super::trials::{FIRST_BASELINE, Trials};
 use crate::checks::Ending;
@@ -50,8 +51,9 @@ pub async fn replay(
     options: RunOptions,
 ) -> Result<Replayed> {
     finding.plan.check_reach(scenario)?;
-    let bench = Bench::prepare(scenario, options).await?;
-    let (mut trials, baseline) = run_again(&bench, finding, times).await?;
+    let first_runs = if finding.plan.0.is_empty() { times.max(FIRST_BASELINE) } else { FIRST_BASELINE };
+    let Opening { bench, runs, .. } = open(scenario, options, first_runs, Some(finding.slow_pods)).await?;
+    let (mut trials, baseline) = run_again(&bench, runs, finding, times).await?;
     let scenario = &bench.scenario;
     trials.sort_by_key(|trial| !trial.shows(&finding.violation));
     let divergence = |trial: &Trial| {
@@ -90,11 +92,10 @@ pub async fn replay(
 /// Also gives the baseline runs.
 async fn run_again(
     bench: &Bench,
+    mut first: Vec<Trial>,
     Finding { plan, violation, .. }: &Finding,
     times: usize,
 ) -> Result<(Vec<Trial>, Vec<Arc<Record>>)> {
-    let mut first =
-        bench.first_runs(if plan.0.is_empty() { times.max(FIRST_BASELINE) } else { FIRST_BASELINE }).await?;
     let trials = Trials::new(bench, &first)
         .filter(|_| !plan.0.is_empty() || !first.iter().any(|it| it.shows(violation)));
     let Some(trials) = trials else {
@@ -119,6 +120,6 @@ async fn run_again(
         how = made.first().map_or(how, |trial| trial.how.clone());
     }
     let runs = (made.len()..times).map(async |_| settle(&trials, trials.run(&how).await?).await);
-    made.extend(trials.foreseeing(try_join_all(runs)).await?);
+    made.extend(try_join_all(runs).await?);
     Ok((made, trials.baseline().runs.clone()))
 }

@@ -1,10 +1,8 @@
 //! One baseline run with its checks: an ordinary end-to-end test.
 
-use std::time::Instant;
-
 use futures::future::try_join_all;
 
-use super::bench::Bench;
+use super::opening::{Opening, open};
 use super::options::RunOptions;
 use super::tally::Tally;
 use crate::checks::endless_error;
@@ -15,8 +13,7 @@ use crate::scenario::Scenario;
 
 /// If a controller is still complaining when the run comes to rest, a second run waits there to see whether it stops.
 pub async fn run_baseline(scenario: &Scenario, options: RunOptions) -> Result<Summary> {
-    let bench = Bench::prepare(scenario, options).await?;
-    let (began, mut trials) = (Instant::now(), bench.first_runs(1).await?);
+    let Opening { bench, runs: mut trials, began } = open(scenario, options, 1, None).await?;
     let doubts = if trials[0].is_sound() {
         endless_error::doubts(&bench.scenario, &trials[0].record)
     } else {

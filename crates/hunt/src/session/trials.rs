@@ -5,9 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use futures::future::{LocalBoxFuture, try_join_all};
-use futures::stream::FuturesUnordered;
-use futures::{FutureExt, StreamExt};
 use tokio::sync::{Mutex, OnceCell};
 
 use super::bench::{Bench, How, Trial, judge};
@@ -118,27 +117,6 @@ impl<'a> Trials<'a> {
         tokio::try_join!(lingering, forcing).map(drop)
     }
 
-    /// Does some work, and meanwhile starts the control run that a long wait will need, so that both wait at once.
-    pub async fn foreseeing<T>(&self, work: impl Future<Output = T>) -> T {
-        let foresee = async {
-            let (mut long_waits, mut controls) = (self.known.long_waits.subscribe(), FuturesUnordered::new());
-            loop {
-                tokio::select! {
-                    Ok(()) = long_waits.changed(), if self.bench.pool.width() > 1 => {
-                        controls.extend(long_waits.borrow().iter().map(|point| self.shared_control(Control::Lingering(*point))));
-                    }
-                    // Whoever needs it gets its error too.
-                    Some(_) = controls.next() => {}
-                    else => std::future::pending().await,
-                }
-            }
-        };
-        tokio::select! {
-            done = work => done,
-            never = foresee => never,
-        }
-    }
-
     pub async fn widen_to(&self, wanted: usize) -> Result<()> {
         let mut made = self.baseline_runs.lock().await;
         if *made < wanted {
@@ -223,6 +201,9 @@ impl<'a> Trials<'a> {
     async fn make(&self, control: Control) -> Result<Option<Arc<Record>>> {
         let Bench { scenario, pool, .. } = self.bench;
         match control {
+            Control::Lingering(Point::End) if scenario.times.is_virtual => {
+                Ok(self.baseline().runs.first().cloned())
+            }
             Control::Lingering(point) => {
                 let trial = self.bench.baseline_run(0, Stay::Lingering(point)).await?;
                 self.side_trials.borrow_mut().push(trial.clone());

@@ -20,10 +20,6 @@ pub(crate) struct Program {
     pub is_complete: bool,
     /// It takes seconds to start.
     pub is_slow: bool,
-    /// The seconds before it retries a failed reconcile, where they are known.
-    pub pause: u64,
-    /// Whether a change of the object cuts that pause short.
-    pub wakes_early: bool,
     /// Commands that print CRDs.
     pub generators: Vec<Vec<String>>,
 }

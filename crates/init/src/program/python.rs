@@ -3,8 +3,6 @@
 use super::{Program, likeliest, words};
 use crate::tree::{Tree, file_name, folder_of, is_aside, is_shipped};
 
-/// For a handler that has raised an error, in seconds.
-const DEFAULT_BACKOFF: u64 = 60;
 const ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
 
 pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Option<Program> {
@@ -51,7 +49,6 @@ pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Option<Program> {
         env: Vec::from_iter(is_in_package.then(|| ("PYTHONPATH".to_owned(), root.to_owned()))),
         is_complete: true,
         is_slow: true,
-        pause: DEFAULT_BACKOFF,
         ..Program::default()
     })
 }

@@ -4,11 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use regex::Regex;
 use shakedown_objects::{Value, json};
 
 use super::{Program, is_named_like_an_operator, likeliest, words};
-use crate::tree::{Tree, is_shipped};
+use crate::tree::Tree;
 use crate::{Error, Result};
 
 struct Binary<'a> {
@@ -42,8 +41,6 @@ pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Result<Option<Progr
         origin: format!("kube-rs, the binary {}", binary.name),
         build: binary.cargo("build", &target),
         command: vec![format!("{target}/debug/{}", binary.name)],
-        pause: longest_pause(tree),
-        wakes_early: true,
         generators,
         ..Program::default()
     }))
@@ -57,23 +54,6 @@ fn metadata(folder: &Path) -> Result<Value> {
     json::parse(&output.stdout).map_err(|_| {
         Error(format!("`cargo metadata` failed: {}", String::from_utf8_lossy(&output.stderr).trim()))
     })
-}
-
-/// The longest requeue that an error policy spells out, in seconds. A policy returns a bare `Action`.
-fn longest_pause(tree: &Tree) -> u64 {
-    let policy = Regex::new(r"(?s)->\s*Action\s*\{.*?\n\}").expect("the pattern is valid");
-    let requeue =
-        Regex::new(r"requeue\([\w:\s]*from_(secs|mins)\(([0-9_ *]+)\)").expect("the pattern is valid");
-    let mut longest = 0;
-    for source in tree.with_endings(&[".rs"]).filter(|path| is_shipped(path)).map(|path| tree.text(path)) {
-        for found in policy.find_iter(&source).flat_map(|body| requeue.captures_iter(body.as_str())) {
-            let factors =
-                found[2].split('*').map(|factor| factor.trim().replace('_', "").parse().unwrap_or(0));
-            longest =
-                factors.fold(if &found[1] == "mins" { 60 } else { 1 }, u64::saturating_mul).max(longest);
-        }
-    }
-    longest
 }
 
 fn resolved(path: &Path) -> PathBuf {

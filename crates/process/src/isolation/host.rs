@@ -1,7 +1,6 @@
 //! What a program takes for its machine: a name, and folders that only it sees.
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
 use std::{fs, io};
 
 use shakedown_system::namespaces;
@@ -18,7 +17,8 @@ pub struct Host<'a> {
 }
 
 impl Host<'_> {
-    pub(crate) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+    /// The programs that `start` starts are on this host.
+    pub(crate) fn within<T: Send>(&self, start: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
         on_another_thread(|| {
             namespaces::enter_new_host(&self.name)?;
             namespaces::enter_new_mounts()?;
@@ -28,7 +28,7 @@ impl Host<'_> {
                 namespaces::bind(&self.hosts_file, Path::new(HOSTS))?;
             }
             self.folders.iter().try_for_each(|folder| folder.show())?;
-            command.spawn()
+            start()
         })
     }
 }

@@ -1,8 +1,10 @@
 //! A run as a sequence diagram: a lane for each actor, and a row for each event.
 
+use std::time::Duration;
+
 use maud::{Markup, html};
-use shakedown_hunt::Mark;
 use shakedown_hunt::trace::{Event, Sort, Trace};
+use shakedown_hunt::{Mark, duration_in_words};
 
 use super::fields;
 use crate::text::{counted, spelled_out, without_colour};
@@ -71,10 +73,17 @@ pub(super) fn of(id: &str, trace: &Trace) -> Markup {
                 (diagram.pages(rest))
             }
             p.faint id={ (id) "-end" } {
-                "Times are in milliseconds. Open a write to see its fields."
+                "Times are by the run's clock, and in milliseconds unless they say otherwise. Open a write to see its fields."
                 @if trace.left_out > 0 { " The " (trace.left_out) " events in the middle are left out." }
             }
         }
+    }
+}
+
+fn time(milliseconds: f64) -> String {
+    match Duration::try_from_secs_f64(milliseconds / 1e3) {
+        Ok(time) if time.as_secs() >= 10 => duration_in_words(time),
+        _ => format!("{milliseconds:.1}"),
     }
 }
 
@@ -121,7 +130,7 @@ impl Diagram<'_> {
         let text = if event.sort == Sort::Log { &without_colour(&event.line.text) } else { &event.line.text };
         let cells = html! {
             (self.arrow(event))
-            time { (format!("{:.1}", event.milliseconds)) }
+            time { (time(event.milliseconds)) }
             span tabindex=[(event.sort == Sort::Log && text.len() > LONG_LOG_LINE).then_some(0)] {
                 b { (spelled_out(&event.line.actor)) } " " (spelled_out(text))
                 @for (class, name, _) in &landmarks { " " span.badge.(class) { (name) } }

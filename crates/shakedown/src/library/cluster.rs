@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kube::config::Kubeconfig;
 use kube::{Client, Config};
@@ -131,6 +132,12 @@ impl Cluster {
     pub fn count(&self, requests: Requests) -> usize {
         self.assert_knows_actor(&requests);
         self.switchboard.count(&requests)
+    }
+
+    /// Moves the cluster's clock ahead, at once. Time stamps follow it, and so do a Job's back-off, deadline and time
+    /// to live, a CronJob's schedule and the time-outs of watches. The clock of the code under test stays as it is.
+    pub fn advance(&self, by: Duration) {
+        self.plane.clock().advance(by);
     }
 
     /// Decides what becomes of the pods that have all these labels, also of those that exist.

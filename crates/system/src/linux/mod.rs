@@ -3,7 +3,41 @@
 pub mod namespaces;
 pub mod tree;
 
+use std::io;
+use std::os::fd::OwnedFd;
+use std::time::Duration;
+
+use rustix::time::{
+    Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, timerfd_create, timerfd_settime,
+};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 use tokio::net::TcpStream;
+
+/// Sleeps for less than the millisecond or two that tokio's own timer takes at the least.
+pub struct FineTimer(AsyncFd<OwnedFd>);
+
+impl FineTimer {
+    pub fn new() -> io::Result<FineTimer> {
+        let timer =
+            timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC | TimerfdFlags::NONBLOCK)?;
+        #[allow(unsafe_code, reason = "tokio cannot tell that a descriptor is owned")]
+        // SAFETY: an `OwnedFd` stays open and the same until it is dropped.
+        let registered = unsafe { AsyncFd::register_with_interest(timer, Interest::READABLE) };
+        Ok(FineTimer(registered?))
+    }
+
+    pub async fn sleep(&self, length: Duration) -> io::Result<()> {
+        // A length of zero would turn it off.
+        let it_value = length.max(Duration::from_nanos(1)).try_into().map_err(io::Error::other)?;
+        timerfd_settime(
+            &self.0,
+            TimerfdTimerFlags::empty(),
+            &Itimerspec { it_interval: Default::default(), it_value },
+        )?;
+        self.0.async_io(Interest::READABLE, |timer| Ok(rustix::io::read(timer, &mut [0; 8])?)).await.map(drop)
+    }
+}
 
 /// Acknowledges what a socket has received, without the usual delay.
 pub fn acknowledge_now(socket: &TcpStream) {

@@ -1,4 +1,4 @@
-//! Linux's calls for namespaces, which the standard library lacks. All the crate's `unsafe` is here.
+//! Linux's calls for namespaces, which the standard library lacks.
 #![allow(unsafe_code, reason = "each block is one system call, and says why it is sound")]
 
 use std::ffi::{CStr, CString, c_int, c_short, c_ulong};

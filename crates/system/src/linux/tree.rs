@@ -50,14 +50,24 @@ pub fn family(root: Pid) -> Vec<Pid> {
 /// Whether all threads of the family are. One that waits for a core or for the disk is not asleep, so a starved
 /// process is never taken for idle.
 pub fn is_asleep(root: Pid) -> bool {
-    let sleeps = |thread: &Path| {
-        // The state follows the command's name, which is short, is in parentheses and may hold anything.
-        let mut stat = [0; 48];
-        let _ = File::open(thread.join("stat")).and_then(|mut file| file.read(&mut stat));
-        let state = stat.iter().rposition(|byte| *byte == b')').and_then(|end| stat.get(end + 2));
-        !matches!(state, Some(b'R' | b'D'))
-    };
-    family_while(root, sleeps).is_some()
+    family_while(root, |thread| !matches!(state(thread), Some(b'R' | b'D'))).is_some()
+}
+
+/// The letter that `ps` shows for the thread with this folder.
+pub(crate) fn state(thread: &Path) -> Option<u8> {
+    // It follows the command's name, which is short, is in parentheses and may hold anything.
+    let mut stat = [0; 48];
+    let length = File::open(thread.join("stat")).and_then(|mut file| file.read(&mut stat)).ok()?;
+    stat.get(stat[..length].iter().rposition(|byte| *byte == b')')? + 2).copied()
+}
+
+pub(crate) fn process_of(thread: Pid) -> Option<Pid> {
+    id(&status(thread, "Tgid:")?)
+}
+
+fn status(thread: Pid, key: &str) -> Option<String> {
+    let status = fs::read(format!("/proc/{}/status", thread.as_raw_pid())).ok()?;
+    String::from_utf8_lossy(&status).lines().find_map(|line| Some(line.strip_prefix(key)?.trim().to_owned()))
 }
 
 /// `None` as soon as one of the threads fails the test.
@@ -87,8 +97,6 @@ pub fn cpu_time(root: Pid) -> Duration {
 }
 
 pub fn catches(process: Pid, signal: Signal) -> bool {
-    let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap_or_default();
-    let mask =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigCgt:")?.trim(), 16).ok());
+    let mask = status(process, "SigCgt:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
     mask.is_none_or(|mask| mask >> (signal.as_raw() - 1) & 1 == 1)
 }

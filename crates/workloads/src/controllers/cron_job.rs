@@ -75,7 +75,7 @@ impl Controller {
 
     async fn start_if_due(&self, cron_job: &mut Value, active: &mut Vec<Value>) -> Result {
         let Some(timetable) = Timetable::of(cron_job) else { return Ok(()) };
-        let now = Timestamp::now();
+        let now = shakedown_clock::now();
         let due = timetable.latest(now);
         let next = timetable.next(due.unwrap_or(timetable.since));
         if let Some(wait) = next.map(|next| time_left(next, 0).unwrap_or_default()) {
@@ -144,7 +144,8 @@ impl Timetable {
         let timetable = Timetable {
             schedule: spec["schedule"].text().parse().ok()?,
             zone: spec["timeZone"].as_str().map_or(Ok(TimeZone::UTC), time_zone).ok()?,
-            since: served.max(deadline.and_then(|deadline| Timestamp::now().checked_sub(deadline).ok()))?,
+            since: served
+                .max(deadline.and_then(|deadline| shakedown_clock::now().checked_sub(deadline).ok()))?,
         };
         (!spec["suspend"].is_true() && !cron_job.is_being_deleted()).then_some(timetable)
     }

@@ -54,7 +54,7 @@ pub(crate) async fn renew_leases(client: Client) {
                 "apiVersion" => "coordination.k8s.io/v1",
                 "kind" => "Lease",
                 "metadata" => object! { "name" => name },
-                "spec" => object! { "holderIdentity" => name, "renewTime" => format!("{:.6}", jiff::Timestamp::now()) },
+                "spec" => object! { "holderIdentity" => name, "renewTime" => format!("{:.6}", shakedown_clock::now()) },
             };
             let path = format!("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/{name}");
             // The next beat makes up for one that fails.

@@ -2,9 +2,12 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use parking_lot::Mutex;
+use shakedown_clock::{Clock, Timing};
 use shakedown_objects::{Value, list, object};
 
 use super::needs::Needs;
+use super::pace::Pace;
 use super::pod_status::{self, Stage};
 use super::{Outcome, PodRules, fleet};
 use crate::pods;
@@ -23,6 +26,7 @@ struct Kubelet {
     rules: PodRules,
     queue: Queue,
     needs: Needs,
+    pace: Mutex<Pace>,
     addresses_given: AtomicU32,
 }
 
@@ -47,11 +51,14 @@ pub(crate) async fn run(api: Api, rules: PodRules) {
     api.caught_up().await;
     let last =
         all_pods.list("").iter().filter_map(|pod| fleet::serial_of(pod.at("status.podIP").text())).max();
-    let kubelet =
-        Kubelet { needs, api, rules, queue, addresses_given: last.map_or(0, |last| last + 1).into() };
+    let addresses_given = last.map_or(0, |last| last + 1).into();
+    let kubelet = Kubelet { needs, api, rules, queue, pace: Mutex::default(), addresses_given };
     let sync = async |key: Key| match all_pods.get(&key).filter(is_ours) {
         Some(pod) => kubelet.sync(&pod).await,
-        None => Ok(()),
+        None => {
+            kubelet.pace.lock().forget(&key);
+            Ok(())
+        }
     };
     tokio::join!(kubelet.queue.work(&kubelet.api, &sync), follow_rules);
 }
@@ -65,6 +72,9 @@ impl Kubelet {
             return Ok(());
         }
         let stage = self.next_stage(pod);
+        if self.must_wait_for(&stage, pod) {
+            return Ok(());
+        }
         let mut next = pod.clone();
         let host = fleet::address(pod.at("spec.nodeName").text()).map(|address| address.to_string());
         set_address(&mut next, "hostIP", host.clone());
@@ -78,6 +88,15 @@ impl Kubelet {
             self.api.update_part(&PODS, "status", &next).await.tolerate(&[404])?;
         }
         Ok(())
+    }
+
+    fn must_wait_for(&self, stage: &Stage, pod: &Value) -> bool {
+        let now = Clock::current().elapsed();
+        let due = self.rules.are_slow().then(|| self.pace.lock().due(pod, stage, now)).flatten();
+        let Some(due) = due.filter(|due| *due > now) else { return false };
+        self.rules.note_a_change_at(due);
+        self.queue.add_at(Key::of(pod), due, Timing::Exact);
+        true
     }
 
     fn next_stage(&self, pod: &Value) -> Stage {

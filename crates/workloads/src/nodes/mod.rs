@@ -3,6 +3,7 @@
 mod fleet;
 mod kubelet;
 mod needs;
+mod pace;
 mod pod_status;
 mod rules;
 mod scheduler;

@@ -5,7 +5,7 @@ use shakedown_objects::{Value, now, object};
 /// One more than a Job's default `backoffLimit`, so that a Job gives up on a pod that keeps crashing.
 const CRASH_LOOP_RESTARTS: i64 = 7;
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Stage {
     Creating,
     Misconfigured { container: String, message: String },

@@ -1,9 +1,11 @@
 //! What pods do, since nothing runs in them.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use shakedown_clock::Clock;
 use shakedown_objects::Value;
 use tokio::sync::watch;
 
@@ -47,12 +49,20 @@ pub struct Exec {
 
 /// The rules of one cluster. Of those that match a pod, the latest wins.
 #[derive(Clone, Debug, Default)]
-pub struct PodRules(watch::Sender<Vec<PodRule>>);
+pub struct PodRules(watch::Sender<Rules>);
+
+#[derive(Debug, Default)]
+pub(super) struct Rules {
+    all: Vec<PodRule>,
+    are_slow: bool,
+    /// When the last stage that a pod is waiting for is due.
+    changing_until: Duration,
+}
 
 impl PodRules {
     /// It applies to the pods that exist already, too.
     pub fn add(&self, rule: PodRule) {
-        self.0.send_modify(|rules| rules.push(rule));
+        self.0.send_modify(|rules| rules.all.push(rule));
     }
 
     /// What the latest rule that matches the pod, and has an opinion, says.
@@ -60,10 +70,36 @@ impl PodRules {
         let matches = |rule: &&PodRule| {
             rule.labels.iter().all(|(key, value)| pod.labels()[key.as_str()] == value.as_str())
         };
-        self.0.borrow().iter().rev().filter(matches).find_map(opinion)
+        self.0.borrow().all.iter().rev().filter(matches).find_map(opinion)
     }
 
-    pub(super) fn subscribe(&self) -> watch::Receiver<Vec<PodRule>> {
+    /// Slow pods take some seconds to start and to stop, as real ones do. By default they take no time.
+    pub fn set_slow(&self, are_slow: bool) {
+        self.0.send_if_modified(|rules| {
+            if !are_slow {
+                rules.changing_until = Duration::ZERO;
+            }
+            std::mem::replace(&mut rules.are_slow, are_slow) != are_slow
+        });
+    }
+
+    /// Whether a slow pod is starting or stopping.
+    pub fn are_changing(&self, clock: &Clock) -> bool {
+        self.0.borrow().changing_until > clock.elapsed()
+    }
+
+    pub(super) fn are_slow(&self) -> bool {
+        self.0.borrow().are_slow
+    }
+
+    pub(super) fn note_a_change_at(&self, due: Duration) {
+        self.0.send_if_modified(|rules| {
+            rules.changing_until = rules.changing_until.max(due);
+            false
+        });
+    }
+
+    pub(super) fn subscribe(&self) -> watch::Receiver<Rules> {
         self.0.subscribe()
     }
 }

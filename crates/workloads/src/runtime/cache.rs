@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
+use shakedown_clock::{Clock, Timing};
 use shakedown_gateway::Client;
 use shakedown_objects::{Str, Value};
 use tokio::sync::watch;
@@ -63,8 +64,8 @@ impl Caches {
 
     pub fn private(&self, resource: &Resource, namespace: &str) -> PrivateCache {
         let cache = Arc::new(Cache { shows: Some(self.shows.clone()), ..Cache::default() });
-        let task =
-            tokio::spawn(cache.clone().follow(self.client.clone(), resource.clone(), namespace.into()));
+        let following = cache.clone().follow(self.client.clone(), resource.clone(), namespace.into());
+        let task = tokio::spawn(Clock::current().scope(following));
         PrivateCache { cache, task: task.abort_handle() }
     }
 }
@@ -203,7 +204,7 @@ impl Cache {
             if self.list_and_watch(&client, &resource, &namespace).await.is_ok() {
                 pause = FIRST_RETRY;
             } else {
-                tokio::time::sleep(pause).await;
+                Clock::current().sleep(pause, Timing::Loose).await;
                 pause = SLOWEST_RETRY.min(pause * 2);
             }
         }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use parking_lot::Mutex;
+use shakedown_clock::{Clock, Timing};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep_until};
 
 use super::{Api, Key};
 
@@ -26,7 +26,9 @@ struct State<K> {
     /// Ready, or to be ready again when its present sync ends.
     wanted: HashSet<K>,
     syncing: HashSet<K>,
-    later: BTreeMap<Instant, Vec<K>>,
+    later: BTreeMap<(Duration, Timing), Vec<K>>,
+    /// When each of those is due.
+    timers: HashMap<K, (Duration, Timing)>,
 }
 
 impl<K> Clone for Queue<K> {
@@ -43,12 +45,31 @@ impl<K: Clone + Eq + Hash> State<K> {
     }
 
     fn take(&mut self) -> Option<K> {
-        while let Some(due) = self.later.first_entry().filter(|entry| *entry.key() <= Instant::now()) {
-            due.remove().into_iter().for_each(|key| self.add(key));
+        while let Some(due) =
+            self.later.first_entry().filter(|entry| entry.key().0 <= Clock::current().elapsed())
+        {
+            for key in due.remove() {
+                self.timers.remove(&key);
+                self.add(key);
+            }
         }
         let key = self.ready.pop_front()?;
         self.syncing.insert(key.clone());
         Some(key)
+    }
+
+    /// A key keeps only its first timer, since each sync sets the one that it needs next.
+    fn add_at(&mut self, key: K, timer: (Duration, Timing)) {
+        match self.timers.get(&key) {
+            Some(first) if *first <= timer => return,
+            Some(replaced) => {
+                self.later.entry(*replaced).or_default().retain(|other| *other != key);
+                self.later.extract_if(replaced..=replaced, |_, keys| keys.is_empty()).for_each(drop);
+            }
+            None => {}
+        }
+        self.timers.insert(key.clone(), timer);
+        self.later.entry(timer).or_default().push(key);
     }
 
     fn finish(&mut self, key: K) {
@@ -66,6 +87,7 @@ impl<K: Clone + Eq + Hash> Queue<K> {
             wanted: HashSet::new(),
             syncing: HashSet::new(),
             later: BTreeMap::new(),
+            timers: HashMap::new(),
         };
         Queue(Arc::new((Mutex::new(state), Notify::new())))
     }
@@ -76,11 +98,13 @@ impl<K: Clone + Eq + Hash> Queue<K> {
     }
 
     pub fn add_after(&self, key: K, delay: Duration) {
-        // A time too far off to be told never comes.
-        if let Some(due) = Instant::now().checked_add(delay) {
-            self.0.0.lock().later.entry(due).or_default().push(key);
-            self.0.1.notify_one();
-        }
+        self.add_at(key, Clock::current().elapsed().saturating_add(delay), Timing::Exact);
+    }
+
+    /// `due` is by [`Clock::elapsed`].
+    pub fn add_at(&self, key: K, due: Duration, timing: Timing) {
+        self.0.0.lock().add_at(key, (due, timing));
+        self.0.1.notify_one();
     }
 
     /// Syncs keys for ever, each once the controller's caches have caught up. A failure is retried with back-off.
@@ -88,7 +112,7 @@ impl<K: Clone + Eq + Hash> Queue<K> {
     where
         F: Future<Output = Result<(), E>>,
     {
-        let (state, added) = &*self.0;
+        let ((state, added), clock) = (&*self.0, Clock::current());
         let attempt = async |key: K| {
             api.caught_up().await;
             state.lock().wanted.remove(&key);
@@ -99,7 +123,8 @@ impl<K: Clone + Eq + Hash> Queue<K> {
         loop {
             let room = WORKERS - running.len();
             running.extend(std::iter::from_fn(|| state.lock().take()).take(room).map(&attempt));
-            let due = state.lock().later.keys().next().copied().filter(|_| running.len() < WORKERS);
+            let timer = state.lock().later.keys().next().copied().filter(|_| running.len() < WORKERS);
+            let (due, timing) = timer.unwrap_or((Duration::MAX, Timing::Loose));
             tokio::select! {
                 Some((key, succeeded)) = running.next() => {
                     state.lock().finish(key.clone());
@@ -107,12 +132,13 @@ impl<K: Clone + Eq + Hash> Queue<K> {
                         failures.remove(&key);
                     } else {
                         let count = failures.entry(key.clone()).or_default();
-                        self.add_after(key, FIRST_RETRY.saturating_mul(2u32.saturating_pow(*count)).min(SLOWEST_RETRY));
+                        let pause = FIRST_RETRY.saturating_mul(2u32.saturating_pow(*count)).min(SLOWEST_RETRY);
+                        self.add_at(key, clock.elapsed() + pause, Timing::Loose);
                         *count += 1;
                     }
                 }
                 () = added.notified() => {}
-                () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {}
+                () = clock.sleep_until(due, timing), if timer.is_some() => {}
             }
         }
     }

@@ -95,7 +95,8 @@ impl Options {
         ApiError::unless_valid(Subject { noun: "PodLogOptions", ..call.subject() }, &problems)?;
 
         let size = |number: i64| usize::try_from(number).unwrap_or(usize::MAX);
-        let ago = |seconds| Timestamp::now().as_duration().saturating_sub(SignedDuration::from_secs(seconds));
+        let ago =
+            |seconds| shakedown_clock::now().as_duration().saturating_sub(SignedDuration::from_secs(seconds));
         Ok(Options {
             tail_lines: tail_lines.map(size),
             limit_bytes: limit_bytes.map(size),

@@ -5,6 +5,7 @@ mod collection;
 mod idle;
 mod jobs;
 mod services;
+mod time;
 
 use std::time::Duration;
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::fields::{Fields, IS_A_LOG, LAST};
 use super::snapshot::Identity;
+use crate::model::masks::TIME;
 use crate::model::target::label;
 use crate::model::text::shortened;
 
@@ -74,6 +75,11 @@ fn owners<'a>(object: &Identity, versions: impl Iterator<Item = &'a Fields>) -> 
 impl Difference {
     pub fn field(&self) -> Option<&str> {
         if let What::Field { field, .. } = &self.what { Some(field) } else { None }
+    }
+
+    /// Whether it is about a time stamp.
+    pub fn is_of_a_time(&self) -> bool {
+        matches!(&self.what, What::Field { expected, found, .. } if [expected, found].into_iter().flatten().any(|it| it == TIME))
     }
 
     /// The owners of an object that is missing or extra.

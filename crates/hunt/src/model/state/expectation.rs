@@ -101,10 +101,6 @@ impl Expectation {
     }
 
     /// How a state differs from the nearest accepted one. Empty if it is right.
-    pub fn differences(&self, snapshot: Snapshot) -> Vec<Difference> {
-        self.differences_but(snapshot, |_| false)
-    }
-
     pub fn differences_but(
         &self,
         snapshot: Snapshot,
@@ -191,6 +187,12 @@ mod tests {
     use super::*;
     use crate::model::state::Ignored;
     use crate::model::world::World;
+
+    impl Expectation {
+        fn differences(&self, snapshot: Snapshot) -> Vec<Difference> {
+            self.differences_but(snapshot, |_| false)
+        }
+    }
 
     /// Config maps, written as `name: data`.
     fn state(maps: &str) -> Snapshot {

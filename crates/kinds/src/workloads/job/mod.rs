@@ -153,7 +153,7 @@ impl Strategy for Job {
         let [start, end] =
             ["startTime", "completionTime"].map(|time| status[time].text().parse::<jiff::Timestamp>());
         let duration =
-            start.map(|start| end.unwrap_or_else(|_| jiff::Timestamp::now()).duration_since(start).as_secs());
+            start.map(|start| end.unwrap_or_else(|_| shakedown_clock::now()).duration_since(start).as_secs());
         let (progress, duration) =
             (format!("{}/{goal}", status["succeeded"].int()), duration.map(table::duration));
         template::row(list![job.name(), state, progress, duration.unwrap_or_default(), table::age(job)], spec)

@@ -96,7 +96,7 @@ steps:
   - {patch: Widget/a, merge: {spec: {size: 4}}}
   - delete: Widget/a
   - apply: *a");
-        let hurried = written(&project).replace("patience: 10s", "patience: 300ms") + &only(|name| name == "crash");
+        let hurried = written(&project) + &only(|name| name == "crash");
         project.write("shakedown.yaml", hurried);
         let hunt = shakedown(&project, "hunt shakedown.yaml --first --depth 1 --format json").expect(1).json();
         assert_eq!(hunt["findings"][0]["check"], "end-state");
@@ -116,7 +116,6 @@ steps:
         assert_written(&project, "
 build: [cargo, build, --quiet, --package, gears, --bin, gears, --target-dir, target]
 setup: [from: [cargo, run, --quiet, --package, gears, --bin, crdgen, --target-dir, target]]
-backoff: 120s
 controllers: [{name: operator, command: [target/debug/gears]}]
 steps:
   - apply: &a {apiVersion: example.com/v1, kind: Gear, metadata: {name: sample}, spec: {oiled: false}}
@@ -130,7 +129,6 @@ steps:
         assert_says(&shakedown(&project, "init").expect(0).stdout, &["pass --kind: Basket."]);
         assert_written(&project, "
 setup: [{apiVersion: v1, kind: Namespace, metadata: {name: home}}, manifests/crds.yaml]
-patience: 65s
 controllers:
   - {name: operator, command: [.venv/bin/kopf, run, --standalone, --all-namespaces, -m, pets.main], env: {PYTHONPATH: src}}
 steps:

@@ -79,7 +79,7 @@ fn deadline(deployment: &Value) -> Option<Timestamp> {
 }
 
 pub(super) fn time_to_deadline(deployment: &Value) -> Option<Duration> {
-    deadline(deployment)?.duration_since(Timestamp::now()).try_into().ok()
+    deadline(deployment)?.duration_since(shakedown_clock::now()).try_into().ok()
 }
 
 pub(super) fn is_complete(deployment: &Value, status: &Value) -> bool {
@@ -144,7 +144,7 @@ impl Rollout {
                 ADVANCED,
                 &format!("{subject} is progressing."),
             );
-        } else if deadline(&updated).is_some_and(|deadline| deadline <= Timestamp::now()) {
+        } else if deadline(&updated).is_some_and(|deadline| deadline <= shakedown_clock::now()) {
             set_progress(&mut updated, "False", TIMED_OUT, &format!("{subject} has timed out progressing."));
         }
         match self.sets().rev().map(|set| set.condition(FAILURE)).find(|failure| failure.is_set()) {

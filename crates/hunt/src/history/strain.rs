@@ -1,0 +1,70 @@
+//! Trouble that may have come from a leap which made a timer late, and not from the controller.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::entries::Entry;
+use super::record::Record;
+use crate::model::{lease, world};
+
+/// No program minds a timer that is less late.
+const LATE: Duration = Duration::from_secs(1);
+/// A Lease that has been written so often is being renewed.
+const RENEWALS: usize = 3;
+
+pub(crate) struct Strain {
+    /// Another run with the same trouble has the same.
+    pub sign: String,
+    /// The leap before it.
+    pub stride: Duration,
+}
+
+impl Record {
+    /// Each trouble, with the time when it first shows.
+    pub fn troubles(&self) -> BTreeMap<String, Duration> {
+        let history = &self.history;
+        let end = history.len().checked_sub(1).map_or(Duration::ZERO, |last| history.time(last));
+        let mut troubles =
+            BTreeMap::from_iter(self.complaints().into_iter().map(|it| (it.pattern, it.times[0])));
+        troubles.extend(self.halt.as_ref().map(|_| ("it ends early".to_owned(), Duration::MAX)));
+
+        let mut leases: BTreeMap<String, Vec<(usize, String)>> = BTreeMap::new();
+        for (position, change) in history.changes_in(0..history.len()) {
+            if lease::resource(change.subject()).is_some() {
+                leases
+                    .entry(world::label_of(change.subject()))
+                    .or_default()
+                    .push((position, lease::holder(change.subject())));
+            }
+        }
+        for (label, writes) in leases.iter().filter(|(_, writes)| writes.len() >= RENEWALS) {
+            let lost = writes
+                .windows(2)
+                .find(|pair| !pair[0].1.is_empty() && pair[0].1 != pair[1].1)
+                .map(|pair| pair[1].0);
+            let is_a_leap = |position: &usize| matches!(history.entries()[*position], Entry::Leap { .. });
+            let last = writes[writes.len() - 1].0;
+            let abandoned = (last..history.len()).find(is_a_leap).filter(|_| history.time(last) < end / 2);
+            troubles.extend(
+                lost.or(abandoned).map(|position| (format!("{label} is lost"), history.time(position))),
+            );
+        }
+        troubles
+    }
+
+    /// The troubles that first show just after such a leap, the shortest leap first.
+    pub fn strains(&self) -> Vec<Strain> {
+        let entries = self.history.entries().iter().enumerate();
+        let leaps = Vec::from_iter(entries.filter_map(|(position, entry)| match entry {
+            Entry::Leap { by, past } => Some((self.history.time(position), *by, *past)),
+            _ => None,
+        }));
+        let strain = |(sign, time)| {
+            let (_, stride, past) = *leaps[..leaps.partition_point(|(began, ..)| *began <= time)].last()?;
+            (past >= LATE).then_some(Strain { sign, stride })
+        };
+        let mut strains = Vec::from_iter(self.troubles().into_iter().filter_map(strain));
+        strains.sort_by_key(|strain| strain.stride);
+        strains
+    }
+}

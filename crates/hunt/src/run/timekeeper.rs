@@ -1,0 +1,77 @@
+//! The clock of a run, and of the programs in it.
+
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use shakedown_clock::{Clock, Timing};
+use shakedown_gateway::Credential;
+use shakedown_process::Process;
+use shakedown_system::tracer::{Dial, Look, Shift, Tracer};
+
+pub(super) struct Timekeeper {
+    pub clock: Clock,
+    pub is_virtual: bool,
+    /// A command of the user's has no credential of its own.
+    programs: RefCell<Vec<(Option<Credential>, Tracer)>>,
+    /// Some programs have yet to make the last leap.
+    has_stragglers: Cell<bool>,
+}
+
+impl Timekeeper {
+    pub fn new(clock: Clock, is_virtual: bool) -> Timekeeper {
+        Timekeeper { clock, is_virtual, programs: RefCell::default(), has_stragglers: false.into() }
+    }
+
+    /// For a program that starts now.
+    pub fn shift(&self) -> Option<Shift> {
+        self.is_virtual.then(|| Shift { head_start: self.clock.head_start(), skipped: self.clock.skipped() })
+    }
+
+    pub fn follow(&self, process: &Process, credential: Option<Credential>) {
+        self.programs.borrow_mut().extend(process.tracer().map(|tracer| (credential, tracer.clone())));
+    }
+
+    /// Also wakes the threads that are due. A program that has ended dozes for one last look.
+    pub fn look(&self) -> Look {
+        let mut all = Look::Asleep(None);
+        self.programs.borrow_mut().retain(|(_, tracer)| {
+            let has_ended = tracer.status().is_some();
+            all = all.and(if has_ended { Look::Dozing } else { tracer.look() });
+            !has_ended
+        });
+        all
+    }
+
+    pub fn take_dials(&self) -> Vec<Dial> {
+        self.programs.borrow().iter().flat_map(|(_, tracer)| tracer.take_dials()).collect()
+    }
+
+    pub fn is_a_strangers_port(&self, port: u16) -> bool {
+        Tracer::is_a_strangers_port(port, self.programs.borrow().iter().map(|(_, tracer)| tracer))
+    }
+
+    /// How long it is until the first such timer of the cluster's.
+    pub fn until_timer(&self, timing: Timing) -> Option<Duration> {
+        self.clock.next_timer(timing).map(|due| due.saturating_sub(self.clock.elapsed()))
+    }
+
+    /// The `leaders` go first, if there are any. They must renew their Leases before a standby sees that time has passed.
+    pub fn leap(&self, by: Duration, leaders: &[Option<Credential>]) {
+        self.clock.advance(by);
+        for (credential, tracer) in self.programs.borrow().iter() {
+            match leaders.is_empty() || leaders.contains(credential) {
+                true => tracer.skip_to(self.clock.skipped()),
+                false => self.has_stragglers.set(true),
+            }
+        }
+    }
+
+    /// Lets the others follow the leaders. False if none was behind.
+    pub fn catch_up(&self) -> bool {
+        let has_stragglers = self.has_stragglers.take();
+        if has_stragglers {
+            self.leap(Duration::ZERO, &[]);
+        }
+        has_stragglers
+    }
+}
