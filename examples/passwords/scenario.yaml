@@ -1,7 +1,6 @@
 version: 1
 name: a password is made, lengthened and removed
 timeout: 1m   # Python takes seconds to import the Kubernetes client
-patience: 10s
 setup: [crd.yaml]
 controllers:
   - name: passwords

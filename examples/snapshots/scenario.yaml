@@ -2,7 +2,6 @@ version: 1
 name: a snapshot is taken and annotated
 build: [mvn, --quiet, --batch-mode, compile]
 timeout: 1m   # a JVM takes seconds to start
-patience: 10s
 setup:
   - crd.yaml
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: red}}

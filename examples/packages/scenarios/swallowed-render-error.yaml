@@ -2,7 +2,6 @@
 version: 1
 name: a render outlasts an error
 build: [cargo, build, --quiet, --release, --package, packages, --target-dir, ../../../target]
-patience: 1s   # the first retries come within milliseconds
 setup:
   - ../crds/
   - ../rbac.yaml

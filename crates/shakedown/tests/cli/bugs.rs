@@ -6,6 +6,7 @@ use crate::planted::bugs::{ALL, Bug, only};
 use crate::reports;
 use crate::support::Project;
 
+/// Nothing but real time shows that a loop does not end, so the patience is short.
 pub fn project(bug: &Bug, faults: impl Fn(&str) -> bool) -> Project {
     Project::with(bug.controllers, &format!("patience: 400ms\n{}\n{}", only(faults), bug.scenario))
 }

@@ -52,7 +52,7 @@ tests! {
     fn a_replay_that_never_reaches_its_checks_is_no_pass() {
         let project = project(named("half_a_pair_is_made"), |name| name == "crash");
         project.shakedown("hunt scenario.yaml --first --out findings").expect(1);
-        project.write("wrapper.sh", r#"mkdir "$RUN_DIR/started" 2>/dev/null || sleep 600; exec "$SELF""#);
+        project.write("wrapper.sh", r#"mkdir "$RUN_DIR/started" 2>/dev/null || sleep 6000; exec "$SELF""#);
         let mut scenario = yaml::parse(&project.read("scenario.yaml")).unwrap();
         scenario.each_mut("controllers")[0].set("command", list!["sh", "wrapper.sh"]);
         scenario["checks"].set("hang", false);
@@ -63,7 +63,7 @@ tests! {
 
     fn github_is_told_of_findings_and_takes_no_command_from_them() {
         let rule = r#"{name: "a,b:c <i>%0A\n::warning::x", rule: "'##[error]' == ''"}"#;
-        let project = Project::with(&["idle"], &format!("patience: 1ms\nsteps: []\neventually:\n  - {rule}"));
+        let project = Project::with(&["idle"], &format!("steps: []\neventually:\n  - {rule}"));
         project.write("summary.md", "an earlier step\n");
         let mut hunt = project.command("hunt scenario.yaml");
         hunt.envs([("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", "summary.md")]);

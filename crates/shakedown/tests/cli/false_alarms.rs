@@ -13,7 +13,7 @@ fn habits(scenario: &Value) -> Vec<&str> {
 tests! {
     /// The auditor asserts the guarantees from the client's side, under seeded plans of up to three faults.
     fn no_plan_breaks_the_guarantees_of_kubernetes() {
-        let steps = "patience: 2s\nsteps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
+        let steps = "steps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
         let project = Project::with(&["auditor"], steps);
         let hunt = project.shakedown("hunt scenario.yaml --seed 7 --runs 160 --budget 10m --format json").expect(0);
         for name in ["early step", "lag", "gap", "crash", "rewind", "error", "lost reply", "late write", "pair"] {
@@ -45,7 +45,7 @@ tests! {
     }
 
     fn a_controller_asleep_on_a_retry_timer_gets_its_time() {
-        let steps = "patience: 3s\nsteps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
+        let steps = "steps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
         assert_clean(&Project::with(&["sulker"], &with(&["hold", "early-step"], steps)), "early step");
     }
 
@@ -53,7 +53,7 @@ tests! {
         assert_clean(&Project::with(&["obedient"], &with(&["error"], READY)), "error");
     }
 
-    fn a_killed_leader_is_succeeded_at_once() {
+    fn a_killed_leader_is_succeeded_when_its_lease_expires() {
         assert_clean(&Project::with(&["leader"], &with(&["crash"], READY)), "crash");
         assert_clean(&Project::with(&["leader*2"], &with(&["crash", "pause"], READY)), "pause");
     }
@@ -81,18 +81,8 @@ tests! {
         assert!(habits(&scenario).contains(&"needs-resync"), "{scenario}");
     }
 
-    fn a_retry_that_is_minutes_away_earns_only_advice_if_the_scenario_says_so() {
-        let scenario = with(&["error"], READY);
-        let unsaid = Project::with(&["forgetful"], &scenario).shakedown("hunt scenario.yaml --first").expect(1).stdout;
-        assert!(unsaid.contains("if forgetful pauses longer, set `backoff`"), "{unsaid}");
-        let said = assert_clean(&Project::with(&["forgetful"], &format!("backoff: 5m\n{scenario}")), "error");
-        assert!(habits(&said).contains(&"slow-retry"), "{said}");
-    }
-
-    fn a_backoff_that_no_forced_reconcile_ends_is_waited_out() {
-        let steps = "patience: 100ms\nbackoff: 3s\nsteps: [apply: widget.yaml]";
-        let scenario = assert_clean(&Project::with(&["stickler"], &with(&["error"], steps)), "error");
-        assert!(habits(&scenario).contains(&"slow-retry"), "{scenario}");
+    fn a_retry_that_is_five_minutes_away_is_no_finding() {
+        assert_clean(&Project::with(&["stickler"], &with(&["error"], READY)), "error");
     }
 
     fn a_group_may_be_restarted_after_an_eviction() {
@@ -104,12 +94,11 @@ tests! {
         let scenario = with(&["hold"], READY);
         let sloven = assert_clean(&Project::with(&["sloven"], &scenario), "hold");
         assert_eq!(habits(&sloven), ["no-op-write", "repeated-list", "unguarded-delete", "unguarded-status"]);
-        let poller = assert_clean(&Project::with(&["poller"], &format!("settle: 1500ms\n{scenario}")), "hold");
+        let poller = assert_clean(&Project::with(&["poller"], &scenario), "hold");
         assert!(habits(&poller).contains(&"polling"), "{poller}");
     }
 
-    fn work_that_baseline_runs_end_too_soon_to_see_is_no_finding() {
-        let scenario = assert_clean(&Project::with(&["dawdler"], &with(&["crash"], "patience: 2s\nsteps: [apply: widget.yaml]")), "crash");
-        assert!(habits(&scenario).contains(&"late-work"), "{scenario}");
+    fn work_that_comes_sooner_after_a_restart_is_no_finding() {
+        assert_clean(&Project::with(&["dawdler"], &with(&["crash"], "steps: [apply: widget.yaml]")), "crash");
     }
 }

@@ -7,8 +7,7 @@ use crate::support::{Output, Project};
 
 /// All of a scenario but its controllers, with just these faults.
 pub fn with(faults: &[&str], rest: &str) -> String {
-    let patience = if rest.contains("patience") { "" } else { "patience: 400ms" };
-    format!("{patience}\n{}\n{rest}", only(|name| faults.contains(&name)))
+    format!("{}\n{rest}", only(|name| faults.contains(&name)))
 }
 
 pub fn hunt_singles(project: &Project) -> Output {

@@ -81,7 +81,7 @@ eventually:
     }
 
     fn an_end_state_is_told_against_the_nearest_right_one() {
-        let project = Project::with(&["dawdler", "pair"], &with(&["crash"], "patience: 2s\nsteps: [apply: widget.yaml]"));
+        let project = Project::with(&["dawdler", "pair"], &with(&["crash"], "steps: [apply: widget.yaml]"));
         let hunt = project.shakedown("hunt scenario.yaml --first --depth 1 --budget 10m --format json").expect(1).json();
         let finding = read(&project, &hunt["findings"][0]);
         assert_eq!(finding["details"].texts().collect::<Vec<_>>(), ["ConfigMap/right is missing"]);

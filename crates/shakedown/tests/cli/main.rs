@@ -3,6 +3,7 @@
 mod abuse;
 mod bugs;
 mod ci;
+mod clocks;
 mod closed;
 mod data;
 mod envtest;
@@ -39,6 +40,7 @@ fn main() {
     let tests = [
         abuse::ALL,
         ci::ALL,
+        clocks::ALL,
         closed::ALL,
         data::ALL,
         envtest::ALL,

@@ -78,7 +78,7 @@ always: [{{each: Widget, rule: self.metadata.labels.admitted == 'yes'}}]", only(
 
     /// Nothing changes after the second restart, and yet the step would now be accepted.
     fn a_step_that_finds_the_webhook_down_twice_is_not_stuck() {
-        let steps = "patience: 200ms\nsteps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
+        let steps = "steps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
         let project = project(WEBHOOK, ADMITTER, steps);
         let write = r#""actor": "c", "verb": "patch", "resource": "widgets.example.com", "subresource": "status", "namespace": "default", "skip": 0"#;
         project.write("twice.json", format!(r#"{{
@@ -105,7 +105,7 @@ always: [{{each: Widget, rule: self.metadata.labels.admitted == 'yes'}}]", only(
     }
 
     fn a_service_account_has_its_own_rights_and_can_still_be_hunted() {
-        let (controller, rest) = ("env: {PLANTED: forgetful}, serviceAccount: system/manager", format!("patience: 400ms\n{READY}"));
+        let (controller, rest) = ("env: {PLANTED: forgetful}, serviceAccount: system/manager", READY);
         project(RIGHTS, controller, &rest).shakedown("hunt scenario.yaml --first --depth 1").expect(1);
         let denied = project(&RIGHTS.replace("[patch]", "[get]"), controller, &format!("timeout: 3s\n{rest}"));
         let stderr = denied.shakedown("run scenario.yaml").expect(2).stderr;

@@ -68,7 +68,7 @@ pub fn assert_explains(bug: &Bug, page: &str) {
 
 tests! {
     fn a_clean_hunt_has_reports_and_a_failed_one_leaves_none() {
-        let project = Project::with(&["steady"], "patience: 400ms\nsteps: [apply: widget.yaml]");
+        let project = Project::with(&["steady"], "steps: [apply: widget.yaml]");
         let said = project.shakedown("hunt scenario.yaml --runs 2 --out out").expect(0).stdout;
         assert!(said.ends_with("report: out/report.html\n"), "{said}");
         assert_in_order(&text_of(&project.read("out/report.html")), &["no findings", "2 runs", "Coverage", "Masks", "Advice"]);

@@ -34,7 +34,6 @@ tests! {
             "{from: [sh, -c, 'echo from >> log; echo a warning >&2; cat widgets.yaml built.txt'],
   skip: [Deployment, svc, Certificate.cert-manager.io, widgets, ConfigMap.example.com, Ingress]}",
             "build: [sh, -c, 'echo build >> log; cp chart.txt built.txt']
-patience: 400ms
 steps: [apply: {from: [cat, widget.yaml]}]
 eventually:
   - rule: get('ConfigMap', 'kept') != null && objects('Widget').map(widget, widget.metadata.name) == ['a']",

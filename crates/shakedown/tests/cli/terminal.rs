@@ -21,7 +21,7 @@ fn matches(pattern: &str, text: &str) -> bool {
 tests! {
     fn a_terminal_gets_a_progress_line_and_colour_unless_it_wants_none() {
         const COLOUR: &str = "\x1b\\[[0-9;]*m";
-        let (project, words) = (Project::with(&["steady"], "patience: 400ms\nsteps: [apply: widget.yaml]"), "hunt scenario.yaml --runs 3 --budget 10m");
+        let (project, words) = (Project::with(&["steady"], "steps: [apply: widget.yaml]"), "hunt scenario.yaml --runs 3 --budget 10m");
         let coloured = project.finish(project.command_on_a_terminal(words)).expect(0).stdout;
         assert!(matches(PROGRESS, &coloured) && matches(COLOUR, &coloured), "{coloured:?}");
 

@@ -70,7 +70,7 @@ tests! {
     }
 
     fn a_suspect_is_examined_after_the_budget_has_run_out() {
-        let project = Project::with(&["pair"], &with(&["crash"], &format!("patience: 6s\n{READY}")));
+        let project = Project::with(&["pair"], &with(&["crash"], READY));
         // Under load, a short budget may end before any plan has begun.
         let hunt = [3, 12, 48].into_iter().map(|seconds| project.shakedown(&format!("hunt scenario.yaml --budget {seconds}s --format json")));
         let found = hunt.map(|hunt| hunt.json()["findings"][0].clone()).find(Value::is_set).unwrap();
@@ -87,7 +87,7 @@ tests! {
     fn a_finding_survives_a_signal_and_an_error() {
         // With one job, a start after the panic is that of a run which confirms it.
         let script = |then| format!(r#"[ -e panicked ] && {{ {then}; }}; mkdir "$RUN_DIR/started" || {{ touch panicked; echo "panic: boom"; }}"#);
-        let project = behind(&script("echo > confirming; sleep 600"), "steady", &with(&["crash"], &format!("timeout: 10m\n{READY}")));
+        let project = behind(&script("echo > confirming; while :; do :; done"), "steady", &with(&["crash"], &format!("timeout: 10m\n{READY}")));
         project.make_pipe("confirming");
         let hunt = project.command("hunt scenario.yaml --jobs 1").stdout(Stdio::null()).spawn().unwrap();
         File::open(project.path("confirming")).unwrap().read_exact(&mut [0]).unwrap();
@@ -119,7 +119,7 @@ tests! {
     }
 
     fn a_controller_that_fails_for_ever_is_a_finding_and_the_hunt_goes_on() {
-        let project = Project::with(&["groaner"], &with(&["crash"], &format!("patience: 2s\n{READY}")));
+        let project = Project::with(&["groaner"], &with(&["crash"], READY));
         let said = project.shakedown("run scenario.yaml").expect(1).stdout;
         assert!(said.contains("groaner logs the same error for ever\n    ERROR attempt"), "{said}");
         let hunt = hunt_singles(&project).expect(1).json();
@@ -130,9 +130,9 @@ tests! {
         assert!(said.contains("groaner is refused for ever\n    create configmaps → 422"), "{said}");
     }
 
-    fn a_controller_that_dies_soon_after_the_last_step_is_a_finding_also_with_one_job() {
-        let script = r#""$SELF" & until [ -e "$RUN_DIR/done" ]; do sleep 0.1; done; sleep 2; exit 1"#;
-        let project = behind(script, "steady", "patience: 5s\nsteps: [apply: widget.yaml, run: [sh, -c, 'touch \"$RUN_DIR/done\"']]");
+    fn a_controller_that_dies_an_hour_after_the_last_step_is_a_finding_also_with_one_job() {
+        let script = r#""$SELF" & until [ -e "$RUN_DIR/done" ]; do sleep 0.1; done; sleep 3600; exit 1"#;
+        let project = behind(script, "steady", "steps: [apply: widget.yaml, run: [sh, -c, 'touch \"$RUN_DIR/done\"']]");
         project.write("broken.yaml", "{version: 1, steps: [], controllers: [{name: c, command: ['false']}]}");
         let hunt = project.shakedown("hunt scenario.yaml broken.yaml --runs 1 --jobs 1 --format json").expect(1).json();
         assert_eq!(hunt["findings"][0]["summary"], "c ends by itself");

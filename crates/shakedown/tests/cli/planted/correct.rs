@@ -7,7 +7,7 @@ use std::time::Duration;
 use shakedown_objects::{Value, json, object};
 use shakedown_parity::Request;
 
-use super::kit::{Event, Kit, LATEST, MAPS, PODS, WIDGETS};
+use super::kit::{Event, Kit, LATEST, MAPS, PODS, WIDGETS, now};
 
 const SERVICES: &str = "/api/v1/namespaces/default/services";
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
@@ -47,10 +47,10 @@ pub fn sulk_after_conflicts(kit: &mut Kit, widget: &Value) -> Option<()> {
     })
 }
 
-/// After a failure it keeps to its pause, whatever happens meanwhile.
+/// After a failure it keeps to its pause of five minutes, whatever happens meanwhile.
 pub fn keep_to_the_pause(kit: &mut Kit, widget: &Value) -> Option<()> {
     report_ready(kit, widget).or_else(|| {
-        sleep(Duration::from_secs(3));
+        sleep(Duration::from_secs(300));
         None
     })
 }
@@ -125,41 +125,42 @@ fn store_the_lock(kit: &mut Kit, path: &str, mut lock: Value) -> Option<Value> {
     kit.send(&request.with_body("application/json", lock), 200)
 }
 
-/// It works only while it is the leader, and a Lease that is held takes for ever to expire.
-pub fn become_the_leader(kit: &mut Kit) {
-    let mut take = || {
-        let mut lease = kit.get(LEASES, "leader")?;
-        lease.at("spec.holderIdentity").is_empty().then_some(())?;
-        lease["spec"].set("holderIdentity", std::process::id().to_string());
-        store_the_lock(kit, LEASES, lease)
-    };
-    while take().is_none() {
-        sleep(Duration::from_millis(50));
-    }
-}
-
-/// The same with a lock of the older sort, which it renews without end.
-pub fn lead_by_annotation(kit: &mut Kit) {
+/// Returns once it is the leader, and keeps its lock from then on. As in client-go, a lock that has not changed for
+/// 15 s has expired. With `RENEW_WITHIN` it ends, as fabric8 does, when a renewal is later than so many seconds.
+pub fn become_the_leader(kit: &mut Kit, is_a_lease: bool) {
     const RECORD: &str = "control-plane.alpha.kubernetes.io/leader";
-    let mut renewals = 0;
+    const RETRY: Duration = Duration::from_secs(2);
+    let (mut seen, mut renewals) = ((Value::Null, now()), 0);
     let mut hold = move |kit: &mut Kit| {
-        let (mut lock, me) = (kit.get(MAPS, "leader")?, std::process::id().to_string());
-        let record =
-            json::parse(lock["metadata"]["annotations"][RECORD].text().as_bytes()).unwrap_or_default();
-        ["", &me].contains(&record["holderIdentity"].text()).then_some(())?;
+        let (path, me) = (if is_a_lease { LEASES } else { MAPS }, std::process::id().to_string());
+        let mut lock = kit.get(path, "leader")?;
+        let annotation = json::parse(lock["metadata"]["annotations"][RECORD].text().as_bytes()).unwrap_or_default();
+        let record = if is_a_lease { lock["spec"].clone() } else { annotation };
+        if record != seen.0 {
+            seen = (record.clone(), now());
+        }
+        (["", &me].contains(&record["holderIdentity"].text()) || now() > seen.1 + 15).then_some(())?;
         renewals += 1;
-        lock["metadata"]["annotations"]
-            .set(RECORD, object! { "holderIdentity" => me, "renewals" => renewals }.to_string());
-        store_the_lock(kit, MAPS, lock)
+        let record = object! { "holderIdentity" => me, "leaseTransitions" => renewals };
+        match is_a_lease {
+            true => lock.set("spec", record),
+            false => lock["metadata"]["annotations"].set(RECORD, record.to_string()),
+        }
+        store_the_lock(kit, path, lock)
     };
     while hold(kit).is_none() {
-        sleep(Duration::from_millis(50));
+        sleep(RETRY);
     }
+    let limit = std::env::var("RENEW_WITHIN").map_or(i64::MAX, |seconds| seconds.parse().unwrap());
     std::thread::spawn(move || {
         let mut kit = Kit::new();
         loop {
-            sleep(Duration::from_millis(50));
-            hold(&mut kit);
+            let renewed_at = now();
+            sleep(RETRY);
+            if now() - renewed_at > limit || hold(&mut kit).is_none() {
+                eprintln!("leader election lost");
+                std::process::exit(1);
+            }
         }
     });
 }

@@ -7,7 +7,7 @@ use shakedown_objects::{Value, object};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::correct::report_ready;
-use super::kit::{Event, Kit, MAPS, PODS, WIDGETS};
+use super::kit::{Event, Kit, MAPS, PODS, WIDGETS, now};
 
 fn is_a_child(map: &Value) -> bool {
     map.name().starts_with("child-")
@@ -238,4 +238,38 @@ pub fn fail_for_ever(kit: &mut Kit, widget: &Value) -> Option<()> {
 pub fn choke_on_a_tombstone(kit: &Kit, event: &Event) -> bool {
     assert!(kit.fixed || !(event.is_inferred && event.after.is_null()), "a tombstone is no widget");
     true
+}
+
+/// The renewal is scheduled only as a token is issued, so a process that finds a good one schedules nothing.
+pub fn renew_a_token(kit: &mut Kit, widget: &Value) -> Option<()> {
+    let left = widget.at("status.expires").int() - 1200 - now();
+    if left <= 0 {
+        kit.report(widget, object! { "expires" => now() + 3600 }, true)?;
+        kit.requeue(Duration::from_secs(2400));
+    } else if kit.fixed && now() >= kit.busy_until {
+        kit.busy_until = now() + left;
+        kit.requeue(Duration::from_secs(left as u64));
+    }
+    Some(())
+}
+
+/// It waits five minutes for its cache to show the child, and then takes the cache's word that there is none.
+pub fn expect_a_child(kit: &mut Kit) -> Option<()> {
+    if now() < kit.busy_until || kit.cached(MAPS).iter().any(is_a_child) {
+        return Some(());
+    }
+    make_a_child(kit)?;
+    kit.busy_until = now() + 299;
+    kit.requeue(Duration::from_secs(300));
+    Some(())
+}
+
+/// It waits for its pod to turn ready, and so must first have seen it not ready.
+pub fn watch_a_pod_start(kit: &mut Kit, widget: &Value) -> Option<()> {
+    if kit.get(PODS, "server")?.is_null() {
+        kit.make_pod("server")?;
+    }
+    let is_ready = kit.get(PODS, "server")?.condition("Ready")["status"] == "True";
+    kit.remembers |= !is_ready || kit.fixed;
+    if is_ready && kit.remembers { report_ready(kit, widget) } else { Some(()) }
 }

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{sleep, spawn};
 use std::time::Duration;
 
+use shakedown_cluster::Clock;
 use shakedown_objects::{Value, list, object};
 use shakedown_parity::{Client, Request};
 
@@ -40,12 +41,18 @@ pub struct Kit {
     pub failures: usize,
     /// No reconcile has finished yet, so any widget was there before this process.
     pub is_new: bool,
-    /// For a controller to keep a fact in.
+    /// For a controller to keep a fact and a time in.
     pub remembers: bool,
+    pub busy_until: i64,
 }
 
 pub fn kubeconfig() -> String {
     std::fs::read_to_string(std::env::var("KUBECONFIG").unwrap()).unwrap()
+}
+
+/// In seconds since 1970.
+pub fn now() -> i64 {
+    Clock::current().now().as_second()
 }
 
 impl Kit {
@@ -59,6 +66,7 @@ impl Kit {
             failures: 0,
             is_new: true,
             remembers: false,
+            busy_until: 0,
         }
     }
 
@@ -68,6 +76,14 @@ impl Kit {
         let mut informer = Informer { kit: Kit::new(), path, cache, events, cursor: 0 };
         informer.list("?resourceVersion=0");
         spawn(move || informer.watch());
+    }
+
+    pub fn requeue(&self, after: Duration) {
+        let events = self.events.0.clone();
+        spawn(move || {
+            sleep(after);
+            events.send(Event { before: Value::Null, after: Value::Null, is_inferred: false })
+        });
     }
 
     pub fn cached(&self, path: &str) -> Vec<Value> {

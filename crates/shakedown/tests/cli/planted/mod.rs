@@ -20,8 +20,7 @@ pub const VARIABLE: &str = "PLANTED";
 pub fn run(name: &str) -> ! {
     let mut kit = Kit::new();
     match name {
-        "leader" | "usurper" => correct::become_the_leader(&mut kit),
-        "veteran" => correct::lead_by_annotation(&mut kit),
+        "leader" | "usurper" | "veteran" => correct::become_the_leader(&mut kit, name != "veteran"),
         "quitter" => flawed::tidy_up_on_termination(kit.fixed),
         "admitter" => webhook::serve(),
         "settler" => {
@@ -41,9 +40,10 @@ pub fn run(name: &str) -> ! {
     }
     kit.inform(WIDGETS);
     match name {
-        "twins" | "sweeper" | "mender" | "auditor" => kit.inform(MAPS),
+        "twins" | "sweeper" | "mender" | "auditor" | "expecter" => kit.inform(MAPS),
         "copier" if kit.fixed => kit.inform(MAPS),
-        "keeper" | "gang" => kit.inform(PODS),
+        "keeper" | "gang" | "spectator" => kit.inform(PODS),
+        "resyncer" => kit.requeue(Duration::from_hours(10)),
         "blabber" => kit.inform(unruly::SECRETS),
         _ => {}
     }
@@ -81,7 +81,10 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "careless" => flawed::swallow_errors(kit, widget),
         "cautious" => flawed::rehearse_and_swallow_errors(kit, widget),
         "hasty" => flawed::swallow_conflicts(kit, widget),
-        "forgetful" => flawed::drop_the_retry(kit, widget),
+        "renewer" => flawed::renew_a_token(kit, widget),
+        "expecter" => flawed::expect_a_child(kit),
+        "spectator" => flawed::watch_a_pod_start(kit, widget),
+        "forgetful" | "resyncer" => flawed::drop_the_retry(kit, widget),
         "insistent" => flawed::retry_a_create(kit),
         "usurper" | "checker" => flawed::check_then_create(kit),
         "copier" => flawed::copy_unwatched(kit, widget),
