@@ -98,6 +98,8 @@ pub struct Client {
     runtime: Runtime,
     endpoint: Endpoint,
     idle: Option<Connection>,
+    /// For each request.
+    pub timeout: Duration,
 }
 
 type Connection = SendRequest<Full<Bytes>>;
@@ -116,6 +118,7 @@ impl Client {
             runtime: tokio::runtime::Builder::new_current_thread().enable_all().build()?,
             endpoint,
             idle: None,
+            timeout: TIMEOUT,
         })
     }
 
@@ -141,7 +144,7 @@ impl Client {
             self.idle = request.events.is_none().then_some(connection);
             anyhow::Ok(response)
         };
-        let outcome = self.runtime.block_on(async { tokio::time::timeout(TIMEOUT, exchange).await? });
+        let outcome = self.runtime.block_on(async { tokio::time::timeout(self.timeout, exchange).await? });
         outcome.with_context(|| format!("{} {}", request.method, request.path))
     }
 }

@@ -32,7 +32,14 @@ enum Chore {
         /// By default all
         #[arg(value_enum)]
         parts: Vec<bench::Part>,
+        /// An earlier shakedown, for `timers` to compare with
+        #[arg(long, value_name = "PROGRAM")]
+        against: Option<PathBuf>,
     },
+
+    /// The controller of `bench timers`
+    #[command(hide = true)]
+    Sleeper,
 
     /// Generate the roles and other objects of a new cluster, from a real server
     Bootstrap {
@@ -151,7 +158,8 @@ enum Chore {
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
-        Chore::Bench { parts } => bench::run(&parts),
+        Chore::Bench { parts, against } => bench::run(&parts, against.as_deref()),
+        Chore::Sleeper => bench::sleeper::run(),
         Chore::Bootstrap { check } => bootstrap::generate(check),
         Chore::Protobuf { seed, objects } => protobuf::check(seed, objects),
         Chore::Types { check } => types::generate(check),

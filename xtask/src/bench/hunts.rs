@@ -1,6 +1,7 @@
 //! How many runs a hunt makes, and who uses the cores.
 
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -18,7 +19,7 @@ const PACKAGES: &str = "packages/scenarios/publish-before-render.yaml";
 /// Sieve's published rate is one plan in 468 s.
 const THOUSAND_TIMES_SIEVE: f64 = 1000.0 / 468.0;
 /// Each with the least runs a second.
-const EXAMPLES: [(&str, f64); 5] = [
+pub const EXAMPLES: [(&str, f64); 5] = [
     ("hosted/scenarios/unlocked-status.yaml", 30.0),
     (PACKAGES, 30.0),
     ("games/scenarios/unfenced-start.yaml", 30.0),
@@ -29,10 +30,10 @@ const BUDGET_SECONDS: f64 = 30.0;
 const LEAST_BUSY: f64 = 80.0;
 const SAMPLING: Duration = Duration::from_millis(50);
 
-struct Hunt {
-    runs: f64,
-    seconds: f64,
-    cpu: Cpu,
+pub struct Hunt {
+    pub runs: f64,
+    pub seconds: f64,
+    pub cpu: Cpu,
     peak_mebibytes: f64,
 }
 
@@ -42,9 +43,17 @@ impl Hunt {
     }
 }
 
-pub fn of_each_example() -> Result<()> {
+pub fn build_the_go_example() -> Result<()> {
     let websites = repository().join("examples/websites");
-    tools::run(Command::new("go").args(["build", "-o", "bin/manager", "."]).current_dir(websites))?;
+    tools::run(Command::new("go").args(["build", "-o", "bin/manager", "."]).current_dir(websites))
+}
+
+pub fn name_of(scenario: &str) -> &str {
+    scenario.split('/').next().unwrap_or(scenario)
+}
+
+pub fn of_each_example() -> Result<()> {
+    build_the_go_example()?;
     let cores = thread::available_parallelism()?.get() as f64;
     table::heading(&[
         "Example",
@@ -54,13 +63,12 @@ pub fn of_each_example() -> Result<()> {
         "Cores busy",
     ]);
     for (scenario, least_rate) in EXAMPLES {
-        let hunt = hunt(scenario, &["--budget", &format!("{BUDGET_SECONDS}s")])?;
-        // After its budget a hunt starts no plan, and mostly waits.
-        let seconds = hunt.seconds.min(BUDGET_SECONDS);
+        let hunt = hunt_an_example(scenario, &["--budget", &format!("{BUDGET_SECONDS}s")])?;
+        let seconds = hunt.seconds;
         let (Cpu { own, children }, rate) = (&hunt.cpu, hunt.runs / seconds);
         let busy = 100.0 * (own + children) / seconds / cores;
         table::row(&[
-            scenario.split('/').next().unwrap_or(scenario),
+            name_of(scenario),
             &format!("{} ({})", rounded(rate), judged(&rounded(least_rate), rate >= least_rate)),
             &format!("{} ({})", amount(hunt.milliseconds_each(*own), "ms"), judged("less", own < children)),
             &amount(hunt.milliseconds_each(*children), "ms"),
@@ -71,7 +79,7 @@ pub fn of_each_example() -> Result<()> {
 }
 
 pub fn at_scale() -> Result<()> {
-    let of = |runs| hunt(PACKAGES, &["--budget", "2h", "--runs", runs]);
+    let of = |runs| hunt_an_example(PACKAGES, &["--budget", "2h", "--runs", runs]);
     let both = [of("1000")?, of("10000")?];
     ensure!(both[1].runs >= 10_000.0, "the scenario has only {} plans", both[1].runs);
     scale::heading();
@@ -84,18 +92,21 @@ pub fn at_scale() -> Result<()> {
     Ok(())
 }
 
+fn hunt_an_example(scenario: &str, flags: &[&str]) -> Result<Hunt> {
+    hunt(&released("shakedown"), &repository().join("examples").join(scenario), flags)
+}
+
 /// Hunts a copy of the scenario that has no build, since that would count as the operator's CPU.
-fn hunt(scenario: &str, flags: &[&str]) -> Result<Hunt> {
-    let original = repository().join("examples").join(scenario);
-    let mut contents = yaml::parse(&fs::read_to_string(&original)?)?;
+pub fn hunt(program: &Path, original: &Path, flags: &[&str]) -> Result<Hunt> {
+    let mut contents = yaml::parse(&fs::read_to_string(original)?)?;
     contents.remove("build");
     let copy = tempfile::Builder::new().suffix(".yaml").tempfile_in(original.with_file_name(""))?;
     fs::write(&copy, contents.to_string())?;
 
-    let (mut command, out) = (Command::new(released("shakedown")), TempDir::with_prefix("bench-")?);
+    let (mut command, out) = (Command::new(program), TempDir::with_prefix("bench-")?);
     let log = out.path().join("log");
     command.arg("hunt").arg(copy.path()).args(flags).args(["--format", "json", "--out"]).arg(out.path());
-    command.env_remove("FLAW").env("PATH", tools::path_with_python()?);
+    command.env_remove("FLAW").env("XTASK", released("xtask")).env("PATH", tools::path_with_python()?);
     let began = Instant::now();
     let mut child = command.stdout(Stdio::piped()).stderr(fs::File::create(&log)?).spawn()?;
     let (process, mut stdout) = (child.id(), child.stdout.take().context("it has no output")?);
@@ -109,7 +120,12 @@ fn hunt(scenario: &str, flags: &[&str]) -> Result<Hunt> {
         thread::sleep(SAMPLING);
     }
     let (seconds, cpu) = (began.elapsed().as_secs_f64(), meter::cpu(process)?);
-    ensure!(child.wait()?.success(), "the hunt of {scenario} was not clean:\n{}", fs::read_to_string(log)?);
+    ensure!(
+        child.wait()?.success(),
+        "the hunt of {} was not clean:\n{}",
+        original.display(),
+        fs::read_to_string(log)?
+    );
     let summary = json::parse(&reading.join().ok().context("its output cannot be read")??)?;
     let runs = (summary["runs"].int() - summary["inconclusive"].int()) as f64;
     Ok(Hunt { runs, seconds, cpu, peak_mebibytes })

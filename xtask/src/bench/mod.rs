@@ -5,12 +5,14 @@ mod meter;
 mod peers;
 mod requests;
 mod scale;
+pub mod sleeper;
 mod starts;
 mod table;
+mod timers;
 mod work;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -28,13 +30,15 @@ pub enum Part {
     Load,
     /// A hunt of each example
     Hunts,
+    /// Hunts with one job, of a controller that sleeps and of the examples that do not
+    Timers,
     /// Ten times the objects, watchers and updates
     Scale,
     /// Ten times the runs
     LongHunt,
 }
 
-pub fn run(parts: &[Part]) -> Result<()> {
+pub fn run(parts: &[Part], against: Option<&Path>) -> Result<()> {
     if cfg!(debug_assertions) {
         return run_again_optimised();
     }
@@ -44,6 +48,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
             Part::Requests => requests::compare_writes_and_lists()?,
             Part::Load => requests::compare_node_load()?,
             Part::Hunts => hunts::of_each_example()?,
+            Part::Timers => timers::compare(against)?,
             Part::Scale => scale::of_the_server()?,
             Part::LongHunt => hunts::at_scale()?,
         }

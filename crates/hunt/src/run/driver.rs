@@ -24,7 +24,7 @@ use crate::scenario::{Action, Step};
 /// How long a controller has to reach its goal after a forced reconcile, at the least.
 const AFTER_FORCING: Duration = Duration::from_secs(1);
 /// A look ahead ends early once it has taken so many leaps, or made so many entries.
-const LONGEST_LOOK: (usize, usize) = (3000, 30_000);
+const LONGEST_LOOK: (usize, usize) = (1500, 30_000);
 /// Work on a timer has been given up once so many of its rounds have failed to come.
 const ROUNDS_TO_WAIT_FOR: u32 = 3;
 

@@ -150,7 +150,7 @@ impl<'a> Injector<'a> {
             return Some(left);
         }
 
-        let mut left = Vec::from_iter(self.standing.iter().filter_map(|standing| left_until(standing.until)));
+        let mut left = Vec::new();
         unmet.retain(|position, since| {
             let fault = &plan.0[*position];
             let wait = Trail::of(fault, *position, &journal.read())
@@ -167,6 +167,11 @@ impl<'a> Injector<'a> {
             own.is_some()
         });
         left.into_iter().min()
+    }
+
+    /// How long it is until every long fault has stood for its time, unless they all have.
+    pub fn lasting(&self) -> Option<Duration> {
+        self.standing.iter().filter_map(|standing| standing.until.checked_sub(self.journal.now())).max()
     }
 
     pub fn restart(&mut self, process: Option<Credential>, controllers: &mut Controllers) -> Result<()> {

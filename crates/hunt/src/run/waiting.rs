@@ -68,8 +68,10 @@ impl Stage<'_> {
                 let excused = looked_at.elapsed().min(excusable);
                 (began, calm_at, excusable) = (began + excused, calm_at + excused, excusable - excused);
             }
-            let awaited = self.injector.awaited();
-            if awaited.is_some() || std::mem::replace(&mut moves, self.injector.moves) != moves {
+            let (awaited, lasting) = (self.injector.awaited(), self.injector.lasting());
+            if std::mem::replace(&mut moves, self.injector.moves) != moves
+                || awaited.or(lasting).is_some() && rest.is_some()
+            {
                 (began, rested_then) = (Instant::now(), self.observer.rested);
             }
             let (is_expecting, obstructed) =
@@ -86,8 +88,8 @@ impl Stage<'_> {
                 return Ok(Waited::Reached);
             }
 
-            let is_blocked =
-                quiet >= moment || !is_expecting && self.observer.repetition.is_futile(self.journal.now());
+            let is_blocked = quiet >= moment && lasting.is_none()
+                || !is_expecting && self.observer.repetition.is_futile(self.journal.now());
             if obstructed && (is_blocked || began.elapsed() >= timeout || waited >= settled.max(timeout)) {
                 let next = self.next_action().filter(|_| is_blocked).map(|step| step.number);
                 if !self.advance(|fault| next.is_none_or(|next| fault.through_step < Some(next)))? {
@@ -103,7 +105,7 @@ impl Stage<'_> {
             if asleep >= moment {
                 self.observer.repetition.rested();
                 calm_at = Instant::now();
-            } else if let Some(hot) = self.hot_loop() {
+            } else if let Some(hot) = self.hot_loop().filter(|_| !obstructed) {
                 let was_patient = hot.duration() >= times.patience_with_unrest().min(timeout);
                 if was_patient || self.manner.is_a_known_finding(Point::End, &hot.symptom()) {
                     return Err(hot.halt(was_patient).into());
@@ -114,8 +116,11 @@ impl Stage<'_> {
 
             if let Some(rest) = rest {
                 let silences = [moment, silence, settled].map(|needed| needed.saturating_sub(asleep));
-                let turns =
-                    silences.into_iter().chain([to_dwell, patience.saturating_sub(waited)]).chain(awaited);
+                let turns = silences
+                    .into_iter()
+                    .chain([to_dwell, patience.saturating_sub(waited)])
+                    .chain(awaited)
+                    .chain(lasting);
                 self.leap(rest, turns.filter(|left| !left.is_zero()).min().unwrap_or(settled)).await?;
             }
         }

@@ -46,10 +46,10 @@ steps:
         let project = Project::with(&["leader*2"], &steps);
         let said = passes(&project, "");
         assert!(!said.contains("timers:"), "{said}");
-        let mut touchy = project.command("run scenario.yaml");
+        let project = Project::with(&["leader"], &format!("horizon: 30m\n{READY}"));
+        let mut touchy = project.command("run scenario.yaml -v");
         touchy.env("RENEW_WITHIN", "30");
-        let said = project.finish(touchy).expect(0).stdout;
-        assert!(said.contains("ahead, and not 24h"), "{said}");
+        assert_eq!(project.finish(touchy).expect(0).stderr.matches("a baseline run").count(), 2);
     }
 
     fn the_jobs_of_a_cron_job_are_no_finding_however_many_there_have_been() {

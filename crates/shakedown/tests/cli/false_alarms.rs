@@ -91,10 +91,10 @@ tests! {
     }
 
     fn bad_habits_earn_advice_and_no_finding() {
-        let scenario = with(&["hold"], READY);
-        let sloven = assert_clean(&Project::with(&["sloven"], &scenario), "hold");
+        let scenario = with(&["lag"], READY);
+        let sloven = assert_clean(&Project::with(&["sloven"], &scenario), "lag");
         assert_eq!(habits(&sloven), ["no-op-write", "repeated-list", "unguarded-delete", "unguarded-status"]);
-        let poller = assert_clean(&Project::with(&["poller"], &scenario), "hold");
+        let poller = assert_clean(&Project::with(&["poller"], &scenario), "lag");
         assert!(habits(&poller).contains(&"polling"), "{poller}");
     }
 

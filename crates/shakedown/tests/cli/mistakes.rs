@@ -94,7 +94,7 @@ tests! {
         let project = |command: &str| Project::new(&format!("version: 1\ntimeout: 1s\nsteps: []\ncontrollers:\n  - {{name: c, command: {command}}}"));
         let failing = project("[sh, -c, 'seq 100; echo no config >&2; exit 3']");
         assert_refused(&failing, &["scenario.yaml:5: the controller `c` ended by itself (exit status: 3)", "  | 100\n  | no config"]);
-        assert_refused(&project("[sh, -c, 'echo lost; sleep 600']"), &["made no request within 1s", "  | lost"]);
+        assert_refused(&project("[sh, -c, 'echo lost; sleep 6000']"), &["made no request within 1h30m", "  | lost"]);
         assert_refused(&project("[./absent]"), &["scenario.yaml:5: cannot start `./absent`"]);
         assert_refused(&project("['${NEVER_SET}']"), &["scenario.yaml:5: ${NEVER_SET} is not set"]);
         assert_refused(&Project::with(&["idle"], "steps: []\nbuild: [sh, -c, 'echo E0308; false']"), &[":6: the build failed", "  | E0308"]);

@@ -92,7 +92,7 @@ always: [{{each: Widget, rule: self.metadata.labels.admitted == 'yes'}}]", only(
 
     fn a_controller_that_is_never_ready_or_not_on_loopback_is_a_mistake() {
         for (controller, error) in [
-            ("ready: 'http://127.0.0.1:${PORT_A}/'", "the controller `c` did not become ready within 2s"),
+            ("ready: 'http://127.0.0.1:${PORT_A}/'", "the controller `c` did not become ready within 1h30m"),
             ("ready: 'https://localhost:1/'", "scenario.yaml:3: `ready` must be http://127.0.0.1:PORT/PATH"),
             ("serves: [{service: a/b, port: http}]", "scenario.yaml:3: `http` is not a port"),
             ("replicas: 2, serves: [{service: a/b, port: 9443}]", "replicas cannot share a port"),
@@ -106,7 +106,7 @@ always: [{{each: Widget, rule: self.metadata.labels.admitted == 'yes'}}]", only(
 
     fn a_service_account_has_its_own_rights_and_can_still_be_hunted() {
         let (controller, rest) = ("env: {PLANTED: forgetful}, serviceAccount: system/manager", READY);
-        project(RIGHTS, controller, &rest).shakedown("hunt scenario.yaml --first --depth 1").expect(1);
+        project(RIGHTS, controller, rest).shakedown("hunt scenario.yaml --first --depth 1").expect(1);
         let denied = project(&RIGHTS.replace("[patch]", "[get]"), controller, &format!("timeout: 3s\n{rest}"));
         let stderr = denied.shakedown("run scenario.yaml").expect(2).stderr;
         assert!(stderr.contains("refused: patch widgets/status a → 403"), "{stderr}");

@@ -33,7 +33,7 @@ tests! {
 
     fn a_pipe_gets_progress_as_plain_lines() {
         // Once the baseline runs have been, no run ends.
-        let step = "run: [sh, -c, 'echo >> runs; [ $(wc -l < runs) -le 3 ] || sleep 600']";
+        let step = "run: [sh, -c, 'echo >> runs; [ $(wc -l < runs) -le 3 ] || while :; do :; done']";
         let project = Project::with(&["idle"], &format!("timeout: 10m\nsteps: [{step}]"));
         let mut hunt = project.command("hunt scenario.yaml --budget 10m").stderr(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(hunt.stderr.as_mut().unwrap()).lines().nth(1).unwrap().unwrap();

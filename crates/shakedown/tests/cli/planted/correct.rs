@@ -134,7 +134,8 @@ pub fn become_the_leader(kit: &mut Kit, is_a_lease: bool) {
     let mut hold = move |kit: &mut Kit| {
         let (path, me) = (if is_a_lease { LEASES } else { MAPS }, std::process::id().to_string());
         let mut lock = kit.get(path, "leader")?;
-        let annotation = json::parse(lock["metadata"]["annotations"][RECORD].text().as_bytes()).unwrap_or_default();
+        let annotation =
+            json::parse(lock["metadata"]["annotations"][RECORD].text().as_bytes()).unwrap_or_default();
         let record = if is_a_lease { lock["spec"].clone() } else { annotation };
         if record != seen.0 {
             seen = (record.clone(), now());

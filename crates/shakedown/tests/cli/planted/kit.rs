@@ -57,8 +57,10 @@ pub fn now() -> i64 {
 
 impl Kit {
     pub fn new() -> Kit {
+        let mut client = Client::new(&kubeconfig()).unwrap();
+        client.timeout = Duration::MAX;
         Kit {
-            client: Client::new(&kubeconfig()).unwrap(),
+            client,
             caches: BTreeMap::new(),
             events: channel(),
             fixed: std::env::var("FIXED").is_ok(),
