@@ -17,7 +17,7 @@ use crate::rendering::{Progress, Renderer};
 use crate::{Error, Remedies, Result, Webhook, admission, flaws, lifecycle};
 
 /// A safety net only: every change that matters arrives as an event.
-const RESYNC: Duration = Duration::from_secs(600);
+const RESYNC: Duration = Duration::from_hours(10);
 
 pub struct Context {
     client: Client,
