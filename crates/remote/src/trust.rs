@@ -73,12 +73,14 @@ impl ServerCertVerifier for Bundle {
         intermediates: &[CertificateDer],
         name: &ServerName,
         _revocation: &[u8],
-        now: UnixTime,
+        _machine_time: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let Some(trusted) = &self.certificates else { return Ok(ServerCertVerified::assertion()) };
         let parsed = ParsedCertificate::try_from(certificate)?;
         verify_server_name(&parsed, name)?;
         if !trusted.contains(certificate) {
+            // A controller that makes its own certificate dates it by the cluster's clock.
+            let now = UnixTime::since_unix_epoch(shakedown_clock::now().as_duration().unsigned_abs());
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(trusted.iter().cloned());
             verify_server_cert_signed_by_trust_anchor(

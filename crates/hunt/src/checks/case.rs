@@ -48,10 +48,12 @@ impl<'a> Case<'a> {
         tolerances: Vec<Tolerance>,
         controls: &'a Controls,
     ) -> Self {
+        let interim =
+            baseline.and_then(|it| it.interim.as_deref()).filter(|_| record.conduct.is_within_the_interim);
         Case {
             scenario,
             record,
-            baseline,
+            baseline: interim.or(baseline),
             tolerances,
             controls,
             used: RefCell::default(),

@@ -52,7 +52,15 @@ fn judge(Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> {
         return Ok(Vec::new());
     };
     let endless = |complaint: Complaint| {
-        let times = Some(times(&complaint, history, end)).filter(|times| times.len() >= FEWEST_TIMES)?;
+        // Periodic work may log an error in each round, and then succeed.
+        let progress = history.changes_in(arrived..end).rfind(|(_, change)| {
+            state::is_progress(change)
+                && history.author(change).is_some_and(|actor| *actor == complaint.controller)
+        });
+        let (times, since) =
+            (times(&complaint, history, end), progress.map(|(position, _)| history.time(position)));
+        let times = Some(&times[times.partition_point(|time| Some(*time) <= since)..])
+            .filter(|times| times.len() >= FEWEST_TIMES)?;
         let (first, last) = (times[0], times[times.len() - 1]);
         let pause = times.windows(2).map(|pair| pair[1] - pair[0]).max()?;
         if last <= history.time(arrived) || history.time(end) - last > pause * GROWTH_OF_A_PAUSE + JITTER {

@@ -14,8 +14,9 @@ pub(crate) struct Unmet {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Amiss {
-    /// A rule is not true, or work on a timer has not been done.
     Rule,
+    /// Work on a timer has not been done.
+    Duty,
     /// The state is not the baseline's. That may be right, once a step has overtaken another.
     Difference,
     /// The same, and the scenario does not mind.
@@ -38,7 +39,7 @@ pub(crate) fn unmet(
     difference(scenario, baseline, present, point, tolerances).or_else(|| {
         let undone = periodic_work::undone(scenario, baseline, rhythms);
         let duty = undone.first().filter(|_| point == Point::End)?;
-        Some(Unmet { symptom: digest(&format!("{:?}", duty.beat)), sort: Amiss::Rule })
+        Some(Unmet { symptom: digest(&format!("{:?}", duty.beat)), sort: Amiss::Duty })
     })
 }
 

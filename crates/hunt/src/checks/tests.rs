@@ -343,3 +343,76 @@ fn a_rule_that_has_come_true_must_stay_so() {
     };
     assert_eq!([court.id(&lingering("data: {}")), court.id(&lingering(""))], ["", "rule kept"]);
 }
+
+fn looking_ahead(look: impl FnOnce(Script) -> Script) -> Arc<Record> {
+    look(
+        applied()
+            .step(2)
+            .write("c", "badge", "data: {token: first}")
+            .leap(120)
+            .rest(Point::End, Arrival::Reached),
+    )
+    .rest(Point::End, Arrival::Lingered)
+    .saved()
+}
+
+#[test]
+fn a_burst_of_changes_after_a_long_pause_is_no_duty() {
+    let burst = |script: Script| {
+        let write =
+            |script: Script, turn| script.write("c", "badge", &format!("data: {{token: t{turn}}}")).leap(1);
+        (0..4).fold(script.leap(36_000), write).leap(50_000)
+    };
+    let duties = |record| Baseline::learn(&scenario(""), vec![record]).duties.len();
+    assert_eq!(
+        [looking_ahead(burst), looking_ahead(|script| renewing(script, &[40; 4]))].map(duties),
+        [0, 1]
+    );
+}
+
+#[test]
+fn a_field_that_goes_round_may_be_at_any_of_its_values() {
+    let turn =
+        |script: Script, token| script.leap(600).write("c", "badge", &format!("data: {{token: {token}}}"));
+    let baseline = looking_ahead(|script| ["day", "night"].repeat(6).into_iter().fold(script, turn));
+    let court =
+        Court { scenario: "checks: {periodic-work: false}", baseline: vec![baseline], ..Court::default() };
+    let id = |token| {
+        let miss = Miss { point: Point::End, symptom: "amiss".into(), was_patient: true };
+        court.id(&turn(applied().step(2), token).rest(Point::End, Arrival::Missed(miss)).saved())
+    };
+    assert_eq!([id("day"), id("dusk")], ["", "end-state ConfigMap/badge data.token"]);
+}
+
+#[test]
+fn a_run_is_compared_before_a_change_that_comes_after_a_resync() {
+    let far = |script: Script| {
+        script
+            .leap(5400)
+            .rest(Point::End, Arrival::Lingered)
+            .leap(70_000)
+            .write("c", "badge", "")
+            .leap(11_000)
+    };
+    let court = Court { baseline: vec![looking_ahead(far)], ..Court::default() };
+    let id = |is_within_the_interim| {
+        let miss = Miss { point: Point::End, symptom: "amiss".into(), was_patient: true };
+        let mut script = applied().step(2).rest(Point::End, Arrival::Missed(miss));
+        script.record.conduct.is_within_the_interim = is_within_the_interim;
+        court.id(&script.saved())
+    };
+    assert_eq!([id(true), id(false)], ["end-state ConfigMap/badge missing", ""]);
+}
+
+#[test]
+fn an_error_in_each_round_of_work_that_succeeds_is_not_endless() {
+    let round = |script: Script, pause| {
+        script.log("ERROR try again").write("c", "a", &format!("data: {{at: t{pause}}}"))
+    };
+    assert_eq!(Court::default().id(&complaining(&[3000, 3001, 3002], round)), "");
+}
+
+#[test]
+fn trouble_that_follows_a_step_is_no_strain() {
+    assert!(applied().leap(30).step(2).log("ERROR no such Secret").saved().strains().is_empty());
+}

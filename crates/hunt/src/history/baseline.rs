@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::call::Interest;
 use super::course::Course;
 use super::duty::Duty;
+use super::entries::Arrival;
 use super::record::{Conduct, Record};
 use super::rhythm::Rhythms;
 use crate::model::secrets::Secrets;
@@ -28,14 +29,27 @@ pub(crate) struct Baseline {
     pub watched: BTreeSet<Interest>,
     pub stale_lists: BTreeSet<Interest>,
     pub secrets: Secrets,
+    /// The same up to the scenario's patience, if the cluster changes later than that. A run that is compared only
+    /// after such a change has had its periodic resync, which hides a dropped retry.
+    pub interim: Option<Box<Baseline>>,
 }
 
 impl Baseline {
     /// Takes one or more runs that ended clean.
     pub fn learn(scenario: &Scenario, runs: Vec<Arc<Record>>) -> Self {
+        let has_a_far_change = |run: &Arc<Record>| {
+            run.last_late_change(scenario).is_some_and(|(position, _)| position > run.history.interim())
+        };
+        let interim = runs.iter().any(has_a_far_change).then(|| Baseline::of(scenario, runs.clone(), true));
+        Baseline { interim: interim.map(Box::new), ..Baseline::of(scenario, runs, false) }
+    }
+
+    fn of(scenario: &Scenario, runs: Vec<Arc<Record>>, is_interim: bool) -> Self {
         let states: Vec<_> = runs.iter().map(|run| run.states(scenario)).collect();
         let expected = |point| {
-            let reached = states.iter().filter_map(|states| states.last(point));
+            let reached = states.iter().filter_map(|states| {
+                states.at(point, Arrival::Lingered).next().filter(|_| is_interim).or(states.last(point))
+            });
             (point, Expectation::learn(&Vec::from_iter(reached)))
         };
         let courses: Vec<_> = runs.iter().map(|run| run.course(scenario)).collect();
@@ -45,7 +59,10 @@ impl Baseline {
             let since_the_step =
                 |position| run.history.time(position) - run.history.time(run.history.start_of_step(position));
             let late = run
-                .last_late_change(scenario)
+                .last_late_change_before(
+                    if is_interim { run.history.interim() } else { run.history.len() },
+                    scenario,
+                )
                 .map(|(position, _)| (scenario.steps.len(), since_the_step(position)));
             for (position, time) in run.conduct.took.clone().into_iter().chain(late) {
                 took.insert(position, time.max(took.get(&position).copied().unwrap_or_default()));
@@ -55,7 +72,8 @@ impl Baseline {
         Baseline {
             expected: scenario.points().map(expected).collect(),
             rhythms: runs.iter().map(|run| run.rhythms(scenario)).collect(),
-            duties: Duty::shared_by(&runs, scenario),
+            duties: if is_interim { Vec::new() } else { Duty::shared_by(&runs, scenario) },
+            interim: None,
             took,
             writes: runs.iter().map(writes).max().unwrap_or(0),
             watched: conducts().flat_map(|conduct| conduct.watched.iter().cloned()).collect(),

@@ -217,6 +217,12 @@ impl History {
         self.rests().find(|(_, point, _)| *point == Point::End).map_or(self.len(), |(position, ..)| position)
     }
 
+    /// Where its look ahead had lasted the scenario's patience, or else its end.
+    pub fn interim(&self) -> usize {
+        let mut lingered = self.rests().filter(|(.., arrival)| **arrival == Arrival::Lingered);
+        lingered.next().map_or(self.len(), |(position, ..)| position)
+    }
+
     pub fn has_lingered_at(&self, wanted: Point) -> bool {
         self.rests().any(|(_, point, arrival)| point == wanted && *arrival == Arrival::Lingered)
     }

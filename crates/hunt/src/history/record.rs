@@ -96,6 +96,8 @@ pub(crate) struct Conduct {
     pub obstacle: Option<String>,
     /// How long after the last step or fault it reached its goal by itself, though it had given up on that.
     pub recovered_after: Option<Duration>,
+    /// It ended before it had passed the baseline's [interim](super::Baseline::interim).
+    pub is_within_the_interim: bool,
     /// A controller keeps state outside the cluster.
     pub used_run_dir: bool,
     /// Who has been sent events of what, on watches that are older than the history too.

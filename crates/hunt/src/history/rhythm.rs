@@ -9,9 +9,9 @@ use std::time::Duration;
 use regex::Regex;
 use shakedown_objects::Str;
 
-use super::entries::{Entry, History};
+use super::entries::{Arrival, Entry, History};
 use super::record::Record;
-use crate::model::state::{self, Difference, Edit, Ignored};
+use crate::model::state::{self, Difference, Edit, Ignored, What};
 use crate::model::world::{self, Change};
 use crate::scenario::Scenario;
 
@@ -25,6 +25,8 @@ const ROUNDS_OF_A_RHYTHM: usize = 4;
 const ROUNDS_FOR_FAULTS: usize = 2;
 /// Routine work that is more frequent is thinned out, as renewals of a Lease are.
 const SHORTEST_PERIOD_ON_TIME: Duration = Duration::from_secs(55);
+/// Until it has had so many rounds it keeps its pace all the same, since it may be work that comes to an end.
+const ROUNDS_OF_FINITE_WORK: usize = 300;
 /// A gap that is so many times the longest before it is not of the same rhythm.
 const OVERDUE: u32 = 3;
 
@@ -52,6 +54,9 @@ pub(crate) struct Pulse {
     /// The longest gap among its first rounds, which come on time.
     pub period: Duration,
     longest_gap: Duration,
+    last_gap: Duration,
+    /// The rounds that did not follow hard on another.
+    spaced_rounds: usize,
     /// The controller under test that last made it, if one did, and the object's stable label then.
     pub author: Option<(Str, String)>,
     /// It replaces a secret or moves a time, which no comparison of states can see.
@@ -65,8 +70,8 @@ pub(crate) struct Rhythms {
     /// When the last step began, and when that or a fault last disturbed the cluster.
     pub step_at: Duration,
     pub disturbed_at: Duration,
-    /// Those that were still going at a point of rest, each with whether its values never repeat.
-    periodic: BTreeMap<Beat, bool>,
+    /// Those that were still going at a point of rest, each with its values unless they never repeat.
+    periodic: BTreeMap<Beat, Option<HashSet<Option<String>>>>,
     /// The beats of each change that was in none of their first rounds, by its position.
     repeats: HashMap<usize, Vec<Beat>>,
 }
@@ -98,10 +103,14 @@ impl Pulse {
     fn beat(&mut self, now: Duration) {
         let gap = now - std::mem::replace(&mut self.last, now);
         if self.rounds == 0 {
-            self.rounds = 1;
+            (self.rounds, self.spaced_rounds) = (1, 1);
         } else if gap >= GAP_BETWEEN_ROUNDS {
-            self.rounds =
-                if self.rounds > 1 && gap > self.longest_gap * OVERDUE { 2 } else { self.rounds + 1 };
+            if self.rounds > 1 && gap > self.longest_gap * OVERDUE {
+                (self.rounds, self.spaced_rounds) = (1, 1);
+            }
+            self.rounds += 1;
+            self.spaced_rounds += usize::from(gap * OVERDUE >= self.longest_gap);
+            self.last_gap = gap;
             self.longest_gap = self.longest_gap.max(gap);
             self.period = if self.rounds <= ROUNDS_THAT_ARE_NEWS { self.longest_gap } else { self.period };
         }
@@ -111,8 +120,10 @@ impl Pulse {
         now - self.last <= self.longest_gap * OVERDUE
     }
 
+    /// A burst of changes after one long pause is not.
     pub fn is_periodic(&self, now: Duration) -> bool {
-        self.rounds >= ROUNDS_OF_A_RHYTHM && self.is_due_again(now)
+        self.spaced_rounds >= ROUNDS_OF_A_RHYTHM && self.is_due_again(now)
+            || self.rounds > ROUNDS_THAT_ARE_NEWS && now - self.last <= self.last_gap * OVERDUE
     }
 }
 
@@ -136,13 +147,20 @@ impl Rhythms {
             Entry::Struck { .. } | Entry::Advanced { .. } | Entry::Restarted { .. } => {
                 self.disturbed_at = now
             }
-            Entry::Rest { point, .. }
+            Entry::Rest { point, arrival }
                 if history.rests().all(|(later, at, _)| later <= position || at != *point) =>
             {
-                let going = self.pulses.iter().filter(|(_, pulse)| pulse.is_periodic(now));
-                self.periodic.extend(
-                    going.map(|(beat, pulse)| (beat.clone(), pulse.values.len() * 3 > pulse.rounds * 2)),
-                );
+                // Work whose rounds were all news has had to stop for the cluster to settle.
+                let has_gone_on = |beat: &Beat, pulse: &Pulse| {
+                    *arrival == Arrival::Lingered
+                        || beat.part == Part::Time
+                        || pulse.rounds > ROUNDS_THAT_ARE_NEWS
+                };
+                let going =
+                    self.pulses.iter().filter(|(beat, it)| it.is_periodic(now) && has_gone_on(beat, it));
+                self.periodic.extend(going.map(|(beat, Pulse { values, rounds, .. })| {
+                    (beat.clone(), (values.len() * 3 <= rounds * 2).then(|| values.clone()))
+                }));
             }
             _ => {}
         }
@@ -174,14 +192,21 @@ impl Rhythms {
 
     /// How far a leap may go without making routine work late. `fraction` of its period is not late.
     pub fn longest_stride(&self, now: Duration, fraction: u32) -> Duration {
-        let slow =
-            self.pulses.values().filter(|it| it.period >= SHORTEST_PERIOD_ON_TIME && it.is_due_again(now));
+        let keeps_its_pace = |(beat, pulse): &(&Beat, &Pulse)| {
+            let may_end = beat.part != Part::Time && (2..=ROUNDS_OF_FINITE_WORK).contains(&pulse.rounds);
+            (may_end || pulse.period >= SHORTEST_PERIOD_ON_TIME) && pulse.is_due_again(now)
+        };
         let stride = |Pulse { last, period, .. }: &Pulse| match (*last + *period).checked_sub(now) {
             // A round may have short pauses of its own, so strides start small again.
             Some(left) if !left.is_zero() => left.min(now - *last),
             _ => *period / fraction,
         };
-        slow.map(stride).min().unwrap_or(Duration::MAX)
+        self.pulses
+            .iter()
+            .filter(keeps_its_pace)
+            .map(|(_, pulse)| stride(pulse))
+            .min()
+            .unwrap_or(Duration::MAX)
     }
 
     /// Whether the change at a position is one of the later rounds of periodic work.
@@ -202,12 +227,10 @@ impl Rhythms {
             return false;
         }
         let object = without_numbers(&difference.object.label());
-        let explains = |(beat, never_repeats): (&Beat, &bool)| match (&beat.part, difference.field()) {
+        let explains = |(beat, cycle): (&Beat, &Option<HashSet<_>>)| match (&beat.part, &difference.what) {
             (Part::Life, _) => true,
-            (Part::Field(field), Some(differing))
-                if *never_repeats && *field == without_numbers(differing) =>
-            {
-                true
+            (Part::Field(own), What::Field { field, expected, found }) if *own == without_numbers(field) => {
+                expected.is_none() || found.is_none() || cycle.as_ref().is_none_or(|it| it.contains(found))
             }
             _ => difference.is_of_a_time(),
         };
@@ -227,8 +250,12 @@ impl Record {
 
     /// The last change of its look ahead that is not routine, if there is one.
     pub fn last_late_change(&self, scenario: &Scenario) -> Option<(usize, &Change)> {
+        self.last_late_change_before(self.history.len(), scenario)
+    }
+
+    pub fn last_late_change_before(&self, end: usize, scenario: &Scenario) -> Option<(usize, &Change)> {
         let (history, ignored) = (&self.history, self.ignored(scenario));
-        let mut late = history.changes_in(history.end_of_steps()..history.len());
+        let mut late = history.changes_in(history.end_of_steps()..end);
         late.rfind(|(position, change)| {
             !self.rhythms(scenario).is_routine(*position) && !beats(change, &ignored).is_empty()
         })

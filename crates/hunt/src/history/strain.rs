@@ -57,6 +57,8 @@ impl Record {
         let entries = self.history.entries().iter().enumerate();
         let leaps = Vec::from_iter(entries.filter_map(|(position, entry)| match entry {
             Entry::Leap { by, past } => Some((self.history.time(position), *by, *past)),
+            // What follows a step comes from that step.
+            Entry::Step { .. } => Some((self.history.time(position), Duration::ZERO, Duration::ZERO)),
             _ => None,
         }));
         let strain = |(sign, time)| {

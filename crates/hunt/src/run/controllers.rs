@@ -253,7 +253,8 @@ impl<'a> Controllers<'a> {
             else {
                 continue;
             };
-            let has_overslept = self.sandbox.timekeeper.clock.skipped() - *skipped >= patience;
+            let has_overslept = self.scenario.times.is_virtual
+                && self.sandbox.timekeeper.clock.skipped() - *skipped >= patience;
             if at.elapsed() < timeout / 2 && !has_overslept {
                 continue;
             }

@@ -70,8 +70,15 @@ impl<'a> Driver<'a> {
             }
         }
         self.stage.position = scenario.steps.len();
-        if self.come_to_rest(Point::End).await? && self.stage.baseline.is_none() && scenario.times.is_virtual
-        {
+        let whole = self.stage.baseline;
+        if let Some(interim) = whole.and_then(|baseline| baseline.interim.as_deref()) {
+            (self.stage.baseline, self.conduct.is_within_the_interim) = (Some(interim), true);
+            if !self.come_to_rest(Point::End).await? {
+                return self.end();
+            }
+            (self.stage.baseline, self.conduct.is_within_the_interim) = (whole, false);
+        }
+        if self.come_to_rest(Point::End).await? && whole.is_none() && scenario.times.is_virtual {
             self.look_ahead().await?;
         }
         self.end()
@@ -130,7 +137,9 @@ impl<'a> Driver<'a> {
             let version = Some((stage.observer.versions, stage.injector.moves));
             differed_at.get() != version
                 && unmet(stage)
-                    .inspect(|it| differed_at.set(version.filter(|_| it.sort != Amiss::Rule)))
+                    .inspect(|it| {
+                        differed_at.set(version.filter(|_| !matches!(it.sort, Amiss::Rule | Amiss::Duty)))
+                    })
                     .is_none()
         };
         let (is_timed, mut waited) = (self.is_timed(point), Waited::Reached);
@@ -156,7 +165,13 @@ impl<'a> Driver<'a> {
                 self.note_rest(point, Arrival::Missed(Miss { point, symptom, was_patient: false }))?;
                 return Ok(false);
             }
-            Some(unmet) => self.be_patient(point, unmet.symptom, wait, goal).await?,
+            Some(Unmet { symptom, sort }) => {
+                let waited = self.be_patient(point, Unmet { symptom, sort }, wait, goal).await?;
+                match unmet(&self.stage).filter(|left| left.sort == Amiss::Duty && sort != Amiss::Duty) {
+                    Some(duty) if waited.is_err() => self.be_patient(point, duty, wait, goal).await?,
+                    _ => waited,
+                }
+            }
         };
         match waited {
             Ok(Waited::Obstructed) => Ok(false),
@@ -178,7 +193,7 @@ impl<'a> Driver<'a> {
     async fn be_patient(
         &mut self,
         point: Point,
-        symptom: String,
+        Unmet { symptom, sort }: Unmet,
         wait: Wait<'_>,
         goal: impl Fn(&Stage) -> bool,
     ) -> Result<Result<Waited, Miss>, Stop> {
@@ -189,7 +204,7 @@ impl<'a> Driver<'a> {
                 let duties = baseline
                     .duties
                     .iter()
-                    .filter(|_| point == Point::End)
+                    .filter(|_| sort == Amiss::Duty)
                     .map(|duty| duty.interval * ROUNDS_TO_WAIT_FOR);
                 let to_come = baseline.took(position).saturating_sub(self.stage.observer.rested_since_step());
                 duties.fold(scenario.times.patience() + to_come, Duration::max)
@@ -201,7 +216,8 @@ impl<'a> Driver<'a> {
                 stage.observer.silence() >= scenario.times.settled()
                     && manner.is_a_known_finding(point, &symptom),
             );
-            is_known.get() || baseline.is_none() && is_spent(stage)
+            let has_been_patient = stage.observer.rested_since_step() >= scenario.times.patience();
+            is_known.get() || baseline.is_none() && has_been_patient && is_spent(stage)
         };
         self.stage.controllers.keep_output();
         let waited = self.stage.until(wait.with_patience(longest, &is_pointless), goal).await?;
@@ -247,8 +263,16 @@ impl<'a> Driver<'a> {
         self.stage.controllers.keep_output();
         self.stage.pass(length, is_pointless).await?;
         // It may have ended in the middle of periodic work.
-        let pods = |stage: &Stage| !stage.cluster.pods().are_changing(&stage.timekeeper.clock);
-        self.stage.until(Wait::for_silence(self.stage.scenario.times.moment()), pods).await?;
+        let Stage { scenario, .. } = self.stage;
+        let is_between_rounds = |Stage { cluster, timekeeper, observer, .. }: &Stage| {
+            !cluster.pods().are_changing(&timekeeper.clock)
+                && goal::unmet(scenario, None, (&observer.present, &observer.rhythms), point, Vec::new)
+                    .is_none()
+        };
+        let longest_round =
+            if scenario.times.is_virtual { scenario.times.patience() } else { Duration::ZERO };
+        let wait = Wait::for_silence(scenario.times.moment()).with_patience(longest_round, &|_| false);
+        self.stage.until(wait, is_between_rounds).await?;
         self.note_rest(point, Arrival::Lingered)
     }
 
@@ -329,7 +353,8 @@ impl<'a> Driver<'a> {
     ) -> Result<(), Stop> {
         let (point, symptom) = (Point::BeforeStep(step.number), format!("stuck at step {}", step.number));
         let miss = loop {
-            match self.be_patient(point, symptom.clone(), Wait::for_silence(silence), &goal).await? {
+            let unmet = Unmet { symptom: symptom.clone(), sort: Amiss::Rule };
+            match self.be_patient(point, unmet, Wait::for_silence(silence), &goal).await? {
                 Ok(Waited::Obstructed) => _ = self.stage.advance(|_| true)?,
                 Ok(_) => return Ok(()),
                 Err(miss) => break miss,

@@ -31,11 +31,13 @@ pub(super) struct Wait<'a> {
     /// It gives up after so long, counted from the last move of a fault. With `None`, once the cluster has settled.
     pub patience: Option<Duration>,
     pub is_pointless: &'a dyn Fn(&Stage) -> bool,
+    /// Its patience is counted from its start, whatever the faults do.
+    pub is_a_sleep: bool,
 }
 
 impl<'a> Wait<'a> {
     pub fn for_silence(silence: Duration) -> Self {
-        Wait { silence, dwell: Duration::ZERO, patience: None, is_pointless: &|_| false }
+        Wait { silence, dwell: Duration::ZERO, patience: None, is_pointless: &|_| false, is_a_sleep: false }
     }
 
     pub fn with_patience(self, patience: Duration, is_pointless: &'a dyn Fn(&Stage) -> bool) -> Self {
@@ -55,7 +57,8 @@ impl Stage<'_> {
         );
         let (mut began, mut rested_then, mut moves) =
             (Instant::now(), self.observer.rested, self.injector.moves);
-        let (mut calm_at, mut excusable) = (began, RealCluster::LONGEST_SILENCE);
+        let (mut calm_at, mut excusable, rested_at_first) =
+            (began, RealCluster::LONGEST_SILENCE, rested_then);
         self.attend()?;
         loop {
             if silence.is_zero() && goal(self) {
@@ -82,6 +85,7 @@ impl Stage<'_> {
                 self.observer.rested - rested_then,
                 wait.dwell.saturating_sub(self.observer.rested_since_step()),
             );
+            let spent = if wait.is_a_sleep { self.observer.rested - rested_at_first } else { waited };
             let is_settled = quiet >= settled && !self.cluster.pods().are_changing(&self.timekeeper.clock);
             let may_end = !obstructed && to_dwell.is_zero() && quiet >= moment;
             if may_end && quiet >= silence && (silence < settled || is_settled) && goal(self) {
@@ -98,7 +102,7 @@ impl Stage<'_> {
                 continue;
             }
             if may_end
-                && (waited >= patience || wait.patience.is_none() && is_settled || (wait.is_pointless)(self))
+                && (spent >= patience || wait.patience.is_none() && is_settled || (wait.is_pointless)(self))
             {
                 return Ok(Waited::GaveUp);
             }
@@ -118,7 +122,7 @@ impl Stage<'_> {
                 let silences = [moment, silence, settled].map(|needed| needed.saturating_sub(asleep));
                 let turns = silences
                     .into_iter()
-                    .chain([to_dwell, patience.saturating_sub(waited)])
+                    .chain([to_dwell, patience.saturating_sub(spent)])
                     .chain(awaited)
                     .chain(lasting);
                 self.leap(rest, turns.filter(|left| !left.is_zero()).min().unwrap_or(settled)).await?;
@@ -133,7 +137,7 @@ impl Stage<'_> {
         is_pointless: &dyn Fn(&Stage) -> bool,
     ) -> Result<bool, Stop> {
         let wait = Wait::for_silence(self.scenario.times.moment()).with_patience(length, is_pointless);
-        Ok(self.until(wait, |_| false).await? == Waited::GaveUp)
+        Ok(self.until(Wait { is_a_sleep: true, ..wait }, |_| false).await? == Waited::GaveUp)
     }
 
     /// Does something of the user's, and goes on attending meanwhile.

@@ -49,7 +49,9 @@ pub(super) fn after(
                 let fault = Fault { kind, at: site.trigger().clone(), through_step, seconds: None };
                 let is_timed =
                     scenario.times.is_virtual && worth < Worth::Minor && scenario.tests(&fault.victim());
-                let long = family.at_length.filter(|_| is_timed);
+                let long = family.at_length.filter(|(seconds, _)| {
+                    is_timed && u64::from(*seconds) < scenario.times.horizon().as_secs()
+                });
                 let long =
                     long.map(|(seconds, worth)| (Fault { seconds: Some(seconds), ..fault.clone() }, worth));
                 candidates.extend([(fault, worth)].into_iter().chain(long).map(|(fault, worth)| Candidate {

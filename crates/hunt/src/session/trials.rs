@@ -102,8 +102,8 @@ impl<'a> Trials<'a> {
     /// Looks for what a baseline run ends too soon to show, or keeps to itself. What it finds is among the side trials.
     pub async fn doubt_the_baseline(&self) -> Result<()> {
         let scenario = &self.bench.scenario;
-        let points =
-            endless_error::doubts(scenario, &self.baseline().runs[0]).into_iter().chain([Point::End]);
+        let end = Some(Point::End).filter(|_| !scenario.times.is_virtual);
+        let points = endless_error::doubts(scenario, &self.baseline().runs[0]).into_iter().chain(end);
         let lingering = try_join_all(points.map(|point| self.shared_control(Control::Lingering(point))));
         let forcing = async {
             if let Some(record) = self.shared_control(Control::Forcing).await? {
@@ -202,7 +202,14 @@ impl<'a> Trials<'a> {
         let Bench { scenario, pool, .. } = self.bench;
         match control {
             Control::Lingering(Point::End) if scenario.times.is_virtual => {
-                Ok(self.baseline().runs.first().cloned())
+                let first = self.baseline().runs[0].clone();
+                let history = &first.history;
+                let looked = history.skipped(history.len()) - history.skipped(history.end_of_steps());
+                // What happens beyond the horizon is no finding, so that run is no side trial.
+                match looked >= scenario.times.patience() {
+                    true => Ok(Some(first)),
+                    false => Ok(Some(self.bench.baseline_run(0, Stay::Lingering(Point::End)).await?.record)),
+                }
             }
             Control::Lingering(point) => {
                 let trial = self.bench.baseline_run(0, Stay::Lingering(point)).await?;

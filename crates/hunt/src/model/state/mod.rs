@@ -7,7 +7,7 @@ mod expectation;
 mod fields;
 mod snapshot;
 
-pub(crate) use difference::Difference;
+pub(crate) use difference::{Difference, What};
 pub use edits::Edit;
 pub(crate) use edits::{edits, is_progress};
 pub(crate) use expectation::Expectation;

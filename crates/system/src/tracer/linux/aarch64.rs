@@ -10,6 +10,8 @@ pub const AUDIT_ARCH: u32 = 0xc000_00b7;
 /// From when a timer is set off until it fires. The thread that sets it off must be back in its own call by then,
 /// or a signal would not interrupt that.
 pub const FUSE: Duration = Duration::from_millis(1);
+/// The bits of the state that say by which branch an instruction is reached. The stub's `svc` is no landing place.
+const BRANCH_TYPE: u64 = 3 << 10;
 /// `svc #0`.
 const SYSTEM_CALL: u32 = 0xd400_0001;
 
@@ -133,6 +135,7 @@ impl Registers {
     pub fn making(mut self, Call { number, arguments }: Call, pc: u64) -> Registers {
         self.0.regs[..arguments.len()].copy_from_slice(&arguments);
         (self.0.regs[8], self.0.pc) = (number as u64, pc);
+        self.0.pstate &= !BRANCH_TYPE;
         self
     }
 }

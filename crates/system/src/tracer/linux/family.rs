@@ -146,7 +146,10 @@ fn look_at(thread: &mut Thread, state: State, image: Option<&Image>, now: Now) -
         (State::FellAsleep(Some(call)), _) if call.number == libc::SYS_io_uring_enter => Look::Hidden(RING),
         (State::FellAsleep(Some(call)), _) if call.number == libc::SYS_restart_syscall => Look::Dozing,
         (State::FellAsleep(call), Some(image)) => {
-            thread.wait = call.and_then(|call| Wait::of(call, image, now));
+            let earlier = thread.wait.filter(|_| std::mem::take(&mut thread.is_back_from_an_errand));
+            thread.wait = call.and_then(|call| {
+                earlier.filter(|it| it.is(call, now)).or_else(|| Wait::of(call, image, now))
+            });
             Look::Dozing
         }
     }

@@ -108,6 +108,7 @@ impl Stop<'_> {
                 ptrace::swap_blocked_signals(self.id, blocked);
                 // The kernel takes up an interrupted call again only on its way out of a stop like the first.
                 ptrace::interrupt(self.id);
+                self.thread.is_back_from_an_errand = true;
             }
         }
         Some(())

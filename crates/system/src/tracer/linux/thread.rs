@@ -18,6 +18,8 @@ pub struct Thread {
     pub is_stopped: bool,
     pub is_poked: bool,
     pub errand: Option<Errand>,
+    /// The wait that it goes back to keeps its deadline, though the kernel may start it anew.
+    pub is_back_from_an_errand: bool,
     /// How often it had been on a core when it was last seen to fall asleep.
     turns: Option<u64>,
     /// Its `syscall` and its `schedstat`. To open them takes longer than to read them.
@@ -55,6 +57,7 @@ impl Thread {
             is_stopped: false,
             is_poked: false,
             errand: None,
+            is_back_from_an_errand: false,
             turns: None,
             files: None,
         }
