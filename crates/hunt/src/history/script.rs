@@ -20,7 +20,10 @@ use crate::scenario::{Scenario, Switches};
 pub(crate) fn scenario(rest: &str) -> Scenario {
     let steps = "steps: [run: [one], delete: ConfigMap/a]";
     let text = format!("version: 1\ncontrollers: [{{name: c, command: [c]}}]\n{steps}\n{rest}");
-    let switches = Switches { faults: vec!["hold".into(), "crash".into()], checks: vec!["end-state".into()] };
+    let switches = Switches {
+        faults: vec!["hold".into(), "crash".into()],
+        checks: vec!["end-state".into(), "periodic-work".into()],
+    };
     Scenario::parse(text.into(), Path::new("scenario.yaml"), &switches).unwrap()
 }
 
