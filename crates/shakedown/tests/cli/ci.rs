@@ -73,7 +73,7 @@ tests! {
         let is_a_command = |line: &&str| line.trim_start().starts_with("::") || line.contains("##[");
         let [command] = said.lines().filter(is_a_command).collect::<Vec<_>>()[..] else { panic!("{said}") };
         assert!(command.starts_with("::error title=rule a%2Cb%3Ac <i>%250A"), "{command}");
-        assert!(command.contains(",file=scenario.yaml,line=8::Even with no fault, the rule"), "{command}");
+        assert!(command.contains(",file=scenario.yaml,line=7::Even with no fault, the rule"), "{command}");
         for file in ["summary.md", "shakedown-out/junit.xml", "shakedown-out/report.html"] {
             let text = project.read(file);
             assert!(text.contains("a,b:c &lt;i&gt;") && !text.contains("<i>"), "{text}");

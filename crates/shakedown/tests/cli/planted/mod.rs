@@ -75,7 +75,7 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "nervous" => flawed::make_a_pair_backwards_after_failures(kit, widget),
         "requests" => flawed::serve_requests(kit, widget),
         "hare" => flawed::sign(kit, widget, name, Duration::ZERO),
-        "tortoise" => flawed::sign(kit, widget, name, Duration::from_millis(400)),
+        "tortoise" => flawed::sign(kit, widget, name, Duration::from_secs(5)),
         "twins" => flawed::trust_the_cache(kit),
         "quitter" => flawed::make_once(kit, widget),
         "careless" => flawed::swallow_errors(kit, widget),
