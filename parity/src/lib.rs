@@ -16,6 +16,6 @@ mod webhook;
 
 pub use case::{Case, fresh_namespace};
 pub use client::{Client, Request, Response, kubeconfig};
-use compare::difference;
+pub use compare::difference;
 use mask::Masker;
 pub use suite::Suite;

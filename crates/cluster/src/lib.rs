@@ -33,7 +33,9 @@ pub use real::{RealCluster, Terms, Visit};
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
 pub use shakedown_clock::Clock;
 pub use shakedown_gateway::{Certificates, Client, RequestError};
-pub use shakedown_workloads::{Exec, MANAGER, Outcome, PodRule, PodRules, SIMULATED, controller_names};
+pub use shakedown_workloads::{
+    Exec, MANAGER, Outcome, PodRule, PodRules, SIMULATED, Trouble, controller_names,
+};
 pub use webhooks::ServingCertificate;
 
 use webhooks::Loopback;
@@ -162,6 +164,12 @@ impl Cluster {
     /// What the simulated pods do.
     pub fn pods(&self) -> &PodRules {
         &self.pods
+    }
+
+    /// Picks one of the orders in which the real controller may empty a deleted namespace. Pods always go first.
+    /// 0, the default, is the order of discovery.
+    pub fn set_sweep_order(&self, seed: u64) {
+        self.workloads.set_sweep_order(seed);
     }
 
     pub fn clock(&self) -> &Clock {

@@ -18,8 +18,9 @@ use shakedown_gateway::{Client, RequestError};
 use shakedown_objects::Value;
 use tokio::task::JoinSet;
 
+use controllers::SweepOrder;
 use nodes::Existing;
-pub use nodes::{Exec, Outcome, PodRule, PodRules, volume_fits};
+pub use nodes::{Exec, Outcome, PodRule, PodRules, Trouble, volume_fits};
 use runtime::{Api, CLAIMS, Caches, PODS, VOLUMES};
 
 /// The actor that lists and watches for all the controllers.
@@ -34,8 +35,15 @@ const NODE_WATCHER: &str = "simulated-nodes";
 /// The controllers of [`Workloads::start_nodes`].
 pub const SIMULATED: [&str; 3] = [KUBELET, SCHEDULER, VOLUME_BINDER];
 
+/// What can be changed about the controllers while they run.
+#[derive(Default)]
+struct Levers {
+    pods: PodRules,
+    sweep_order: SweepOrder,
+}
+
 /// Runs a controller for ever.
-type Start = fn(Api) -> BoxFuture<'static, ()>;
+type Start = fn(Api, &Levers) -> BoxFuture<'static, ()>;
 
 /// The name of each controller, which is also its actor's.
 pub fn controller_names() -> impl Iterator<Item = &'static str> {
@@ -54,6 +62,7 @@ pub enum StartError {
 #[derive(Default)]
 pub struct Workloads {
     tasks: JoinSet<()>,
+    levers: Levers,
 }
 
 impl Workloads {
@@ -71,6 +80,7 @@ impl Workloads {
         }
         let is_on = |name: &str| without.iter().all(|off| off != name);
         let (caches, mut workloads) = (Caches::new(actor(MANAGER), |_| true), Workloads::default());
+        workloads.levers.pods = pods.clone();
         if is_on(KUBELET) {
             let api = Api::new(actor(KUBELET), caches.clone());
             nodes::register(&api, Existing::Adopted).await?;
@@ -81,7 +91,7 @@ impl Workloads {
             nodes::add_default_class(&api_of(VOLUME_BINDER), Existing::Adopted).await?;
         }
         for (name, start) in controllers::ALL.iter().filter(|(name, _)| is_on(name)) {
-            workloads.tasks.spawn(Clock::current().scope(start(api_of(name))));
+            workloads.tasks.spawn(Clock::current().scope(start(api_of(name), &workloads.levers)));
         }
         Ok(workloads)
     }
@@ -99,10 +109,15 @@ impl Workloads {
         nodes::register(&kubelet, Existing::Refused).await?;
         nodes::add_default_class(&provisioner, Existing::Refused).await?;
         let mut tasks = JoinSet::new();
-        tasks.spawn(nodes::renew_leases(actor(KUBELET)));
+        tasks.spawn(nodes::renew_leases(actor(KUBELET), pods.clone()));
         tasks.spawn(nodes::kubelet(kubelet, pods));
         tasks.spawn(nodes::scheduler(scheduler));
         tasks.spawn(nodes::provisioner(provisioner));
-        Ok(Workloads { tasks })
+        Ok(Workloads { tasks, ..Workloads::default() })
+    }
+
+    /// Picks the order in which the resources of a deleted namespace go, after its pods. 0 is that of discovery.
+    pub fn set_sweep_order(&self, seed: u64) {
+        self.levers.sweep_order.set(seed);
     }
 }

@@ -35,7 +35,12 @@ fn meets(requirement: &Value, labels: &Value) -> bool {
 }
 
 pub(crate) fn tolerates(spec: &Value, taint: &Value) -> bool {
-    spec["tolerations"].items().iter().any(|toleration| {
+    toleration_of(spec, taint).is_some()
+}
+
+/// The first that fits.
+pub(crate) fn toleration_of<'a>(spec: &'a Value, taint: &Value) -> Option<&'a Value> {
+    spec["tolerations"].items().iter().find(|toleration| {
         let agrees = |field: &str| toleration[field].is_empty() || toleration[field] == taint[field];
         agrees("key")
             && agrees("effect")

@@ -1,8 +1,8 @@
 //! What controllers ask of a pod.
 
 pub(crate) use shakedown_kinds::workloads::pod::has_ended;
-use shakedown_objects::Value;
 use shakedown_objects::selector::LabelSelector;
+use shakedown_objects::{Value, object};
 
 use crate::children::CHILDREN_PER_TURN;
 use crate::runtime::Cache;
@@ -29,6 +29,19 @@ pub(crate) fn is_active(pod: &Value) -> bool {
 
 pub(crate) fn is_ready(pod: &Value) -> bool {
     pod.condition("Ready")["status"] == "True"
+}
+
+/// Says that the pod is ending through no fault of its own.
+pub(crate) fn mark_disrupted(pod: &mut Value, reason: &str, message: &str) {
+    let mut condition = object! {
+        "type" => "DisruptionTarget",
+        "status" => "True",
+        "observedGeneration" => pod.at("metadata.generation"),
+        "reason" => reason,
+        "message" => message,
+    };
+    condition["lastProbeTime"] = Value::Null;
+    pod.set_condition(condition);
 }
 
 /// How long until a pod will have been ready for `min_ready_seconds`: zero if it has, and `None` if it is not ready.

@@ -53,6 +53,25 @@ impl Bench {
         self.user.delete(&format!("{collection}/{name}")).await.unwrap();
     }
 
+    pub async fn list(&self, collection: &str) -> Vec<Value> {
+        self.user.get(collection).await.unwrap()["items"].items().to_vec()
+    }
+
+    /// With tokio's clock paused: lets the cluster finish its work, leaps, and lets it finish again.
+    pub async fn advance(&self, seconds: f64) {
+        let rest = || tokio::time::sleep(Duration::from_millis(1));
+        rest().await;
+        self.cluster.clock().advance(Duration::from_secs_f64(seconds));
+        rest().await;
+    }
+
+    /// One at a time, so that each timer can set the next.
+    pub async fn pass(&self, seconds: usize) {
+        for _ in 0..seconds {
+            self.advance(1.0).await;
+        }
+    }
+
     /// The object as it is now, null if there is none, and then each later version.
     pub async fn follow(&self, collection: &str, name: &str) -> Versions {
         let path = format!("{collection}?fieldSelector=metadata.name={name}");

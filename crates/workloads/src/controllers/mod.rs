@@ -9,31 +9,40 @@ mod job;
 mod job_expiry;
 mod namespace_defaults;
 mod namespace_deletion;
+mod nodes;
 mod role_aggregation;
 mod storage_protection;
 
-use crate::{Start, nodes};
+use crate::Start;
+use crate::nodes::{scheduler, volume_binder};
+
+pub(crate) use namespace_deletion::SweepOrder;
 
 pub(crate) const ALL: &[(&str, Start)] = &[
-    ("scheduler", |api| Box::pin(nodes::scheduler(api))),
-    ("persistent-volume-binder", |api| Box::pin(nodes::volume_binder(api))),
-    ("service-account-controller", |api| Box::pin(namespace_defaults::service_accounts(api))),
-    ("root-ca-cert-publisher", |api| Box::pin(namespace_defaults::root_certificates(api))),
-    ("generic-garbage-collector", |api| Box::pin(garbage_collector::run(api))),
-    ("namespace-controller", |api| Box::pin(namespace_deletion::run(api))),
-    ("clusterrole-aggregation-controller", |api| Box::pin(role_aggregation::run(api))),
-    ("pvc-protection-controller", |api| Box::pin(storage_protection::claims(api))),
-    ("pv-protection-controller", |api| Box::pin(storage_protection::volumes(api))),
-    ("job-controller", |api| Box::pin(job::run(api))),
-    ("ttl-after-finished-controller", |api| Box::pin(job_expiry::run(api))),
-    ("cronjob-controller", |api| Box::pin(cron_job::run(api))),
-    ("endpoint-controller", |api| Box::pin(endpoints::legacy::run(api))),
-    ("endpointslice-controller", |api| Box::pin(endpoints::slices::run(api))),
-    ("endpointslicemirroring-controller", |api| Box::pin(endpoints::mirror::run(api))),
-    ("disruption-controller", |api| Box::pin(disruption::run(api))),
-    ("statefulset-controller", |api| Box::pin(apps::stateful_set::run(api))),
-    ("replicaset-controller", |api| Box::pin(apps::replica_set::replica_sets(api))),
-    ("replication-controller", |api| Box::pin(apps::replica_set::replication_controllers(api))),
-    ("deployment-controller", |api| Box::pin(apps::deployment::run(api))),
-    ("daemon-set-controller", |api| Box::pin(apps::daemon_set::run(api))),
+    ("scheduler", |api, _| Box::pin(scheduler(api))),
+    ("persistent-volume-binder", |api, _| Box::pin(volume_binder(api))),
+    ("service-account-controller", |api, _| Box::pin(namespace_defaults::service_accounts(api))),
+    ("root-ca-cert-publisher", |api, _| Box::pin(namespace_defaults::root_certificates(api))),
+    ("generic-garbage-collector", |api, _| Box::pin(garbage_collector::run(api))),
+    ("namespace-controller", |api, levers| {
+        Box::pin(namespace_deletion::run(api, levers.sweep_order.clone()))
+    }),
+    ("clusterrole-aggregation-controller", |api, _| Box::pin(role_aggregation::run(api))),
+    ("pvc-protection-controller", |api, _| Box::pin(storage_protection::claims(api))),
+    ("pv-protection-controller", |api, _| Box::pin(storage_protection::volumes(api))),
+    ("job-controller", |api, _| Box::pin(job::run(api))),
+    ("ttl-after-finished-controller", |api, _| Box::pin(job_expiry::run(api))),
+    ("cronjob-controller", |api, _| Box::pin(cron_job::run(api))),
+    ("endpoint-controller", |api, _| Box::pin(endpoints::legacy::run(api))),
+    ("endpointslice-controller", |api, _| Box::pin(endpoints::slices::run(api))),
+    ("endpointslicemirroring-controller", |api, _| Box::pin(endpoints::mirror::run(api))),
+    ("disruption-controller", |api, _| Box::pin(disruption::run(api))),
+    ("statefulset-controller", |api, _| Box::pin(apps::stateful_set::run(api))),
+    ("replicaset-controller", |api, _| Box::pin(apps::replica_set::replica_sets(api))),
+    ("replication-controller", |api, _| Box::pin(apps::replica_set::replication_controllers(api))),
+    ("deployment-controller", |api, _| Box::pin(apps::deployment::run(api))),
+    ("daemon-set-controller", |api, _| Box::pin(apps::daemon_set::run(api))),
+    ("node-controller", |api, levers| Box::pin(nodes::life_cycle::run(api, levers.pods.clone()))),
+    ("taint-eviction-controller", |api, _| Box::pin(nodes::taint_eviction::run(api))),
+    ("pod-garbage-collector", |api, _| Box::pin(nodes::pod_collection::run(api))),
 ];

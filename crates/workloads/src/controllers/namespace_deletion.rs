@@ -2,22 +2,51 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use http::Method;
 use parking_lot::Mutex;
+use shakedown_clock::{Clock, Timing};
 use shakedown_objects::{Value, object};
 
+use crate::pods::has_ended;
 use crate::runtime::{
     Api, Cache, DEFINITIONS, Key, NAMESPACES, PODS, PrivateCache, Queue, Result, Served, Tolerate,
 };
+use crate::time::{time_left, time_of};
 
 const FINALIZER: &str = "kubernetes";
+const REMAINING_PODS: &str = "pods.";
 
 /// The resources that still have objects in a namespace, each as `plural.group`.
 type Remains = Vec<(String, PrivateCache)>;
 
+/// The real controller takes the resources in the order of a Go map, so any order may come.
+#[derive(Clone, Default)]
+pub(crate) struct SweepOrder(Arc<AtomicU64>);
+
+impl SweepOrder {
+    pub fn set(&self, seed: u64) {
+        self.0.store(seed, Ordering::Relaxed);
+    }
+
+    /// Which of two resources is first depends on the seed and their names alone, so a saved seed keeps its meaning.
+    fn arrange(&self, resources: &mut [&Served]) {
+        const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mix = |rank: u64, byte: u8| (rank ^ u64::from(byte)).wrapping_mul(SCATTER).rotate_left(29);
+        let seed = self.0.load(Ordering::Relaxed);
+        if seed != 0 {
+            let start = seed.wrapping_mul(SCATTER);
+            resources.sort_by_cached_key(|served| {
+                served.resource.plural.bytes().chain(served.group().bytes()).fold(start, mix)
+            });
+        }
+    }
+}
+
 struct Deleter {
     api: Api,
+    order: SweepOrder,
     namespaces: Arc<Cache>,
     definitions: Arc<Cache>,
     queue: Queue,
@@ -25,7 +54,7 @@ struct Deleter {
     remains: Mutex<HashMap<Key, Remains>>,
 }
 
-pub(super) async fn run(api: Api) {
+pub(super) async fn run(api: Api, order: SweepOrder) {
     let (namespaces, definitions, queue) = (api.cache(&NAMESPACES), api.cache(&DEFINITIONS), Queue::new());
     let pending = queue.clone();
     namespaces.on_each(move |namespace| {
@@ -33,7 +62,7 @@ pub(super) async fn run(api: Api) {
             pending.add(Key::of(namespace));
         }
     });
-    let deleter = Deleter { api, namespaces, definitions, queue, remains: Mutex::default() };
+    let deleter = Deleter { api, order, namespaces, definitions, queue, remains: Mutex::default() };
     deleter.queue.work(&deleter.api, |key| deleter.sync(key)).await;
 }
 
@@ -55,7 +84,11 @@ impl Deleter {
             (remains, failures) = self.sweep(&key).await;
         }
         let mut reported = namespace.clone();
-        conditions(&remains, &failures).into_iter().for_each(|condition| reported.set_condition(condition));
+        let complaints =
+            failures.iter().map(ToString::to_string).chain(self.overdue_pods(&namespace, &remains));
+        conditions(&remains, complaints.collect())
+            .into_iter()
+            .for_each(|condition| reported.set_condition(condition));
         let is_empty = remains.is_empty();
         if !is_empty && failures.is_empty() {
             self.remains.lock().insert(key, remains);
@@ -75,11 +108,34 @@ impl Deleter {
         Ok(())
     }
 
+    /// A complaint if pods outlast the longest of their grace periods, as on a lost node, and no finalizer explains it.
+    fn overdue_pods(&self, namespace: &Value, remains: &Remains) -> Option<String> {
+        let pods = remains.iter().find(|(resource, _)| resource == REMAINING_PODS)?.1.list("");
+        if pods.iter().any(|pod| pod.finalizers().next().is_some()) {
+            return None;
+        }
+        let running = pods.iter().filter(|pod| !has_ended(pod));
+        let grace = running.map(|pod| pod.at("spec.terminationGracePeriodSeconds").int()).max()?;
+        if let Some(left) = time_left(time_of(namespace.at("metadata.deletionTimestamp"))?, grace) {
+            self.queue.add_at(
+                Key::of(namespace),
+                Clock::current().elapsed().saturating_add(left),
+                Timing::Loose,
+            );
+            return None;
+        }
+        Some(format!(
+            "unexpected items still remain in namespace: {} for gvr: /v1, Resource=pods",
+            namespace.name()
+        ))
+    }
+
     /// Pods go first, and the rest only once they are gone, so that none outlives its network policy.
     async fn sweep(&self, key: &Key) -> (Remains, Vec<shakedown_gateway::RequestError>) {
         let custom: Vec<Served> = self.definitions.list("").iter().filter_map(Served::by).collect();
         let namespaced = Served::builtin().iter().chain(&custom).filter(|served| served.namespaced);
-        let (pods, others): (Vec<_>, Vec<_>) = namespaced.partition(|served| served.resource == PODS);
+        let (pods, mut others): (Vec<_>, Vec<_>) = namespaced.partition(|served| served.resource == PODS);
+        self.order.arrange(&mut others);
         let (mut remains, mut failures) = (Remains::new(), Vec::new());
         for stage in [pods, others] {
             for served in stage {
@@ -123,10 +179,10 @@ impl Deleter {
     }
 }
 
-fn conditions(remains: &Remains, failures: &[impl ToString]) -> [Value; 5] {
+fn conditions(remains: &Remains, failures: Vec<String>) -> [Value; 5] {
     let (mut resources, mut finalizers) = (Vec::new(), BTreeMap::<String, usize>::new());
     // The real controller, too, reports nothing while it waits for the pods.
-    for (resource, cache) in remains.iter().filter(|(resource, _)| resource != "pods.") {
+    for (resource, cache) in remains.iter().filter(|(resource, _)| resource != REMAINING_PODS) {
         let objects = cache.list("");
         resources.push(format!("{resource} has {} resource instances", objects.len()));
         objects
@@ -163,7 +219,7 @@ fn conditions(remains: &Remains, failures: &[impl ToString]) -> [Value; 5] {
             "NamespaceDeletionContentFailure",
             ("ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
             ("ContentDeletionFailed", &failed),
-            failures.iter().map(ToString::to_string).collect(),
+            failures,
         ),
         unless_any(
             "NamespaceContentRemaining",

@@ -6,14 +6,16 @@ use std::time::Duration;
 use shakedown_gateway::Client;
 use shakedown_objects::{Value, list, object};
 
-use super::Existing;
-use crate::runtime::{Api, NODES, Result};
+use super::{Existing, PodRules};
+use crate::runtime::{Api, Key, NODES, Queue, Result};
 
 const NAMES: [&str; 3] = ["node-1", "node-2", "node-3"];
 /// The range is reserved for benchmarks, so it leads nowhere.
 const FIRST_POD_ADDRESS: u32 = Ipv4Addr::new(198, 18, 0, 1).to_bits();
 const POD_ADDRESSES: u32 = (1 << 17) - 2;
 const HEARTBEAT: Duration = Duration::from_secs(10);
+/// The reason in the conditions of a node that the controller manager has not heard from.
+pub(crate) const GIVEN_UP: &str = "NodeStatusUnknown";
 
 /// `None` for a node that is not simulated. The range is reserved for documentation, so it leads nowhere.
 pub(super) fn address(node: &str) -> Option<Ipv4Addr> {
@@ -47,9 +49,9 @@ pub(crate) async fn register(api: &Api, existing: Existing) -> Result {
 }
 
 /// A real controller manager takes a node for dead once its Lease has not moved for most of a minute.
-pub(crate) async fn renew_leases(client: Client) {
+pub(crate) async fn renew_leases(client: Client, rules: PodRules) {
     loop {
-        for name in NAMES {
+        for name in NAMES.into_iter().filter(|name| !rules.is_node_lost(name)) {
             let lease = object! {
                 "apiVersion" => "coordination.k8s.io/v1",
                 "kind" => "Lease",
@@ -64,7 +66,37 @@ pub(crate) async fn renew_leases(client: Client) {
     }
 }
 
-fn node(name: &str) -> Value {
+/// Has each node that was given up say that it is well, as soon as it is not lost.
+pub(super) async fn report_returns(api: &Api, rules: &PodRules) {
+    let is_given_up =
+        |node: &Value| node.condition("Ready")["reason"] == GIVEN_UP && address(node.name()).is_some();
+    let (nodes, queue) = (api.cache(&NODES), Queue::new());
+    let pending = queue.clone();
+    let look_at = move |node: &Value| {
+        if is_given_up(node) {
+            pending.add(Key::of(node));
+        }
+    };
+    nodes.on_each(look_at.clone());
+    let mut changed_rules = rules.subscribe();
+    let follow_rules = async {
+        while changed_rules.changed().await.is_ok() {
+            NAMES.iter().filter_map(|name| nodes.get(&Key::new("", name))).for_each(|node| look_at(&node));
+        }
+    };
+    let sync = async |key: Key| -> Result {
+        if let Some(mut node) =
+            nodes.get(&key).filter(|node| is_given_up(node) && !rules.is_node_lost(node.name()))
+        {
+            good_health().into_iter().for_each(|condition| node.set_condition(condition));
+            api.update_part(&NODES, "status", &node).await?;
+        }
+        Ok(())
+    };
+    tokio::join!(queue.work(api, &sync), follow_rules);
+}
+
+fn good_health() -> [Value; 4] {
     let now = shakedown_objects::now();
     let condition = |(condition_type, status, reason): (&str, &str, &str)| {
         object! { "type" => condition_type, "status" => status, "reason" => reason, "lastHeartbeatTime" => &now, "lastTransitionTime" => &now }
@@ -75,6 +107,10 @@ fn node(name: &str) -> Value {
         ("PIDPressure", "False", "KubeletHasSufficientPID"),
         ("Ready", "True", "KubeletReady"),
     ];
+    conditions.map(condition)
+}
+
+fn node(name: &str) -> Value {
     let room = object! { "cpu" => "1M", "memory" => "1Pi", "ephemeral-storage" => "1Pi", "pods" => "1M" };
     let labels = object! {
         "kubernetes.io/hostname" => name,
@@ -87,7 +123,7 @@ fn node(name: &str) -> Value {
         "status" => object! {
             "capacity" => &room,
             "allocatable" => &room,
-            "conditions" => conditions.into_iter().map(condition).collect::<Value>(),
+            "conditions" => good_health().into_iter().collect::<Value>(),
             "addresses" => list![
                 object! { "type" => "InternalIP", "address" => address(name).map(|address| address.to_string()) },
                 object! { "type" => "Hostname", "address" => name },

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 use shakedown_clock::{Clock, Timing};
-use shakedown_objects::{Value, list, object};
+use shakedown_objects::{Value, list, object, quoted};
 
 use super::needs::Needs;
 use super::pace::Pace;
 use super::pod_status::{self, Stage};
-use super::{Outcome, PodRules, fleet};
+use super::{Outcome, PodRules, Trouble, fleet};
 use crate::pods;
 use crate::runtime::{Api, Key, PODS, Queue, Result, Tolerate};
 use crate::time::{time_left, time_of};
@@ -60,21 +60,37 @@ pub(crate) async fn run(api: Api, rules: PodRules) {
             Ok(())
         }
     };
-    tokio::join!(kubelet.queue.work(&kubelet.api, &sync), follow_rules);
+    tokio::join!(
+        kubelet.queue.work(&kubelet.api, &sync),
+        follow_rules,
+        fleet::report_returns(&kubelet.api, &kubelet.rules)
+    );
 }
 
 impl Kubelet {
     async fn sync(&self, pod: &Value) -> Result {
+        if self.rules.is_node_lost(pod.at("spec.nodeName").text()) {
+            self.pace.lock().forget(&Key::of(pod));
+            return Ok(());
+        }
         if pods::has_ended(pod) {
             if pod.at("metadata.deletionGracePeriodSeconds").int() > 0 {
                 self.api.delete(&PODS, pod, object! { "gracePeriodSeconds" => 0 }).await.tolerate(&[404])?;
             }
             return Ok(());
         }
-        let stage = self.next_stage(pod);
-        if self.must_wait_for(&stage, pod) {
+        let trouble = self.rules.trouble_of(pod);
+        if let Some((trouble, stage)) = trouble.and_then(|trouble| Some((trouble, blow(pod, trouble)?))) {
+            self.pace.lock().forget(&Key::of(pod));
+            self.report(pod, &stage).await?;
+            self.rules.note_that_it_struck(pod, trouble);
             return Ok(());
         }
+        let stage = self.next_stage(pod, trouble);
+        if self.must_wait_for(&stage, pod) { Ok(()) } else { self.report(pod, &stage).await }
+    }
+
+    async fn report(&self, pod: &Value, stage: &Stage) -> Result {
         let mut next = pod.clone();
         let host = fleet::address(pod.at("spec.nodeName").text()).map(|address| address.to_string());
         set_address(&mut next, "hostIP", host.clone());
@@ -83,7 +99,7 @@ impl Kubelet {
                 || Some(fleet::pod_address(self.addresses_given.fetch_add(1, Ordering::Relaxed)).to_string());
             set_address(&mut next, "podIP", if pod.at("spec.hostNetwork").is_true() { host } else { own() });
         }
-        pod_status::advance(&mut next, &stage);
+        pod_status::advance(&mut next, stage);
         if next != *pod {
             self.api.update_part(&PODS, "status", &next).await.tolerate(&[404])?;
         }
@@ -99,21 +115,29 @@ impl Kubelet {
         true
     }
 
-    fn next_stage(&self, pod: &Value) -> Stage {
+    fn next_stage(&self, pod: &Value, trouble: Option<Trouble>) -> Stage {
         let policy = pod.at("spec.restartPolicy").text();
         let default = if policy == "Always" { Outcome::Run } else { Outcome::Succeed };
         let outcome = self.rules.decide(pod, |rule| rule.outcome).unwrap_or(default);
         let running = pods::phase(pod) == "Running";
         if pod.is_being_deleted() {
             // A server shuts down in good order, and a task is cut short.
-            let orderly = running && policy == "Always" && !pod_status::is_crash_looping(pod);
+            let is_down = pod_status::is_crash_looping(pod) || pod_status::has_crashed(pod);
+            let orderly = running && policy == "Always" && !is_down;
             return Stage::Ended { code: if orderly { 0 } else { TERMINATED } };
         }
         if self.is_past_its_deadline(pod) {
             return Stage::PastDeadline;
         }
         if !running {
-            return if outcome == Outcome::Pending { Stage::Creating } else { self.try_to_start(pod) };
+            return if outcome == Outcome::Pending {
+                Stage::Creating
+            } else {
+                self.try_to_start(pod, trouble)
+            };
+        }
+        if trouble == Some(Trouble::Unready) || pod_status::has_crashed(pod) {
+            return Stage::Running { ready: false };
         }
         let has_been_ready =
             pod.condition("ContainersReady")["status"] == "True" || pod_status::is_crash_looping(pod);
@@ -127,17 +151,21 @@ impl Kubelet {
         }
     }
 
-    fn try_to_start(&self, pod: &Value) -> Stage {
+    fn try_to_start(&self, pod: &Value, trouble: Option<Trouble>) -> Stage {
         if pod.at("status.startTime").is_null() || self.needs.lacks_a_volume(pod) {
             return Stage::Creating;
         }
         let mut containers =
             pod.at("spec.initContainers").items().iter().chain(pod.at("spec.containers").items());
-        let misconfigured = containers.find_map(|container| {
-            let message = self.needs.environment_fault(pod, container)?;
-            Some(Stage::Misconfigured { container: container["name"].text().to_owned(), message })
+        let blocked = containers.find_map(|container| {
+            let (reason, message) = if trouble == Some(Trouble::Pending) {
+                ("ImagePullBackOff", format!("Back-off pulling image {}", quoted(container["image"].text())))
+            } else {
+                ("CreateContainerConfigError", self.needs.environment_fault(pod, container)?)
+            };
+            Some(Stage::Blocked { container: container["name"].text().to_owned(), reason, message })
         });
-        misconfigured.unwrap_or(Stage::Running { ready: false })
+        blocked.unwrap_or(Stage::Running { ready: false })
     }
 
     fn is_past_its_deadline(&self, pod: &Value) -> bool {
@@ -146,6 +174,18 @@ impl Kubelet {
             return false;
         };
         time_left(started, seconds).map(|left| self.queue.add_after(Key::of(pod), left)).is_none()
+    }
+}
+
+/// Where a trouble that strikes once puts the pod, if it can strike now.
+fn blow(pod: &Value, trouble: Trouble) -> Option<Stage> {
+    let is_up = pod.at("status.containerStatuses")[0].at("state.running").is_set();
+    match trouble {
+        _ if pod.is_being_deleted() => None,
+        Trouble::Failed => Some(Stage::Evicted),
+        Trouble::Crash if is_up && pod.at("spec.restartPolicy") == "Never" => Some(Stage::Ended { code: 1 }),
+        Trouble::Crash if is_up => Some(Stage::Crashed),
+        _ => None,
     }
 }
 

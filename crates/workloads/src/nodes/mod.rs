@@ -1,5 +1,6 @@
 //! Simulated nodes. Pods go through the states of real ones, and no container is ever run.
 
+mod crowds;
 mod fleet;
 mod kubelet;
 mod needs;
@@ -14,9 +15,9 @@ use shakedown_objects::Value;
 
 use crate::runtime::{Api, Resource, Result, Tolerate};
 
-pub(crate) use fleet::{register, renew_leases};
+pub(crate) use fleet::{GIVEN_UP, register, renew_leases};
 pub(crate) use kubelet::run as kubelet;
-pub use rules::{Exec, Outcome, PodRule, PodRules};
+pub use rules::{Exec, Outcome, PodRule, PodRules, Trouble};
 pub(crate) use scheduler::run as scheduler;
 pub use storage::volume_fits;
 pub(crate) use storage::{add_default_class, provisioner, run as volume_binder};

@@ -19,7 +19,7 @@ const TOGETHER: Duration = Duration::from_millis(300);
 fn time_to_reach(stage: &Stage, pod: &Value) -> Option<Duration> {
     let is_running = pods::phase(pod) == "Running";
     match stage {
-        Stage::Running { .. } if !is_running => Some(TO_START),
+        Stage::Running { .. } if !is_running || pod_status::has_crashed(pod) => Some(TO_START),
         Stage::Running { ready: true } if pod.condition("ContainersReady")["status"] != "True" => {
             Some(TO_TURN_READY)
         }
@@ -47,7 +47,12 @@ pub(super) struct Pace {
 impl Pace {
     /// When a pod reaches its next stage, counted from when this was first asked. `None` if that takes no time.
     pub fn due(&mut self, pod: &Value, stage: &Stage, now: Duration) -> Option<Duration> {
-        let (key, length) = (Key::of(pod), time_to_reach(stage, pod)?);
+        let key = Key::of(pod);
+        let Some(length) = time_to_reach(stage, pod) else {
+            // A pod may come to the same stage again, and then takes as long again.
+            self.forget(&key);
+            return None;
+        };
         if let Some((.., due)) = self.underway.get(&key).filter(|it| it.0 == pod.uid() && it.1 == *stage) {
             return Some(*due);
         }

@@ -2,27 +2,49 @@
 
 use shakedown_objects::{Value, now, object};
 
+use crate::pods;
+
 /// One more than a Job's default `backoffLimit`, so that a Job gives up on a pod that keeps crashing.
 const CRASH_LOOP_RESTARTS: i64 = 7;
+const EVICTION: &str = "The node was low on resource: memory. Threshold quantity: 100Mi, available: 64Mi. ";
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Stage {
     Creating,
-    Misconfigured { container: String, message: String },
-    Running { ready: bool },
-    CrashLooping { code: i32 },
-    Ended { code: i32 },
+    Blocked {
+        container: String,
+        reason: &'static str,
+        message: String,
+    },
+    Running {
+        ready: bool,
+    },
+    /// Its containers have exited with an error, and are about to be restarted.
+    Crashed,
+    CrashLooping {
+        code: i32,
+    },
+    Ended {
+        code: i32,
+    },
     PastDeadline,
+    Evicted,
 }
 
 impl Stage {
     fn is_pending(&self) -> bool {
-        matches!(self, Stage::Creating | Stage::Misconfigured { .. })
+        matches!(self, Stage::Creating | Stage::Blocked { .. })
     }
 }
 
 pub(super) fn is_crash_looping(pod: &Value) -> bool {
     pod.at("status.containerStatuses")[0].at("state.waiting.reason") == "CrashLoopBackOff"
+}
+
+pub(super) fn has_crashed(pod: &Value) -> bool {
+    pod.at("status.containerStatuses")[0].at("state.terminated").is_set()
+        && pods::phase(pod) == "Running"
+        && pod.at("spec.restartPolicy") != "Never"
 }
 
 pub(super) fn advance(pod: &mut Value, stage: &Stage) {
@@ -42,21 +64,28 @@ pub(super) fn advance(pod: &mut Value, stage: &Stage) {
     status.set(
         "phase",
         match stage {
-            Stage::Creating | Stage::Misconfigured { .. } => "Pending",
-            Stage::Running { .. } | Stage::CrashLooping { .. } => "Running",
+            Stage::Creating | Stage::Blocked { .. } => "Pending",
+            Stage::Running { .. } | Stage::Crashed | Stage::CrashLooping { .. } => "Running",
             Stage::Ended { code: 0 } => "Succeeded",
-            Stage::Ended { .. } | Stage::PastDeadline => "Failed",
+            Stage::Ended { .. } | Stage::PastDeadline | Stage::Evicted => "Failed",
         },
     );
     if *stage == Stage::PastDeadline {
         status.set("reason", "DeadlineExceeded");
         status.set("message", "Pod was active on the node longer than the specified deadline");
     }
+    if *stage == Stage::Evicted {
+        status.set("reason", "Evicted");
+        status.set("message", EVICTION);
+    }
     status.set_default("startTime", now());
     status.set("observedGeneration", generation);
     status.set("initContainerStatuses", Some(initial).filter(|statuses| !statuses.is_empty()));
     status.set("containerStatuses", main);
     set_conditions(pod, stage);
+    if *stage == Stage::Evicted {
+        pods::mark_disrupted(pod, "TerminationByKubelet", EVICTION);
+    }
 }
 
 fn set_conditions(pod: &mut Value, stage: &Stage) {
@@ -72,7 +101,7 @@ fn set_conditions(pod: &mut Value, stage: &Stage) {
     let containers_ready = match stage {
         Stage::Running { ready: true } => Ok(()),
         Stage::Ended { code: 0 } => Err(("PodCompleted", String::new())),
-        Stage::Ended { .. } | Stage::PastDeadline => Err(("PodFailed", String::new())),
+        Stage::Ended { .. } | Stage::PastDeadline | Stage::Evicted => Err(("PodFailed", String::new())),
         _ => Err((
             "ContainersNotReady",
             format!("containers with unready status: [{}]", names("spec.containers")),
@@ -85,8 +114,10 @@ fn set_conditions(pod: &mut Value, stage: &Stage) {
             format!("the status of pod readiness gate \"{gate}\" is not \"True\""),
         ))
     });
-    let has_sandbox =
-        matches!(stage, Stage::Misconfigured { .. } | Stage::Running { .. } | Stage::CrashLooping { .. });
+    let has_sandbox = matches!(
+        stage,
+        Stage::Blocked { .. } | Stage::Running { .. } | Stage::Crashed | Stage::CrashLooping { .. }
+    );
 
     set_condition(pod, "PodReadyToStartContainers", has_sandbox.then_some(()).ok_or(("", String::new())));
     set_condition(pod, "Initialized", initialized);
@@ -136,24 +167,28 @@ fn container_status(
     let (mut last_state, mut restarts) =
         (old["lastState"].clone(), old["restartCount"].int() + i64::from(replaced));
     let state = match stage {
-        Stage::Misconfigured { container: name, message } if container["name"] == name.as_str() => {
-            object! { "waiting" => object! { "reason" => "CreateContainerConfigError", "message" => message } }
+        Stage::Blocked { container: name, reason, message } if container["name"] == name.as_str() => {
+            object! { "waiting" => object! { "reason" => *reason, "message" => message } }
         }
-        Stage::Creating | Stage::Misconfigured { .. } => {
-            waiting(if pod.at("spec.initContainers").is_empty() {
-                "ContainerCreating"
-            } else {
-                "PodInitializing"
-            })
-        }
+        Stage::Creating | Stage::Blocked { .. } => waiting(if pod.at("spec.initContainers").is_empty() {
+            "ContainerCreating"
+        } else {
+            "PodInitializing"
+        }),
         _ if runs_to_completion => ended("state", 0),
-        Stage::Running { .. } => object! { "running" => object! { "startedAt" => &started_at } },
+        Stage::Running { .. } => {
+            if old.at("state.terminated").is_set() {
+                (last_state, restarts) = (old["state"].clone(), old["restartCount"].int() + 1);
+            }
+            object! { "running" => object! { "startedAt" => &started_at } }
+        }
+        Stage::Crashed => ended("state", 1),
         Stage::CrashLooping { code } => {
             (last_state, restarts) = (ended("lastState", *code), restarts.max(CRASH_LOOP_RESTARTS));
             waiting("CrashLoopBackOff")
         }
         Stage::Ended { code } => ended("state", *code),
-        Stage::PastDeadline => ended("state", 137),
+        Stage::PastDeadline | Stage::Evicted => ended("state", 137),
     };
     let created = !stage.is_pending();
     object! {

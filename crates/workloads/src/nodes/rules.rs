@@ -1,13 +1,15 @@
 //! What pods do, since nothing runs in them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use shakedown_clock::Clock;
 use shakedown_objects::Value;
 use tokio::sync::watch;
+
+use super::fleet;
 
 /// What a rule leaves as `None` is decided by earlier rules.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -39,6 +41,20 @@ pub enum Outcome {
     Pending,
 }
 
+/// What befalls one pod, whatever its outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trouble {
+    /// Its containers exit with 1, once. They are restarted, or with `restartPolicy: Never` the pod fails.
+    Crash,
+    /// It runs, and is not Ready.
+    Unready,
+    /// Unless it has started already, it stays Pending because an image cannot be pulled.
+    Pending,
+    /// Its kubelet evicts it for lack of memory, and leaves it as Failed.
+    Failed,
+}
+
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Exec {
@@ -52,8 +68,11 @@ pub struct Exec {
 pub struct PodRules(watch::Sender<Rules>);
 
 #[derive(Debug, Default)]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     all: Vec<PodRule>,
+    /// By the UID of the pod.
+    troubles: BTreeMap<String, Trouble>,
+    lost_nodes: BTreeSet<String>,
     are_slow: bool,
     /// When the last stage that a pod is waiting for is due.
     changing_until: Duration,
@@ -73,6 +92,24 @@ impl PodRules {
         self.0.borrow().all.iter().rev().filter(matches).find_map(opinion)
     }
 
+    /// Replaces a pod's trouble. The kubelet need not have seen the pod yet.
+    ///
+    /// A crash waits for the pod to run, and ends by itself. `None` calls off one that has not yet happened.
+    pub fn trouble(&self, pod_uid: &str, trouble: Option<Trouble>) {
+        self.0.send_if_modified(|rules| match trouble {
+            Some(trouble) => rules.troubles.insert(pod_uid.to_owned(), trouble) != Some(trouble),
+            None => rules.troubles.remove(pod_uid).is_some(),
+        });
+    }
+
+    /// The kubelet of a lost node does nothing until it is back. Only a simulated node can be lost.
+    pub fn set_node_lost(&self, node: &str, is_lost: bool) {
+        self.0.send_if_modified(|rules| match is_lost {
+            true => fleet::address(node).is_some() && rules.lost_nodes.insert(node.to_owned()),
+            false => rules.lost_nodes.remove(node),
+        });
+    }
+
     /// Slow pods take some seconds to start and to stop, as real ones do. By default they take no time.
     pub fn set_slow(&self, are_slow: bool) {
         self.0.send_if_modified(|rules| {
@@ -88,6 +125,22 @@ impl PodRules {
         self.0.borrow().changing_until > clock.elapsed()
     }
 
+    pub(crate) fn is_node_lost(&self, node: &str) -> bool {
+        self.0.borrow().lost_nodes.contains(node)
+    }
+
+    pub(super) fn trouble_of(&self, pod: &Value) -> Option<Trouble> {
+        self.0.borrow().troubles.get(pod.uid()).copied()
+    }
+
+    /// Forgets a trouble that strikes once, unless another has taken its place.
+    pub(super) fn note_that_it_struck(&self, pod: &Value, trouble: Trouble) {
+        self.0.send_if_modified(|rules| {
+            rules.troubles.retain(|uid, present| uid != pod.uid() || *present != trouble);
+            false
+        });
+    }
+
     pub(super) fn are_slow(&self) -> bool {
         self.0.borrow().are_slow
     }
@@ -99,7 +152,7 @@ impl PodRules {
         });
     }
 
-    pub(super) fn subscribe(&self) -> watch::Receiver<Rules> {
+    pub(crate) fn subscribe(&self) -> watch::Receiver<Rules> {
         self.0.subscribe()
     }
 }

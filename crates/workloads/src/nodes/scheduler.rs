@@ -1,13 +1,17 @@
-//! Binds the default scheduler's pods to nodes. Where a pod goes never depends on timing, so runs end alike.
+//! Binds the default scheduler's pods to nodes. Nothing is left to chance, so that runs end alike.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use shakedown_objects::{Value, object};
 
+use super::crowds::Crowds;
+use super::fleet;
 use super::needs::claim_fault;
 use super::pod_status::set_condition;
 use super::waiting::Awaited;
-use crate::runtime::{Api, CLAIMS, Key, NODES, PODS, Queue, Result, Tolerate};
+use crate::runtime::{Api, CLAIMS, Key, NODES, PODS, Queue, Result, Tolerate, controller_of};
 use crate::{placement, pods};
 
 fn awaits_a_node(pod: &Value) -> bool {
@@ -18,14 +22,29 @@ fn awaits_a_node(pod: &Value) -> bool {
         && pods::is_active(pod)
 }
 
+/// One that has succeeded still does, or where a Job's next pod goes would depend on how soon that was.
+fn takes_room(pod: &Value) -> bool {
+    !pod.is_being_deleted() && pods::phase(pod) != "Failed"
+}
+
 pub(crate) async fn run(api: Api) {
     let (all_pods, nodes, queue) = (api.cache(&PODS), api.cache(&NODES), Queue::new());
     let claims = Awaited::new(api.cache(&CLAIMS), &queue);
-    let pending = queue.clone();
-    all_pods.on_change(move |_, pod| {
-        pod.filter(|pod| awaits_a_node(pod)).into_iter().for_each(|pod| pending.add(Key::of(pod)))
+    let crowds = Arc::<Mutex<Crowds>>::default();
+    let (pending, counted) = (queue.clone(), crowds.clone());
+    all_pods.on_change(move |before, after| {
+        if let Some(gone) = before.filter(|before| after.is_none_or(|after| after.uid() != before.uid())) {
+            counted.lock().put(gone, None);
+        }
+        match after {
+            Some(pod) if awaits_a_node(pod) => pending.add(Key::of(pod)),
+            Some(pod) => {
+                counted.lock().put(pod, pod.at("spec.nodeName").as_str().filter(|_| takes_room(pod)))
+            }
+            None => {}
+        }
     });
-    let (pending, cached) = (queue.clone(), std::sync::Arc::downgrade(&all_pods));
+    let (pending, cached) = (queue.clone(), Arc::downgrade(&all_pods));
     nodes.on_change(move |_, _| {
         let waiting = cached.upgrade().into_iter().flat_map(|cached| cached.list("")).filter(awaits_a_node);
         waiting.for_each(|pod| pending.add(Key::of(&pod)));
@@ -34,7 +53,16 @@ pub(crate) async fn run(api: Api) {
     let sync = async |key: Key| -> Result {
         let Some(pod) = all_pods.get(&key).filter(awaits_a_node) else { return Ok(()) };
         let nodes = nodes.list("");
-        match claim_fault(&claims, &pod).map_or_else(|| choose(&pod, &nodes), Err) {
+        let choice = claim_fault(&claims, &pod).map_or_else(
+            || {
+                // It counts from now on, since its siblings are placed before the cache shows the binding.
+                let mut crowds = crowds.lock();
+                crowds.put(&pod, None);
+                choose(&pod, &nodes, &crowds).inspect(|node| crowds.put(&pod, Some(node)))
+            },
+            Err,
+        );
+        match choice {
             Ok(node) => {
                 let binding = object! {
                     "metadata" => object! { "name" => pod.name(), "uid" => pod.uid() },
@@ -59,8 +87,9 @@ pub(crate) async fn run(api: Api) {
     queue.work(&api, &sync).await;
 }
 
-/// The first node that fits, or for pods with an index, the nodes in turn. Otherwise, why none fits.
-fn choose<'a>(pod: &Value, nodes: &'a [Value]) -> Result<&'a str, String> {
+/// Of the nodes that fit, the first with the fewest of the pod's siblings, or for pods with an index, each in turn.
+/// Otherwise, why none fits.
+fn choose<'a>(pod: &Value, nodes: &'a [Value], crowds: &Crowds) -> Result<&'a str, String> {
     let mut reasons = BTreeMap::<String, usize>::new();
     let mut fitting = Vec::new();
     for node in nodes {
@@ -73,8 +102,22 @@ fn choose<'a>(pod: &Value, nodes: &'a [Value]) -> Result<&'a str, String> {
         let reasons = reasons.iter().map(|(reason, count)| format!("{count} node(s) {reason}"));
         return Err(reasons.collect::<Vec<_>>().join(", "));
     }
-    let index: usize = pod.labels()["apps.kubernetes.io/pod-index"].text().parse().unwrap_or(0);
-    Ok(fitting[index % fitting.len()])
+    // No other node would ever start it.
+    if fitting.iter().any(|node| fleet::address(node).is_some()) {
+        fitting.retain(|node| fleet::address(node).is_some());
+    }
+    Ok(match index_of(pod) {
+        Some(index) => fitting[index % fitting.len()],
+        None => fitting.iter().min_by_key(|node| crowds.around(pod, node)).unwrap_or(&fitting[0]),
+    })
+}
+
+/// From its label, or from a name such as `db-2` that its controller has chosen.
+fn index_of(pod: &Value) -> Option<usize> {
+    let is_named = controller_of(pod).is_set() && pod.at("metadata.generateName").is_empty();
+    let in_name = || pod.name().rsplit_once('-').filter(|_| is_named).map(|(_, end)| end);
+    let labels = ["apps.kubernetes.io/pod-index", "batch.kubernetes.io/job-completion-index"];
+    labels.iter().find_map(|label| pod.labels()[*label].as_str()).or_else(in_name)?.parse().ok()
 }
 
 fn objection(spec: &Value, node: &Value) -> Option<String> {

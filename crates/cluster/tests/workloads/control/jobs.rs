@@ -3,7 +3,7 @@ use shakedown_gateway::Filter;
 use shakedown_objects::object;
 use shakedown_objects::route::Verb;
 
-use super::{JOBS, job, list, settle};
+use super::{JOBS, job, settle};
 use crate::support::{Bench, PODS};
 
 #[tokio::test(start_paused = true)]
@@ -22,7 +22,7 @@ async fn each_pod_is_counted_once_whichever_write_fails() {
                 .await;
             settle().await;
 
-            let (job, pods) = (bench.get(JOBS, "work").await, list(&bench, PODS).await);
+            let (job, pods) = (bench.get(JOBS, "work").await, bench.list(PODS).await);
             let case = format!("{mode}, {verb:?} {nth} of {resource}: {job}");
             assert!(tracker.count(&writes) > nth, "{case}");
             assert_eq!(job.condition("Complete")["status"], "True", "{case}");
@@ -48,5 +48,5 @@ async fn pods_that_lower_parallelism_removes_do_not_count_as_failed() {
 
     let status = &bench.get(JOBS, "work").await["status"];
     assert_eq!(["active", "ready", "terminating", "failed"].map(|count| status[count].int()), [1, 1, 0, 0]);
-    assert_eq!(list(&bench, PODS).await.len(), 1);
+    assert_eq!(bench.list(PODS).await.len(), 1);
 }

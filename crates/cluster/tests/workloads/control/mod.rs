@@ -9,10 +9,6 @@ mod time;
 
 use std::time::Duration;
 
-use shakedown_objects::Value;
-
-use crate::support::Bench;
-
 const JOBS: &str = "/apis/batch/v1/namespaces/default/jobs";
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const SERVICES: &str = "/api/v1/namespaces/default/services";
@@ -32,8 +28,4 @@ fn job(name: &str, spec: &str) -> String {
 
 async fn settle() {
     tokio::time::sleep(Duration::from_secs(60)).await;
-}
-
-async fn list(bench: &Bench, collection: &str) -> Vec<Value> {
-    bench.user.get(collection).await.unwrap()["items"].items().to_vec()
 }

@@ -1,6 +1,6 @@
 use shakedown_objects::Value;
 
-use super::{SERVICES, list, settle};
+use super::{SERVICES, settle};
 use crate::support::{Bench, PODS};
 
 const SLICES: &str = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices?labelSelector=kubernetes.io/service-name=web";
@@ -22,7 +22,8 @@ async fn slices_hold_a_hundred_endpoints_each_and_follow_the_service() {
                 .filter(|endpoint| endpoint.at("conditions.ready").is_true() && endpoint["nodeName"].is_set())
                 .count()
         };
-        let mut slices: Vec<_> = list(&bench, SLICES)
+        let mut slices: Vec<_> = bench
+            .list(SLICES)
             .await
             .iter()
             .map(|slice| (slice["ports"][0]["port"].as_int(), ready(slice)))

@@ -1,12 +1,17 @@
 mod containers;
 mod kubelet;
+mod loss;
+mod recording;
 mod scheduler;
 mod storage;
+mod troubles;
 
 use shakedown_cluster::{Outcome, PodRule};
 use shakedown_objects::Value;
 
 use crate::support::{Bench, PODS, is_ready, parse};
+
+const NODES: &str = "/api/v1/nodes";
 
 fn in_phase(phase: &str) -> impl Fn(&Value) -> bool {
     move |object| object.at("status.phase") == phase

@@ -1,8 +1,7 @@
 use shakedown_objects::Value;
 
+use super::NODES;
 use crate::support::{Bench, CLAIMS, PODS, is_ready};
-
-const NODES: &str = "/api/v1/nodes";
 
 impl Bench {
     async fn node_of(&self, pod: &str) -> String {
@@ -35,6 +34,41 @@ async fn pods_with_an_index_take_the_nodes_in_turn() {
             .await;
         assert_eq!(bench.node_of(&format!("p{index}")).await, node);
     }
+}
+
+#[tokio::test]
+async fn the_pods_of_one_controller_are_spread_and_a_numbered_one_keeps_its_node() {
+    let bench = Bench::start().await;
+    let add = async |name: &str, owner: &str| {
+        let owner =
+            format!("{{apiVersion: example.com/v1, kind: Db, name: a, uid: {owner}, controller: true}}");
+        let metadata = format!("{{name: {name}, ownerReferences: [{owner}]}}");
+        bench
+            .create(PODS, &format!("{{metadata: {metadata}, spec: {{containers: [{{name: a, image: a}}]}}}}"))
+            .await;
+        bench.node_of(name).await
+    };
+    for (name, owner, node) in [
+        ("a", "one", "node-1"),
+        ("b", "one", "node-2"),
+        ("c", "two", "node-1"),
+        ("db-2", "two", "node-3"),
+        ("d", "one", "node-3"),
+    ] {
+        assert_eq!(add(name, owner).await, node, "{name}");
+    }
+    bench.delete(PODS, "b").await;
+    assert_eq!(add("e", "one").await, "node-2");
+}
+
+#[tokio::test]
+async fn a_node_of_the_user_s_making_gets_only_the_pods_that_fit_no_other() {
+    let bench = Bench::start().await;
+    bench.create(NODES, "metadata: {name: mine, labels: {pool: mine}}").await;
+    bench.add_pod("picky", "nodeSelector: {pool: mine}").await;
+    bench.until(PODS, "picky", |pod| pod.at("spec.nodeName") == "mine").await;
+    bench.add_pod("plain", "").await;
+    assert_eq!(bench.node_of("plain").await, "node-1");
 }
 
 #[tokio::test]
