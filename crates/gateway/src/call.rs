@@ -37,6 +37,11 @@ impl Call {
         self.route.as_ref().is_some_and(|route| route.is_dry_run(self.query(), self.body()))
     }
 
+    /// Whether it is a watch with `sendInitialEvents=true`.
+    pub fn is_streaming_list(&self) -> bool {
+        self.route.as_ref().is_some_and(|route| route.is_streaming_list(self.query()))
+    }
+
     /// Whether it is a list with `resourceVersion=0`, streaming or not, which a server may answer from any point
     /// of the past.
     pub fn allows_stale_list(&self) -> bool {

@@ -13,6 +13,7 @@ mod failure;
 mod kubeconfig;
 mod listener;
 mod past;
+mod refusal;
 mod relay;
 mod rule;
 mod tls;
@@ -40,6 +41,7 @@ pub use client::{Client, Events, RequestError};
 pub use entrance::Certificates;
 pub use failure::PAUSE_AFTER_A_429;
 pub use kubeconfig::check_kubeconfig_path;
+pub use refusal::Refusal;
 pub use relay::{ConnectionCut, Upstream};
 pub use rule::{Hold, Rule, Verdict};
 pub use tls::{Identity, authority_pem};
@@ -147,6 +149,14 @@ impl Gateway {
     pub fn deliver_late(&self, call: &Call) -> impl Future<Output = ()> + Send + use<> {
         let answer = self.relay.upstream.send(call.request.clone());
         async { drop(answer.await) }
+    }
+
+    /// Ends the open watches that match, also those that are idle or have an event on hold, which is then lost.
+    /// With `error`, the last event of each is an error with that HTTP status. Gives how many it ended.
+    ///
+    /// A watch is open once the server has accepted it. `which` must not call the gateway.
+    pub fn end_watches(&self, which: impl Fn(&Call) -> bool, error: Option<u16>) -> usize {
+        self.relay.watches.end(which, error)
     }
 
     /// Puts a rule in charge of later requests and events, in place of any other.

@@ -14,8 +14,10 @@ use shakedown_objects::route::{RequestId, Route, Verb};
 use shakedown_objects::{Handover, Value};
 
 use crate::actor::Actors;
+use crate::failure::Failure;
 use crate::trace::{Exchange, Tracer, Traffic};
-use crate::{Body, Call, Rule, Server, Tracker, Verdict, failure, past, watch, websocket};
+use crate::watch::{OpenWatches, Watch};
+use crate::{Body, Call, Rule, Server, Tracker, Verdict, past, websocket};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut")]
@@ -94,6 +96,7 @@ pub(crate) struct Relay {
     next_id: AtomicUsize,
     pub actors: Actors,
     pub tracker: Tracker,
+    pub watches: OpenWatches,
     pub tracer: RwLock<Option<Tracer>>,
     pub rule: RwLock<Option<Arc<dyn Rule>>>,
 }
@@ -107,6 +110,7 @@ impl Relay {
             next_id: 0.into(),
             actors: Actors::default(),
             tracker: Tracker::default(),
+            watches: OpenWatches::default(),
             tracer: None.into(),
             rule: None.into(),
         }
@@ -133,22 +137,23 @@ impl Relay {
             (None, Some(rule)) => rule.before(&call, &self.upstream).await.settled().await,
             (None, None) => Verdict::Pass,
         };
-        let mut response = match verdict {
-            Verdict::Cut => return Err(ConnectionCut),
-            Verdict::Fail(code) => failure::response(code),
-            Verdict::AsOf(revision) => past::answer(&self.upstream, &call, revision).await,
+        let mut response = match (Failure::of(&verdict, &call), verdict) {
+            (Some(failure), _) => failure.response(),
+            (_, Verdict::Cut) => return Err(ConnectionCut),
+            (_, Verdict::AsOf(revision)) => past::answer(&self.upstream, &call, revision).await,
             _ => self.upstream.send(call.request.clone()).await,
         };
-        match rule.map_or(Verdict::Pass, |rule| rule.after(&call)).settled().await {
-            Verdict::Cut => return Err(ConnectionCut),
-            Verdict::Fail(code) => response = failure::response(code),
-            _ => {}
-        }
         let is_watch = call.route.as_ref().is_some_and(|route| route.verb == Verb::Watch);
-        if is_watch && response.status() == StatusCode::OK {
+        let watch = (is_watch && response.status() == StatusCode::OK).then(|| Watch::open(&call, &self));
+        let verdict = rule.map_or(Verdict::Pass, |rule| rule.after(&call)).settled().await;
+        if let Verdict::Cut = verdict {
+            return Err(ConnectionCut);
+        } else if let Some(failure) = Failure::of(&verdict, &call) {
+            response = failure.response();
+        } else if let Some(watch) = watch {
             response = match call.request.extensions().get::<websocket::Refusal>() {
                 Some(refusal) => refusal.response(),
-                None => past::with_initial_events(watch::under_rule(response, call, Arc::downgrade(&self))),
+                None => past::with_initial_events(watch.under_rule(response)),
             };
         }
         Ok(match tracer.zip(exchange) {

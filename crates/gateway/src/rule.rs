@@ -3,7 +3,7 @@
 use futures::future::BoxFuture;
 use tokio::sync::oneshot;
 
-use crate::{Call, Upstream};
+use crate::{Call, Refusal, Upstream};
 
 /// Is asked twice about each request, and once about each event of a watch.
 pub trait Rule: Send + Sync {
@@ -30,6 +30,8 @@ pub enum Verdict {
     Cut,
     /// Answer with this HTTP status. A watch ends with an error event, and 410 makes its client list again.
     Fail(u16),
+    /// Like `Fail`, in the words and with the headers of a real server.
+    Refuse(Refusal),
     /// Serve a list as it was at this revision, if it [allows that](Call::allows_stale_list). Anything else passes.
     AsOf(u64),
 }

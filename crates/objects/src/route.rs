@@ -112,11 +112,16 @@ impl Route {
         qualified(&self.resource, &self.group)
     }
 
+    /// Whether it is a watch with `sendInitialEvents=true`.
+    pub fn is_streaming_list(&self, query: &str) -> bool {
+        let asked = query_pairs(query).find(|(key, _)| key == "sendInitialEvents");
+        self.verb == Verb::Watch && asked.is_some_and(|(_, value)| value == "true")
+    }
+
     /// Whether it is a list with `resourceVersion=0`, streaming or not.
     pub fn allows_stale_list(&self, query: &str) -> bool {
         let first = |name: &str| query_pairs(query).find(|(key, _)| key == name).unwrap_or_default().1;
-        let is_streaming = self.verb == Verb::Watch && first("sendInitialEvents") == "true";
-        (self.verb == Verb::List || is_streaming)
+        (self.verb == Verb::List || self.is_streaming_list(query))
             && first("resourceVersion") == "0"
             && first("continue").is_empty()
     }
