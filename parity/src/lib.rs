@@ -1,7 +1,7 @@
 //! Plays requests against a server, and compares its answers with those of real Kubernetes.
 //!
 //! A [`Suite`] is a file of cases with the real server's recorded answers; `README.md` has the format.
-//! [`Client`] and [`tls`] also serve tests that make up their requests.
+//! [`Client`], [`ScriptedWebhook`] and [`tls`] also serve tests that make up their requests.
 
 mod case;
 mod client;
@@ -19,3 +19,4 @@ pub use client::{Client, Request, Response, kubeconfig};
 pub use compare::difference;
 use mask::Masker;
 pub use suite::Suite;
+pub use webhook::ScriptedWebhook;

@@ -13,7 +13,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use shakedown_objects::{Value, json, object, patch};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::TcpSocket;
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsAcceptor;
 
@@ -22,6 +22,7 @@ use crate::{Request, Response};
 
 /// Steps whose path starts with this talk to the webhook, not to the server.
 const PREFIX: &str = "/webhook";
+const BACKLOG: u32 = 1024;
 
 static WEBHOOK: LazyLock<Webhook> = LazyLock::new(|| Webhook::start().expect("loopback has free ports"));
 /// For each path, its script and the calls since that was set.
@@ -58,12 +59,36 @@ pub(crate) fn control(request: &Request) -> Option<Result<Response>> {
     }))
 }
 
+/// A path of its own on the webhook, for a test that is no case.
+pub struct ScriptedWebhook(String);
+
+impl ScriptedWebhook {
+    /// `README.md` has the keys of a script.
+    pub fn new(script: Value) -> Self {
+        let path = format!("/{:x}", rand::random::<u64>());
+        PATHS.lock().expect("no holder panics").insert(path.clone(), (script, Vec::new()));
+        ScriptedWebhook(path)
+    }
+
+    pub fn client_config(&self) -> Value {
+        let [(_, address), _, (_, bundle), _] = &WEBHOOK.names;
+        object! { "url" => format!("https://{address}{}", self.0), "caBundle" => bundle }
+    }
+
+    pub fn calls(&self) -> usize {
+        PATHS.lock().expect("no holder panics")[&self.0].1.len()
+    }
+}
+
 impl Webhook {
     fn start() -> Result<Self> {
         let (bundle, tls) = identity()?;
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let any_port = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-        let listener = runtime.block_on(TcpListener::bind(any_port))?;
+        let _within = runtime.enter();
+        let socket = TcpSocket::new_v4()?;
+        socket.bind(any_port)?;
+        let listener = socket.listen(BACKLOG)?;
         // A port that is taken and not listened on refuses connections.
         let closed = TcpSocket::new_v4()?;
         closed.bind(any_port)?;

@@ -35,4 +35,4 @@ pub use server::{ApiServer, Config};
 pub use shakedown_kinds::platform::addresses::Cidr;
 pub use store::Change;
 pub use verbs::{Containers, Execution};
-pub use webhooks::{Post, ServicePort, Webhooks};
+pub use webhooks::{CallOutcome, Cause, Post, ServicePort, Webhooks};

@@ -14,6 +14,7 @@
 mod data;
 mod delays;
 mod frozen;
+mod incidents;
 mod real;
 mod webhooks;
 
@@ -29,15 +30,17 @@ use shakedown_workloads::Workloads;
 use tokio::net::TcpListener;
 
 pub use delays::Delays;
+pub use incidents::{Incident, Incidents, Ongoing, Scope};
 pub use real::{RealCluster, Terms, Visit};
 pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
 pub use shakedown_clock::Clock;
-pub use shakedown_gateway::{Certificates, Client, RequestError};
+pub use shakedown_gateway::{Certificates, Client, Refusal, RequestError};
 pub use shakedown_workloads::{
     Exec, MANAGER, Outcome, PodRule, PodRules, SIMULATED, Trouble, controller_names,
 };
 pub use webhooks::ServingCertificate;
 
+use incidents::Embedded;
 use webhooks::Loopback;
 
 const ADMINISTRATOR: &str = "admin";
@@ -126,6 +129,7 @@ impl Cluster {
                 )
             }
         };
+        webhooks.report_to(gateway.controls());
         gateway.inspect_with(&server.issue_token(User::administrator("gateway")));
         let mut cluster = Cluster {
             server,
@@ -166,10 +170,18 @@ impl Cluster {
         &self.pods
     }
 
-    /// Picks one of the orders in which the real controller may empty a deleted namespace. Pods always go first.
-    /// 0, the default, is the order of discovery.
-    pub fn set_sweep_order(&self, seed: u64) {
-        self.workloads.set_sweep_order(seed);
+    /// `client` is the somebody else who makes their writes.
+    pub fn incidents(&self, client: Client) -> Incidents {
+        Incidents {
+            client,
+            gateway: self.gateway.controls(),
+            clock: self.clock().clone(),
+            kubelet: self.workloads.has_kubelet().then(|| self.pods.clone()),
+            embedded: Some(Embedded {
+                webhooks: self.webhooks.clone(),
+                sweep_order: self.workloads.sweep_order().clone(),
+            }),
+        }
     }
 
     pub fn clock(&self) -> &Clock {

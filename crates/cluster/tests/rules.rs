@@ -1,11 +1,11 @@
-//! Whatever a rule decides, the gateway keeps Kubernetes' guarantees.
+//! Whatever a rule decides and whatever outage comes, the gateway keeps Kubernetes' guarantees.
 
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shakedown_cluster::{Cluster, Options};
+use shakedown_cluster::{Cluster, Incident, Options, Refusal, Scope};
 use shakedown_gateway::{Call, Hold, Rule, Upstream, Verdict};
 use shakedown_objects::{Value, object};
 use tokio::task::yield_now;
@@ -21,8 +21,46 @@ enum Choice {
     Wait(u8),
     Cut,
     Fail(u16),
+    Refuse(Refusal),
     /// So many revisions before the counter was made.
     Past(u64),
+}
+
+fn refusal() -> impl Strategy<Value = Refusal> {
+    prop::sample::select(vec![Refusal::Quota, Refusal::Webhook, Refusal::Unavailable, Refusal::StorageDown])
+}
+
+fn incident() -> impl Strategy<Value = Incident> {
+    let scope =
+        prop::sample::select(vec![Scope::Everything, Scope::Writes("configmaps".into()), Scope::Watches]);
+    let actors = prop::sample::subsequence(vec!["reader".into(), "writer".into()], 1..=2);
+    prop_oneof![
+        (actors, scope, refusal()).prop_map(|(actors, scope, refusal)| Incident::Outage {
+            actors,
+            scope,
+            refusal
+        }),
+        prop::sample::select(vec![None, Some(410), Some(500)]).prop_map(|error| Incident::BrokenWatches {
+            actor: "reader".into(),
+            resource: None,
+            error
+        }),
+    ]
+}
+
+async fn pass(turns: u8) {
+    for _ in 0..turns {
+        yield_now().await;
+    }
+}
+
+/// Each comes after so many turns of the runtime, and lasts as many.
+async fn bring(cluster: &Cluster, incidents: Vec<(u8, Incident)>) {
+    for (turns, incident) in incidents {
+        pass(turns).await;
+        let _ongoing = cluster.incidents(cluster.actor("other")).begin(incident).await;
+        pass(turns).await;
+    }
 }
 
 fn choice() -> impl Strategy<Value = Choice> {
@@ -31,6 +69,7 @@ fn choice() -> impl Strategy<Value = Choice> {
         3 => (1..30u8).prop_map(Choice::Wait),
         1 => Just(Choice::Cut),
         1 => prop::sample::select(vec![410, 429, 500, 504]).prop_map(Choice::Fail),
+        1 => refusal().prop_map(Choice::Refuse),
         3 => (0..2u64).prop_map(Choice::Past),
     ]
 }
@@ -44,13 +83,12 @@ impl Script {
             Choice::Pass => Verdict::Pass,
             Choice::Cut => Verdict::Cut,
             Choice::Fail(code) => Verdict::Fail(code),
+            Choice::Refuse(refusal) => Verdict::Refuse(refusal),
             Choice::Past(back) => Verdict::AsOf(self.1 - back),
             Choice::Wait(turns) => {
                 let (hold, verdict) = Hold::new();
                 tokio::spawn(async move {
-                    for _ in 0..turns {
-                        yield_now().await;
-                    }
+                    pass(turns).await;
                     drop(hold);
                 });
                 verdict
@@ -154,13 +192,16 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn no_verdicts_break_order_consistency_or_preconditions(choices in prop::collection::vec(choice(), 0..150)) {
+    fn no_verdicts_break_order_consistency_or_preconditions(
+        choices in prop::collection::vec(choice(), 0..150),
+        incidents in prop::collection::vec((1..20u8, incident()), 0..8),
+    ) {
         tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
             let cluster = Cluster::start_with(Options::bare()).await.unwrap();
             let counter = object! { "metadata" => object! { "name" => "counter" }, "data" => object! { "count" => "0" } };
             let first = cluster.actor("user").create(MAPS, &counter).await.unwrap().revision();
             cluster.gateway().set_rule(Arc::new(Script(Mutex::new(choices), first)));
-            tokio::join!(write(&cluster), write(&cluster), follow(&cluster));
+            tokio::join!(write(&cluster), write(&cluster), follow(&cluster), bring(&cluster, incidents));
         });
     }
 }

@@ -48,6 +48,7 @@ fn trace(gateway: &Gateway) -> Receiver<String> {
             Traffic::Response { code, .. } => code.to_string(),
             Traffic::Unanswered { .. } => "unanswered".into(),
             Traffic::Event { .. } => "event".into(),
+            Traffic::Webhook { .. } => "webhook".into(),
         });
     });
     traced

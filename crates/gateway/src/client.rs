@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{Method, Request};
 use http_body_util::BodyExt;
-use shakedown_objects::{Handover, Sent, Str, Value, json};
+use shakedown_objects::{Handover, Sent, Str, Value, json, object, route};
 
 use crate::relay::Relay;
 use crate::{Body, ConnectionCut, Credential};
@@ -85,6 +85,18 @@ impl Client {
     /// With background propagation, as kubectl deletes.
     pub async fn delete(&self, path: &str) -> Result<Value, RequestError> {
         self.send(Method::DELETE, &format!("{path}?propagationPolicy=Background"), JSON, &Value::Null).await
+    }
+
+    /// As a drain does, so a disruption budget can forbid it. A newer pod of the same name is left alone.
+    pub async fn evict(&self, pod: &Value) -> Result<Value, RequestError> {
+        let eviction = object! {
+            "apiVersion" => "policy/v1",
+            "kind" => "Eviction",
+            "metadata" => object! { "name" => pod.name() },
+            "deleteOptions" => object! { "preconditions" => object! { "uid" => pod.uid() } },
+        };
+        let path = route::path("v1", "pods", pod.namespace(), pod.name());
+        self.create(&format!("{path}/eviction"), &eviction).await
     }
 
     /// Any request but a watch. A null body is not sent.

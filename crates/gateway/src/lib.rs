@@ -1,13 +1,14 @@
 //! The wire between actors and an API server. Whoever owns it knows who is calling, sees all that is said, and
 //! decides when it arrives.
 //!
-//! A request is traced, shown to the [`Rule`], sent on under the actor's real credential, shown to the rule
-//! again with its answer, and traced again.
+//! A request is traced and counted. Unless a [trap] or an [outage](Controls::refuse) takes it, in that order, it is
+//! shown to the [`Rule`], sent on under the actor's real credential, and shown to the rule again. Its answer is traced.
 
 mod actor;
 mod batch;
 mod call;
 mod client;
+mod controls;
 mod entrance;
 mod failure;
 mod kubeconfig;
@@ -15,10 +16,12 @@ mod listener;
 mod past;
 mod refusal;
 mod relay;
+mod roster;
 mod rule;
 mod tls;
 mod trace;
 mod tracker;
+pub mod trap;
 mod watch;
 mod websocket;
 
@@ -31,6 +34,7 @@ use std::sync::atomic::Ordering;
 use bytes::Bytes;
 use http::{Request, Response};
 use http_body_util::combinators::UnsyncBoxBody;
+use shakedown_objects::route::RequestId;
 use tokio::net::TcpListener;
 use tokio::task::AbortHandle;
 use tower_service::Service;
@@ -38,11 +42,13 @@ use tower_service::Service;
 pub use actor::{Credential, new_token};
 pub use call::Call;
 pub use client::{Client, Events, RequestError};
+pub use controls::Controls;
 pub use entrance::Certificates;
 pub use failure::PAUSE_AFTER_A_429;
 pub use kubeconfig::check_kubeconfig_path;
 pub use refusal::Refusal;
 pub use relay::{ConnectionCut, Upstream};
+pub use roster::Roster;
 pub use rule::{Hold, Rule, Verdict};
 pub use tls::{Identity, authority_pem};
 pub use trace::Traffic;
@@ -151,12 +157,13 @@ impl Gateway {
         async { drop(answer.await) }
     }
 
-    /// Ends the open watches that match, also those that are idle or have an event on hold, which is then lost.
-    /// With `error`, the last event of each is an error with that HTTP status. Gives how many it ended.
-    ///
-    /// A watch is open once the server has accepted it. `which` must not call the gateway.
-    pub fn end_watches(&self, which: impl Fn(&Call) -> bool, error: Option<u16>) -> usize {
-        self.relay.watches.end(which, error)
+    pub fn controls(&self) -> Controls {
+        Controls(Arc::downgrade(&self.relay))
+    }
+
+    /// Whether a request's call to a webhook is sitting out a delay, which only the cluster's clock ends.
+    pub fn is_waiting_for_a_webhook(&self, request: RequestId) -> bool {
+        self.relay.waiting_for_webhooks.find(|waiting| *waiting == request).is_some()
     }
 
     /// Puts a rule in charge of later requests and events, in place of any other.

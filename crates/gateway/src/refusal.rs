@@ -54,8 +54,12 @@ fn name(route: &Route, call: &Call) -> Str {
         return route.name.clone();
     }
     let object = wire::body(call.body());
-    let names = [object.name(), object.at("metadata.generateName").text()];
-    names.into_iter().find(|name| !name.is_empty()).unwrap_or("Unknown").into()
+    match [object.name(), object.at("metadata.generateName").text()] {
+        ["", ""] => "Unknown".into(),
+        // The server has made up the rest by then, so no two such errors read alike.
+        ["", prefix] => format!("{prefix}{:05}", call.id.0 % 100_000).into(),
+        [name, _] => name.into(),
+    }
 }
 
 fn details(route: &Route, name: &str) -> Value {

@@ -10,14 +10,15 @@ use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full};
 use parking_lot::RwLock;
-use shakedown_objects::route::{RequestId, Route, Verb};
+use shakedown_objects::route::{Inspection, RequestId, Route, Verb};
 use shakedown_objects::{Handover, Value};
 
 use crate::actor::Actors;
+use crate::controls::Outage;
 use crate::failure::Failure;
 use crate::trace::{Exchange, Tracer, Traffic};
 use crate::watch::{OpenWatches, Watch};
-use crate::{Body, Call, Rule, Server, Tracker, Verdict, past, websocket};
+use crate::{Body, Call, Roster, Rule, Server, Tracker, Verdict, past, websocket};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut")]
@@ -68,6 +69,8 @@ impl Upstream {
     }
 
     /// What a create, update or patch would store, or `None` if it would be refused. This is not traced.
+    ///
+    /// A server in this process asks no admission webhook, so what those would change or refuse does not show.
     pub async fn dry_run(&self, call: &Call) -> Option<Value> {
         // The options in the body of a delete overrule the query, so it would be no dry run.
         if call.request.method() == Method::DELETE {
@@ -83,6 +86,7 @@ impl Upstream {
         request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json"));
         let handover = Handover::default();
         request.extensions_mut().insert(handover.clone());
+        request.extensions_mut().insert(Inspection);
         let (head, body) = self.send(request).await.into_parts();
         let Ok(body) = body.collect().await;
         handover.read(&body.to_bytes()).filter(|_| head.status.is_success())
@@ -97,6 +101,8 @@ pub(crate) struct Relay {
     pub actors: Actors,
     pub tracker: Tracker,
     pub watches: OpenWatches,
+    pub outages: Roster<Outage>,
+    pub waiting_for_webhooks: Roster<RequestId>,
     pub tracer: RwLock<Option<Tracer>>,
     pub rule: RwLock<Option<Arc<dyn Rule>>>,
 }
@@ -111,6 +117,8 @@ impl Relay {
             actors: Actors::default(),
             tracker: Tracker::default(),
             watches: OpenWatches::default(),
+            outages: Roster::default(),
+            waiting_for_webhooks: Roster::default(),
             tracer: None.into(),
             rule: None.into(),
         }
@@ -131,11 +139,18 @@ impl Relay {
         );
         let call = Arc::new(Call { id, actor, credential, route, request });
         let exchange = tracer.clone().map(|tracer| Exchange::begin(tracer, &call));
-        let admission = self.tracker.admit(&call).await;
-        let verdict = match (admission.failure, &rule) {
-            (Some(code), _) => Verdict::Fail(code),
-            (None, Some(rule)) => rule.before(&call, &self.upstream).await.settled().await,
+        let mut admission = self.tracker.admit(&call).await;
+        let refusal = self.refusal(&call);
+        let rule = rule.filter(|_| refusal.is_none());
+        let verdict = match (admission.verdict.take().or(refusal), &rule) {
+            (Some(verdict), _) => verdict,
+            (None, Some(rule)) => rule.before(&call, &self.upstream).await,
             (None, None) => Verdict::Pass,
+        };
+        let verdict = match verdict.settled().await {
+            // An outage may have begun while it was held.
+            passes @ (Verdict::Pass | Verdict::AsOf(_)) => self.refusal(&call).unwrap_or(passes),
+            verdict => verdict,
         };
         let mut response = match (Failure::of(&verdict, &call), verdict) {
             (Some(failure), _) => failure.response(),
@@ -145,7 +160,12 @@ impl Relay {
         };
         let is_watch = call.route.as_ref().is_some_and(|route| route.verb == Verb::Watch);
         let watch = (is_watch && response.status() == StatusCode::OK).then(|| Watch::open(&call, &self));
-        let verdict = rule.map_or(Verdict::Pass, |rule| rule.after(&call)).settled().await;
+        if watch.is_some() && self.refusal(&call).is_some() {
+            // The outage began while the server was at work, and so did not find it open.
+            self.watches.end(|open| open.id == id, None);
+        }
+        let verdict = self.tracker.dismiss(&call).or_else(|| Some(rule?.after(&call)));
+        let verdict = verdict.unwrap_or(Verdict::Pass).settled().await;
         if let Verdict::Cut = verdict {
             return Err(ConnectionCut);
         } else if let Some(failure) = Failure::of(&verdict, &call) {
@@ -160,6 +180,10 @@ impl Relay {
             Some((tracer, exchange)) => traced(response, id, tracer, exchange).await,
             None => response,
         })
+    }
+
+    fn refusal(&self, call: &Call) -> Option<Verdict> {
+        self.outages.find(|outage| (outage.covers)(call)).map(|outage| Verdict::Refuse(outage.refusal))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use shakedown_objects::Str;
 use shakedown_objects::route::RequestId;
 
 use crate::Call;
@@ -26,6 +27,15 @@ pub enum Traffic {
     Event {
         request: RequestId,
         frame: Bytes,
+    },
+    /// The server's call to a webhook has ended. Only a server in this process tells of it.
+    Webhook {
+        /// The request that caused it. For the conversion of an event, that is its watch.
+        request: Option<RequestId>,
+        /// Its name, or for conversion the CRD's.
+        webhook: Str,
+        /// `allowed`, `patched`, `denied` or `failed: WHY`. A conversion that succeeds is `allowed`.
+        outcome: Str,
     },
 }
 

@@ -1,4 +1,4 @@
-//! Counts requests, fails a chosen one, and measures how many overlap.
+//! Counts requests, springs traps on chosen ones, and measures how many overlap.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use shakedown_objects::Str;
 use shakedown_objects::route::Verb;
 
-use crate::Call;
+use crate::trap::{self, Action, Moment, Trap};
+use crate::{Call, Verdict};
 
 /// Which requests are meant. What is `None` may be anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,14 +62,8 @@ pub struct Tracker(Mutex<State>);
 #[derive(Default)]
 struct State {
     counts: HashMap<Filter, usize>,
-    failures: Vec<Failure>,
+    traps: Vec<Trap>,
     overlaps: Vec<(Filter, Duration, Overlap)>,
-}
-
-struct Failure {
-    filter: Filter,
-    nth: usize,
-    code: u16,
 }
 
 fn count(counts: &HashMap<Filter, usize>, filter: &Filter) -> usize {
@@ -92,7 +87,15 @@ impl Tracker {
     /// Answers one request with an error, and keeps it from the server: the one with which the count reaches
     /// `nth`, or the next if it has already.
     pub fn fail_nth(&self, filter: Filter, nth: usize, code: u16) {
-        self.0.lock().failures.push(Failure { filter, nth, code });
+        let State { counts, traps, .. } = &mut *self.0.lock();
+        let spared = nth.saturating_sub(count(counts, &filter) + 1);
+        let covers = Box::new(move |call: &Call| Filter::of(call).is_some_and(|sort| filter.covers(&sort)));
+        traps.push(Trap { covers, moment: Moment::BeforeServer, spared, action: Action::Fail(code) });
+    }
+
+    /// Of several that are due for one request, the one that was set first takes it.
+    pub fn set_trap(&self, trap: Trap) {
+        self.0.lock().traps.push(trap);
     }
 
     /// From now on, holds each such request for `delay`, and records how many are in flight together.
@@ -103,17 +106,13 @@ impl Tracker {
     }
 
     /// Counts a request. It waits only if its overlap is being measured.
-    pub(crate) async fn admit(&self, call: &Call) -> Admission {
-        let mut admission = Admission::default();
-        let Some(sort) = Filter::of(call) else { return admission };
-        let mut longest_delay = None;
+    pub(crate) async fn admit(&self, call: &Arc<Call>) -> Admission {
+        let (mut admission, sort, mut longest_delay) = (Admission::default(), Filter::of(call), None);
         {
-            let State { counts, failures, overlaps } = &mut *self.0.lock();
+            let State { counts, traps, overlaps } = &mut *self.0.lock();
+            admission.verdict = trap::spring(traps, Moment::BeforeServer, call);
+            let Some(sort) = sort else { return admission };
             *counts.entry(sort.clone()).or_default() += 1;
-            let due = failures.iter().position(|failure| {
-                failure.filter.covers(&sort) && count(counts, &failure.filter) >= failure.nth
-            });
-            admission.failure = due.map(|position| failures.remove(position).code);
             for (_, delay, overlap) in overlaps.iter().filter(|(filter, ..)| filter.covers(&sort)) {
                 overlap.enter();
                 admission.overlaps.push(overlap.clone());
@@ -124,6 +123,11 @@ impl Tracker {
             tokio::time::sleep(delay).await;
         }
         admission
+    }
+
+    /// The verdict of a trap, once the server has acted.
+    pub(crate) fn dismiss(&self, call: &Arc<Call>) -> Option<Verdict> {
+        trap::spring(&mut self.0.lock().traps, Moment::BeforeReply, call)
     }
 }
 
@@ -150,7 +154,8 @@ impl Overlap {
 /// A request is in flight for as long as this lives.
 #[derive(Default)]
 pub(crate) struct Admission {
-    pub failure: Option<u16>,
+    /// That of a trap.
+    pub verdict: Option<Verdict>,
     overlaps: Vec<Overlap>,
 }
 

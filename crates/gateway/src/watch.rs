@@ -23,7 +23,9 @@ pub(crate) fn is_in_protobuf(response: &Response<Body>) -> bool {
 
 /// The watches that the server has accepted, each with the means to end it.
 #[derive(Default)]
-pub(crate) struct OpenWatches(Mutex<BTreeMap<RequestId, (Arc<Call>, oneshot::Sender<Verdict>)>>);
+pub(crate) struct OpenWatches(Mutex<BTreeMap<RequestId, (Arc<Call>, Ender)>>);
+
+type Ender = oneshot::Sender<Verdict>;
 
 impl OpenWatches {
     pub fn end(&self, which: impl Fn(&Call) -> bool, error: Option<u16>) -> usize {

@@ -11,6 +11,11 @@ use crate::{Str, wire};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct RequestId(pub usize);
 
+/// Marks a request with which the gateway only looks at what a client's would do. No admission webhook is asked
+/// about it. It travels as a request extension, so no client can set it.
+#[derive(Clone, Copy, Debug)]
+pub struct Inspection;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verb {

@@ -18,9 +18,9 @@ use shakedown_gateway::{Client, RequestError};
 use shakedown_objects::Value;
 use tokio::task::JoinSet;
 
-use controllers::SweepOrder;
+pub use controllers::SweepOrder;
 use nodes::Existing;
-pub use nodes::{Exec, Outcome, PodRule, PodRules, Trouble, volume_fits};
+pub use nodes::{Exec, Outcome, PodRule, PodRules, Trouble, is_simulated_node, volume_fits};
 use runtime::{Api, CLAIMS, Caches, PODS, VOLUMES};
 
 /// The actor that lists and watches for all the controllers.
@@ -63,6 +63,7 @@ pub enum StartError {
 pub struct Workloads {
     tasks: JoinSet<()>,
     levers: Levers,
+    has_kubelet: bool,
 }
 
 impl Workloads {
@@ -81,7 +82,8 @@ impl Workloads {
         let is_on = |name: &str| without.iter().all(|off| off != name);
         let (caches, mut workloads) = (Caches::new(actor(MANAGER), |_| true), Workloads::default());
         workloads.levers.pods = pods.clone();
-        if is_on(KUBELET) {
+        workloads.has_kubelet = is_on(KUBELET);
+        if workloads.has_kubelet {
             let api = Api::new(actor(KUBELET), caches.clone());
             nodes::register(&api, Existing::Adopted).await?;
             workloads.tasks.spawn(Clock::current().scope(nodes::kubelet(api, pods)));
@@ -113,11 +115,14 @@ impl Workloads {
         tasks.spawn(nodes::kubelet(kubelet, pods));
         tasks.spawn(nodes::scheduler(scheduler));
         tasks.spawn(nodes::provisioner(provisioner));
-        Ok(Workloads { tasks, ..Workloads::default() })
+        Ok(Workloads { tasks, has_kubelet: true, ..Workloads::default() })
     }
 
-    /// Picks the order in which the resources of a deleted namespace go, after its pods. 0 is that of discovery.
-    pub fn set_sweep_order(&self, seed: u64) {
-        self.levers.sweep_order.set(seed);
+    pub fn has_kubelet(&self) -> bool {
+        self.has_kubelet
+    }
+
+    pub fn sweep_order(&self) -> &SweepOrder {
+        &self.levers.sweep_order
     }
 }

@@ -147,7 +147,7 @@ impl Attempt<'_> {
 
     /// Fails only if a conversion webhook does.
     pub async fn shown_in(&self, version: &Version) -> Result<Shown, String> {
-        let Operation { server, resource: requested, .. } = *self.operation;
+        let (caller, requested) = (self.operation.caller(), self.operation.resource);
         let resource = version.of(requested);
         let [object, old] = [self.object, self.old].map(|object| {
             let mut object = object?.clone();
@@ -158,8 +158,8 @@ impl Attempt<'_> {
             Some(self.as_subresource(object))
         });
         Ok(Shown {
-            object: conversion::between(server, requested, resource, object.into()).await?,
-            old: conversion::between(server, requested, resource, old.into()).await?,
+            object: conversion::between(caller, requested, resource, object.into()).await?,
+            old: conversion::between(caller, requested, resource, old.into()).await?,
             request: self.request(resource),
         })
     }

@@ -54,7 +54,7 @@ pub(super) async fn collect(
     if found.is_empty() && reference["parameterNotFoundAction"] == "Deny" {
         return Err("no params found for policy binding with `Deny` parameterNotFoundAction".into());
     }
-    conversion::served(server, resource, found).await.map_err(|error| error.message)
+    conversion::served(attempt.operation.caller(), resource, found).await.map_err(|error| error.message)
 }
 
 /// A policy's messages can reveal its parameters, so whoever sets them must be able to read them.

@@ -5,10 +5,10 @@
 use parking_lot::Mutex;
 use shakedown_objects::{Str, Value};
 
-use super::{convert, webhook_of};
+use super::{convert, needs_webhook};
 use crate::error::{ApiError, Result};
 use crate::resource::Resource;
-use crate::server::Server;
+use crate::webhooks::Caller;
 
 /// An apply takes about three for each version in which the object has owners.
 const MAX_CONVERSIONS: usize = 64;
@@ -27,14 +27,21 @@ struct State {
 
 impl Memo {
     /// What `work` gives once it has had all that it asks of [`Memo::recall`].
-    pub async fn supplying<T>(&self, server: &Server, resource: &Resource, mut work: impl FnMut() -> T) -> T {
-        let Some((_, webhook)) = webhook_of(resource) else { return work() };
+    pub async fn supplying<T>(
+        &self,
+        caller: Caller<'_>,
+        resource: &Resource,
+        mut work: impl FnMut() -> T,
+    ) -> T {
+        if !needs_webhook(resource) {
+            return work();
+        }
         *self.0.lock() = State::default();
         loop {
             let outcome = work();
             let Some((object, api_version)) = self.0.lock().lacking.take() else { return outcome };
             let mut converted = object.clone();
-            let called = convert(server, webhook, std::slice::from_mut(&mut converted), &api_version).await;
+            let called = convert(caller, resource, std::slice::from_mut(&mut converted), &api_version).await;
             let mut state = self.0.lock();
             state.known.push((object, converted));
             let is_endless = state.known.len() >= MAX_CONVERSIONS;

@@ -22,6 +22,6 @@ pub(super) async fn read(call: &Call<'_>) -> Result<Arc<Stored>> {
     }
     selection::reach(call, selection::requested_version(call)?.unwrap_or(0)).await?;
     let mut stored = call.stored()?;
-    conversion::make_readable(call.server, call.resource, std::slice::from_mut(&mut stored)).await?;
+    conversion::make_readable(call.caller(), call.resource, std::slice::from_mut(&mut stored)).await?;
     Ok(stored)
 }

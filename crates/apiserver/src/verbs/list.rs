@@ -55,7 +55,7 @@ impl Page {
             .map_or(0, |bookmark| snapshot.objects.partition_point(|stored| place(stored) < bookmark.start));
         let reach = limit.filter(|_| !selection.is_filtered()).unwrap_or(usize::MAX);
         let end = snapshot.objects.len().min(start.saturating_add(reach));
-        conversion::make_readable(call.server, call.resource, &mut snapshot.objects[start..end]).await?;
+        conversion::make_readable(call.caller(), call.resource, &mut snapshot.objects[start..end]).await?;
         let mut rest = snapshot.objects.drain(start..);
         let selected = rest.by_ref().filter(|stored| !selection.is_filtered() || selection.matches(stored));
         let items: Vec<_> = selected.take(limit.unwrap_or(usize::MAX)).collect();

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::Request;
-use shakedown_objects::route::{RequestId, Route, Verb};
+use shakedown_objects::route::{Inspection, RequestId, Route, Verb};
 use shakedown_objects::{Handover, Value, quoted};
 
 use crate::auth::{self, User, reviews};
@@ -29,6 +29,7 @@ use crate::http::{Encoding, Media, Query, Response, View, Warnings};
 use crate::resource::Resource;
 use crate::server::Server;
 use crate::store::Stored;
+use crate::webhooks::{Caller, Cause};
 use crate::writes::{Operation, WriteOptions, Written};
 
 pub use containers::{Containers, Execution};
@@ -89,7 +90,15 @@ impl Call<'_> {
         found.ok_or_else(|| ApiError::not_found(self.subject()))
     }
 
+    pub fn caller(&self) -> Caller<'_> {
+        let marks = self.request.extensions();
+        let (request, is_inspection) =
+            (marks.get::<RequestId>().copied(), marks.get::<Inspection>().is_some());
+        Caller { server: self.server, cause: Cause { request, is_inspection } }
+    }
+
     pub fn operation(&self, options: WriteOptions) -> Operation<'_> {
+        let Cause { request: origin, is_inspection } = self.caller().cause;
         Operation {
             server: self.server,
             resource: self.resource,
@@ -99,7 +108,8 @@ impl Call<'_> {
             user: self.user,
             options,
             warnings: Some(self.warnings),
-            origin: self.request.extensions().get::<RequestId>().copied(),
+            origin,
+            is_inspection,
             conversions: Arc::default(),
         }
     }

@@ -19,6 +19,7 @@ use crate::http::render::Renderer;
 use crate::http::{Encoding, Response, reply};
 use crate::server::Server;
 use crate::store::{Event, Stored};
+use crate::webhooks::{Caller, Cause};
 
 const DEFAULT_TIMEOUT_SECONDS: std::ops::Range<u64> = 1800..3600;
 const LONGEST_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;
@@ -34,6 +35,7 @@ enum Pending {
 
 struct Watch {
     server: Arc<Server>,
+    cause: Cause,
     selection: Selection,
     renderer: Renderer,
     /// Every event up to this revision has been sent or is pending.
@@ -57,6 +59,7 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let (store, collection) = (&call.server.store, &call.resource.collection);
     let mut watch = Watch {
         server: call.server.clone(),
+        cause: call.caller().cause,
         renderer: call.renderer()?,
         selection,
         changed: store.subscribe(collection),
@@ -92,12 +95,16 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
 impl Watch {
     async fn send_present(&mut self, namespace: &str, then_bookmark: bool) -> Result<()> {
         let mut present = self.server.store.list(&self.renderer.resource.collection, namespace);
-        conversion::make_readable(&self.server, &self.renderer.resource, &mut present.objects).await?;
+        conversion::make_readable(self.caller(), &self.renderer.resource, &mut present.objects).await?;
         self.cursor = present.revision;
         let selected = present.objects.into_iter().filter(|stored| self.selection.matches(stored));
         self.pending.extend(selected.map(|stored| Pending::Object("ADDED", stored)));
         self.pending.extend(then_bookmark.then_some(Pending::Bookmark { ends_initial_events: true }));
         Ok(())
+    }
+
+    fn caller(&self) -> Caller<'_> {
+        Caller { server: &self.server, cause: self.cause }
     }
 
     fn fail(&mut self, error: ApiError) {
@@ -167,8 +174,12 @@ impl Watch {
             for state in
                 [event.before.as_mut().filter(|_| needs_past), event.after.as_mut()].into_iter().flatten()
             {
-                conversion::make_readable(&self.server, &self.renderer.resource, std::slice::from_mut(state))
-                    .await?;
+                conversion::make_readable(
+                    self.caller(),
+                    &self.renderer.resource,
+                    std::slice::from_mut(state),
+                )
+                .await?;
             }
             self.pending.extend(seen_through(&self.selection, &event));
         }

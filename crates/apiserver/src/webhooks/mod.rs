@@ -2,14 +2,15 @@
 
 mod failures;
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use futures::future::BoxFuture;
 use http::{Response, Uri};
-use shakedown_objects::{Value, json, object, quoted, shown_type};
+use shakedown_objects::route::RequestId;
+use shakedown_objects::{Str, Value, json, object, quoted, shown_type};
 
 use crate::server::Server;
 use crate::writes::new_uid;
@@ -18,9 +19,48 @@ use crate::writes::new_uid;
 pub trait Webhooks: Debug + Send + Sync {
     /// Posts JSON over TLS, and gives any answer, or why there is none. The future is dropped at the time-out.
     fn post(&self, post: Post) -> BoxFuture<'_, Result<Response<Bytes>, String>>;
+
+    /// Is told once of each call, when it has ended. A webhook is known by its name, or for conversion by the CRD's.
+    fn ended(&self, _cause: Cause, _webhook: &str, _outcome: &CallOutcome) {}
+}
+
+/// Why a webhook is called.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cause {
+    pub request: Option<RequestId>,
+    /// The gateway is only [looking](shakedown_objects::route::Inspection) at what that request would do.
+    pub is_inspection: bool,
+}
+
+/// A conversion that succeeds is `Allowed`.
+pub enum CallOutcome {
+    Allowed,
+    Patched,
+    Denied,
+    Failed(String),
+}
+
+impl fmt::Display for CallOutcome {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            CallOutcome::Allowed => formatter.write_str("allowed"),
+            CallOutcome::Patched => formatter.write_str("patched"),
+            CallOutcome::Denied => formatter.write_str("denied"),
+            CallOutcome::Failed(cause) => write!(formatter, "failed: {cause}"),
+        }
+    }
+}
+
+/// All that a call needs to know of the request behind it.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub server: &'a Server,
+    pub cause: Cause,
 }
 
 pub struct Post {
+    pub cause: Cause,
+    pub timeout: Duration,
     /// Its host is the name that the webhook's certificate must have. For a Service that is `NAME.NAMESPACE.svc`.
     pub url: Uri,
     /// Where the request must go in place of that host.
@@ -30,6 +70,11 @@ pub struct Post {
     pub body: Bytes,
 }
 
+impl Post {
+    /// Why there is no answer, once the time-out has passed.
+    pub const TIMED_OUT: &str = "context deadline exceeded";
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ServicePort {
     pub namespace: String,
@@ -37,18 +82,27 @@ pub struct ServicePort {
     pub port: u16,
 }
 
-/// An `AdmissionReview` or a `ConversionReview`.
-pub(crate) struct Review {
+/// One call, with an `AdmissionReview` or a `ConversionReview`. Dropping it tells how it has ended.
+pub(crate) struct Review<'a> {
+    caller: Caller<'a>,
+    webhook: Str,
+    /// `None` if the client hangs up first.
+    outcome: Option<CallOutcome>,
     api_version: String,
     kind: &'static str,
     uid: String,
 }
 
-impl Review {
+impl<'a> Review<'a> {
     /// In the first of the webhook's versions that exists.
-    pub fn new(group: &str, kind: &'static str, accepted: &Value) -> Self {
+    pub fn new(caller: Caller<'a>, webhook: &str, group: &str, kind: &'static str, accepted: &Value) -> Self {
         let version = accepted.texts().find(|version| ["v1", "v1beta1"].contains(version)).unwrap_or("v1");
-        Review { api_version: format!("{group}/{version}"), kind, uid: new_uid() }
+        let (webhook, api_version) = (webhook.into(), format!("{group}/{version}"));
+        Review { caller, webhook, outcome: None, api_version, kind, uid: new_uid() }
+    }
+
+    pub fn end(mut self, outcome: CallOutcome) {
+        self.outcome = Some(outcome);
     }
 
     /// Answers in `v1beta1` need not say what they are, or what they answer.
@@ -57,28 +111,25 @@ impl Review {
     }
 
     /// `client` is a `clientConfig`. Gives the review as it comes back.
-    pub async fn send(
-        &self,
-        server: &Server,
-        client: &Value,
-        seconds: u64,
-        mut request: Value,
-    ) -> Result<Value, String> {
+    pub async fn send(&self, client: &Value, seconds: u64, mut request: Value) -> Result<Value, String> {
         request.set("uid", &self.uid);
         let review = object! { "apiVersion" => &self.api_version, "kind" => self.kind, "request" => request };
         let (origin, path, service) = destination(client);
         let url = format!("{origin}{}?timeout={seconds}s", cleaned(path));
+        let (Caller { server, cause }, timeout) = (self.caller, Duration::from_secs(seconds));
         let exchange = async {
             let webhooks =
                 server.config.webhooks.as_ref().ok_or("this server has no way to reach webhooks")?;
             let post = Post {
+                cause,
+                timeout,
                 url: url.parse().map_err(|cause| format!("{cause}"))?,
                 service,
                 authorities: BASE64_STANDARD.decode(client["caBundle"].text()).unwrap_or_default(),
                 body: json::to_bytes(&review).into(),
             };
-            let answer = tokio::time::timeout(Duration::from_secs(seconds), webhooks.post(post)).await;
-            answer.map_err(|_| "context deadline exceeded")?
+            let answer = tokio::time::timeout(timeout, webhooks.post(post)).await;
+            answer.map_err(|_| Post::TIMED_OUT)?
         };
         let response = exchange.await.map_err(|cause| format!("Post {}: {cause}", quoted(&url)))?;
         failures::read(&response)
@@ -97,6 +148,16 @@ impl Review {
             return Ok(());
         }
         Err(format!("expected webhook response of {expected}, got {found}"))
+    }
+}
+
+impl Drop for Review<'_> {
+    fn drop(&mut self) {
+        if let Some(webhooks) = &self.caller.server.config.webhooks {
+            let outcome =
+                self.outcome.take().unwrap_or_else(|| CallOutcome::Failed("context canceled".into()));
+            webhooks.ended(self.caller.cause, &self.webhook, &outcome);
+        }
     }
 }
 

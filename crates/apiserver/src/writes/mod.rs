@@ -28,6 +28,7 @@ use crate::http::Warnings;
 use crate::resource::Resource;
 use crate::server::Server;
 use crate::store::{Refusal, Stored};
+use crate::webhooks::{Caller, Cause};
 use crate::{allocation, definitions};
 
 #[derive(Clone, Default)]
@@ -54,6 +55,8 @@ pub(crate) struct Operation<'a> {
     pub options: WriteOptions,
     pub warnings: Option<&'a Warnings>,
     pub origin: Option<RequestId>,
+    /// See [`Cause`].
+    pub is_inspection: bool,
     pub conversions: Arc<Memo>,
 }
 
@@ -83,6 +86,7 @@ impl<'a> Operation<'a> {
             options,
             warnings: None,
             origin: None,
+            is_inspection: false,
             conversions: Arc::default(),
         }
     }
@@ -90,6 +94,13 @@ impl<'a> Operation<'a> {
     /// Whether no client asked for it.
     pub fn is_internal(&self) -> bool {
         self.warnings.is_none()
+    }
+
+    pub fn caller(&self) -> Caller<'a> {
+        Caller {
+            server: self.server,
+            cause: Cause { request: self.origin, is_inspection: self.is_inspection },
+        }
     }
 
     pub fn subject(&self) -> Subject<'a> {
@@ -125,13 +136,13 @@ impl<'a> Operation<'a> {
     }
 
     async fn served(&self, stored: &Value) -> Result<Value> {
-        conversion::served_one(self.server, self.resource, stored).await
+        conversion::served_one(self.caller(), self.resource, stored).await
     }
 
     /// Stores an object in place of `before`, unless another write got there first. One that equals it is no
     /// change, and keeps its version.
     async fn put(&self, before: Option<&Arc<Stored>>, object: Value) -> Result<Option<Written>> {
-        let storable = conversion::storable(self.server, self.resource, object).await?;
+        let storable = conversion::storable(self.caller(), self.resource, object).await?;
         let storable = if self.options.dry_run { storable } else { size::fitted(storable)? };
         let swapped = match before {
             Some(before) if before.value == storable => Ok(Some(before.clone())),

@@ -29,7 +29,7 @@ impl Operation<'_> {
 
     /// Runs work that records owners, some of whom may have written in a version that only a webhook can convert to.
     pub(super) async fn converting<T>(&self, work: impl FnMut() -> T) -> T {
-        self.conversions.supplying(self.server, self.resource, work).await
+        self.conversions.supplying(self.caller(), self.resource, work).await
     }
 
     fn with_field_manager<T>(&self, codec: &Codec, work: impl FnOnce(FieldManager) -> T) -> T {

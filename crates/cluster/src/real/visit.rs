@@ -17,7 +17,7 @@ use super::forward::Forward;
 use super::lock::Lock;
 use super::webhooks::{self, Ports};
 use super::{RealCluster, backlog, survey};
-use crate::Change;
+use crate::{Change, Clock, Incidents};
 
 /// What it leaves behind is removed before the next visit, or when the cluster is closed.
 pub struct Visit {
@@ -158,6 +158,18 @@ impl Visit {
     /// What the simulated pods do.
     pub fn pods(&self) -> &PodRules {
         &self.pods
+    }
+
+    /// `client` is the somebody else who makes their writes.
+    pub fn incidents(&self, client: Client) -> Incidents {
+        let kubelet = self.nodes.has_kubelet().then(|| self.pods.clone());
+        Incidents {
+            client,
+            gateway: self.gateway.controls(),
+            clock: Clock::current(),
+            kubelet,
+            embedded: None,
+        }
     }
 
     pub fn gateway(&self) -> &Gateway {

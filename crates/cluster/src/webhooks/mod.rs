@@ -1,12 +1,13 @@
 //! How the API server reaches webhooks: on loopback, and nowhere else.
 
 mod certificate;
+mod hindrance;
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::{fmt, io};
 
 use bytes::Bytes;
 use futures::future::BoxFuture;
@@ -16,24 +17,39 @@ use http_body_util::{BodyExt, Full, Limited};
 use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
 use parking_lot::RwLock;
-use shakedown_apiserver::{Post, ServicePort, Webhooks};
+use shakedown_apiserver::{CallOutcome, Cause, Post, ServicePort, Webhooks};
+use shakedown_gateway::Controls;
 use shakedown_remote::trust;
 use tokio::net::TcpStream;
 use tokio_rustls::client::TlsStream;
 
 pub use certificate::ServingCertificate;
+use hindrance::Hindrances;
 
 const MAX_ANSWER_BYTES: usize = 256 << 20;
 
 /// A Service's namespace and name, and one of its ports or all.
 type Route = (String, String, Option<u16>);
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Loopback {
     local_ports: RwLock<HashMap<Route, u16>>,
+    pub hindrances: Hindrances,
+    gateway: OnceLock<Controls>,
+}
+
+impl fmt::Debug for Loopback {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Loopback").field("local_ports", &self.local_ports).finish_non_exhaustive()
+    }
 }
 
 impl Loopback {
+    /// The gateway is started after the server, which may make calls as it starts.
+    pub fn report_to(&self, gateway: Controls) {
+        self.gateway.get_or_init(|| gateway);
+    }
+
     pub fn route(&self, namespace: &str, name: &str, port: Option<u16>, local_port: u16) {
         self.local_ports.write().insert((namespace.into(), name.into(), port), local_port);
     }
@@ -47,6 +63,18 @@ impl Loopback {
             )
         })
     }
+
+    /// The gateway's own looks are not hindered, or a request would meet each delay twice.
+    async fn meet_hindrance(&self, post: &Post, address: SocketAddr) -> Result<(), String> {
+        let Some(hindrance) = self.hindrances.latest().filter(|_| !post.cause.is_inspection) else {
+            return Ok(());
+        };
+        let delay = hindrance.delay.ok_or_else(|| dial_failure(address, io::ErrorKind::ConnectionRefused))?;
+        let waiter = self.gateway.get().zip(post.cause.request);
+        let _waiting = waiter.map(|(gateway, request)| gateway.note_wait_for_a_webhook(request));
+        let is_late = hindrance.outlasts(delay.min(post.timeout)).await && delay >= post.timeout;
+        if is_late { Err(Post::TIMED_OUT.into()) } else { Ok(()) }
+    }
 }
 
 impl Webhooks for Loopback {
@@ -54,14 +82,22 @@ impl Webhooks for Loopback {
     fn post(&self, post: Post) -> BoxFuture<'_, Result<Response<Bytes>, String>> {
         Box::pin(async move {
             let host = post.url.host().unwrap_or_default().trim_matches(['[', ']']);
-            let socket = match &post.service {
-                Some(service) => connect(&[Ipv4Addr::LOCALHOST.into()], self.local_port(service)?).await?,
-                None => connect(&addresses(host)?, post.url.port_u16().unwrap_or(443)).await?,
+            let (addresses, port) = match &post.service {
+                Some(service) => (vec![Ipv4Addr::LOCALHOST.into()], self.local_port(service)?),
+                None => (addresses(host)?, post.url.port_u16().unwrap_or(443)),
             };
+            self.meet_hindrance(&post, SocketAddr::new(addresses[0], port)).await?;
+            let socket = connect(&addresses, port).await?;
             let config = trust::client(Some(trust::certificates(&post.authorities)))?.with_no_client_auth();
             let stream = trust::handshake(&Arc::new(config).into(), socket, host).await?;
             exchange(stream, post).await.map_err(|cause| cause.to_string())
         })
+    }
+
+    fn ended(&self, cause: Cause, webhook: &str, outcome: &CallOutcome) {
+        if let Some(gateway) = self.gateway.get().filter(|_| !cause.is_inspection) {
+            gateway.note_webhook_call(cause.request, webhook.into(), outcome.to_string().into());
+        }
     }
 }
 
@@ -83,11 +119,14 @@ async fn connect(addresses: &[IpAddr], port: u16) -> Result<TcpStream, String> {
     for address in addresses.iter().map(|address| SocketAddr::new(*address, port)) {
         match TcpStream::connect(address).await.and_then(|socket| socket.set_nodelay(true).map(|()| socket)) {
             Ok(socket) => return Ok(socket),
-            Err(cause) => first_failure
-                .get_or_insert(format!("dial tcp {address}: connect: {}", io::Error::from(cause.kind()))),
+            Err(cause) => first_failure.get_or_insert(dial_failure(address, cause.kind())),
         };
     }
     Err(first_failure.unwrap_or_default())
+}
+
+fn dial_failure(address: SocketAddr, cause: io::ErrorKind) -> String {
+    format!("dial tcp {address}: connect: {}", io::Error::from(cause))
 }
 
 async fn exchange(

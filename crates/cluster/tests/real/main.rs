@@ -1,5 +1,6 @@
 //! [`RealCluster`] over a socket, with an embedded cluster at the other end. `cargo xtask real-cluster` has a real one.
 
+mod incidents;
 mod random;
 mod shared;
 mod trespass;

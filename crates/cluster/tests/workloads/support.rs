@@ -9,6 +9,8 @@ use shakedown_objects::{Value, yaml};
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+pub const NODES: &str = "/api/v1/nodes";
+pub const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
 pub const PODS: &str = "/api/v1/namespaces/default/pods";
 pub const CLAIMS: &str = "/api/v1/namespaces/default/persistentvolumeclaims";
 
@@ -55,6 +57,30 @@ impl Bench {
 
     pub async fn list(&self, collection: &str) -> Vec<Value> {
         self.user.get(collection).await.unwrap()["items"].items().to_vec()
+    }
+
+    /// With tokio's clock paused: runs the Deployment `web`.
+    pub async fn add_deployment(&self, replicas: usize) {
+        let template = "{metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app}]}}";
+        let spec = format!(
+            "{{replicas: {replicas}, selector: {{matchLabels: {{app: web}}}}, template: {template}}}"
+        );
+        self.create(DEPLOYMENTS, &format!("{{metadata: {{name: web}}, spec: {spec}}}")).await;
+        self.pass(1).await;
+    }
+
+    pub async fn pods_by_node(&self) -> Vec<String> {
+        let describe = |pod: &Value| {
+            let state = if is_ready(pod) { "ready" } else { "unready" };
+            format!(
+                "{} {}",
+                pod.at("spec.nodeName").text(),
+                if pod.is_being_deleted() { "terminating" } else { state }
+            )
+        };
+        let mut pods: Vec<_> = self.list(PODS).await.iter().map(describe).collect();
+        pods.sort();
+        pods
     }
 
     /// With tokio's clock paused: lets the cluster finish its work, leaps, and lets it finish again.

@@ -16,7 +16,7 @@ mod storage_protection;
 use crate::Start;
 use crate::nodes::{scheduler, volume_binder};
 
-pub(crate) use namespace_deletion::SweepOrder;
+pub use namespace_deletion::SweepOrder;
 
 pub(crate) const ALL: &[(&str, Start)] = &[
     ("scheduler", |api, _| Box::pin(scheduler(api))),

@@ -23,9 +23,10 @@ type Remains = Vec<(String, PrivateCache)>;
 
 /// The real controller takes the resources in the order of a Go map, so any order may come.
 #[derive(Clone, Default)]
-pub(crate) struct SweepOrder(Arc<AtomicU64>);
+pub struct SweepOrder(Arc<AtomicU64>);
 
 impl SweepOrder {
+    /// Picks the order in which the resources of a deleted namespace go, after its pods. 0 is that of discovery.
     pub fn set(&self, seed: u64) {
         self.0.store(seed, Ordering::Relaxed);
     }

@@ -22,6 +22,10 @@ pub(super) fn address(node: &str) -> Option<Ipv4Addr> {
     NAMES.iter().zip(11..).find(|(name, _)| **name == node).map(|(_, host)| Ipv4Addr::new(192, 0, 2, host))
 }
 
+pub fn is_simulated_node(name: &str) -> bool {
+    NAMES.contains(&name)
+}
+
 pub(super) fn pod_address(serial: u32) -> Ipv4Addr {
     (FIRST_POD_ADDRESS + serial % POD_ADDRESSES).into()
 }
@@ -69,7 +73,7 @@ pub(crate) async fn renew_leases(client: Client, rules: PodRules) {
 /// Has each node that was given up say that it is well, as soon as it is not lost.
 pub(super) async fn report_returns(api: &Api, rules: &PodRules) {
     let is_given_up =
-        |node: &Value| node.condition("Ready")["reason"] == GIVEN_UP && address(node.name()).is_some();
+        |node: &Value| node.condition("Ready")["reason"] == GIVEN_UP && is_simulated_node(node.name());
     let (nodes, queue) = (api.cache(&NODES), Queue::new());
     let pending = queue.clone();
     let look_at = move |node: &Value| {

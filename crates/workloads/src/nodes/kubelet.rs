@@ -18,7 +18,7 @@ use crate::time::{time_left, time_of};
 const TERMINATED: i32 = 143;
 
 fn is_ours(pod: &Value) -> bool {
-    fleet::address(pod.at("spec.nodeName").text()).is_some()
+    fleet::is_simulated_node(pod.at("spec.nodeName").text())
 }
 
 struct Kubelet {
@@ -83,7 +83,7 @@ impl Kubelet {
         if let Some((trouble, stage)) = trouble.and_then(|trouble| Some((trouble, blow(pod, trouble)?))) {
             self.pace.lock().forget(&Key::of(pod));
             self.report(pod, &stage).await?;
-            self.rules.note_that_it_struck(pod, trouble);
+            self.rules.end_trouble(pod.uid(), trouble);
             return Ok(());
         }
         let stage = self.next_stage(pod, trouble);

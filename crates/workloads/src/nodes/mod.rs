@@ -15,6 +15,7 @@ use shakedown_objects::Value;
 
 use crate::runtime::{Api, Resource, Result, Tolerate};
 
+pub use fleet::is_simulated_node;
 pub(crate) use fleet::{GIVEN_UP, register, renew_leases};
 pub(crate) use kubelet::run as kubelet;
 pub use rules::{Exec, Outcome, PodRule, PodRules, Trouble};

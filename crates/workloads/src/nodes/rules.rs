@@ -102,10 +102,17 @@ impl PodRules {
         });
     }
 
+    /// Takes a trouble away, unless another has taken its place.
+    pub fn end_trouble(&self, pod_uid: &str, trouble: Trouble) {
+        self.0.send_if_modified(|rules| {
+            rules.troubles.get(pod_uid) == Some(&trouble) && rules.troubles.remove(pod_uid).is_some()
+        });
+    }
+
     /// The kubelet of a lost node does nothing until it is back. Only a simulated node can be lost.
     pub fn set_node_lost(&self, node: &str, is_lost: bool) {
         self.0.send_if_modified(|rules| match is_lost {
-            true => fleet::address(node).is_some() && rules.lost_nodes.insert(node.to_owned()),
+            true => fleet::is_simulated_node(node) && rules.lost_nodes.insert(node.to_owned()),
             false => rules.lost_nodes.remove(node),
         });
     }
@@ -125,20 +132,12 @@ impl PodRules {
         self.0.borrow().changing_until > clock.elapsed()
     }
 
-    pub(crate) fn is_node_lost(&self, node: &str) -> bool {
+    pub fn is_node_lost(&self, node: &str) -> bool {
         self.0.borrow().lost_nodes.contains(node)
     }
 
     pub(super) fn trouble_of(&self, pod: &Value) -> Option<Trouble> {
         self.0.borrow().troubles.get(pod.uid()).copied()
-    }
-
-    /// Forgets a trouble that strikes once, unless another has taken its place.
-    pub(super) fn note_that_it_struck(&self, pod: &Value, trouble: Trouble) {
-        self.0.send_if_modified(|rules| {
-            rules.troubles.retain(|uid, present| uid != pod.uid() || *present != trouble);
-            false
-        });
     }
 
     pub(super) fn are_slow(&self) -> bool {

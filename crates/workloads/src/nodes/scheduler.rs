@@ -103,8 +103,8 @@ fn choose<'a>(pod: &Value, nodes: &'a [Value], crowds: &Crowds) -> Result<&'a st
         return Err(reasons.collect::<Vec<_>>().join(", "));
     }
     // No other node would ever start it.
-    if fitting.iter().any(|node| fleet::address(node).is_some()) {
-        fitting.retain(|node| fleet::address(node).is_some());
+    if fitting.iter().any(|node| fleet::is_simulated_node(node)) {
+        fitting.retain(|node| fleet::is_simulated_node(node));
     }
     Ok(match index_of(pod) {
         Some(index) => fitting[index % fitting.len()],

@@ -46,7 +46,8 @@ impl CompiledConditions {
 
 /// In the order of their configurations' names. None can lock anyone out of changing admission.
 fn hooks(operation: &Operation, collection: &str) -> Vec<Value> {
-    if operation.is_internal() || operation.resource.facts.group == "admissionregistration.k8s.io" {
+    let is_unseen = operation.is_internal() || operation.is_inspection;
+    if is_unseen || operation.resource.facts.group == "admissionregistration.k8s.io" {
         return Vec::new();
     }
     let configurations = operation.server.objects(collection, "");

@@ -68,7 +68,7 @@ impl<'a> Mutation<'a> {
 
     /// Undoes what was done to show the object to the webhook.
     async fn take_over(&self, object: &mut Value, mut patched: Value, version: &Version) -> Result<()> {
-        let Operation { server, resource, subresource, namespace, .. } = *self.operation;
+        let Operation { resource, subresource, namespace, .. } = *self.operation;
         if let Some(paths) = resource.strategy().scale_paths().filter(|_| subresource == "scale") {
             set_replicas(object, paths, &patched);
             return Ok(());
@@ -77,7 +77,8 @@ impl<'a> Mutation<'a> {
             return Err(ApiError::foreign_namespace());
         }
         patched["metadata"].set("namespace", &object["metadata"]["namespace"]);
-        let converted = conversion::between(server, version.of(resource), resource, patched).await;
+        let converted =
+            conversion::between(self.operation.caller(), version.of(resource), resource, patched).await;
         *object = converted.map_err(ApiError::unexplained)?;
         Ok(())
     }

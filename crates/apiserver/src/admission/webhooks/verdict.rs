@@ -8,8 +8,10 @@ use super::fails_open;
 use crate::admission::matching::Shown;
 use crate::error::{ApiError, Result};
 use crate::http::body::Parsed;
-use crate::webhooks::Review;
+use crate::webhooks::{CallOutcome, Review};
 use crate::writes::Operation;
+
+const UNREACHED: &str = "failed to call webhook: ";
 
 /// The JSON patch of a webhook that allows the request, which may be null.
 ///
@@ -21,14 +23,20 @@ pub(super) async fn ask(
     may_patch: bool,
 ) -> Result<Value> {
     let name = quoted(hook["name"].text());
-    let review = Review::new("admission.k8s.io", "AdmissionReview", &hook["admissionReviewVersions"]);
+    let review = Review::new(
+        operation.caller(),
+        hook["name"].text(),
+        "admission.k8s.io",
+        "AdmissionReview",
+        &hook["admissionReviewVersions"],
+    );
     let mut request = shown.request.clone();
     request["object"] = shown.object.clone();
     request["oldObject"] = shown.old.clone();
     let seconds = hook["timeoutSeconds"].int().unsigned_abs();
     let verdict = async {
-        let answer = review.send(operation.server, &hook["clientConfig"], seconds, request).await;
-        let answer = answer.map_err(|cause| format!("failed to call webhook: {cause}"))?;
+        let answer = review.send(&hook["clientConfig"], seconds, request).await;
+        let answer = answer.map_err(|cause| format!("{UNREACHED}{cause}"))?;
         check(&review, &answer, may_patch)
             .map_err(|cause| format!("received invalid webhook response: {cause}"))?;
         let response = &answer["response"];
@@ -39,7 +47,14 @@ pub(super) async fn ask(
             false => Ok(Err(denial(&name, &response["status"]))),
         }
     };
-    verdict.await.unwrap_or_else(|cause: String| match fails_open(hook) {
+    let verdict: Result<Result<Value>, String> = verdict.await;
+    review.end(match &verdict {
+        Ok(Ok(patch)) if patch.is_empty() => CallOutcome::Allowed,
+        Ok(Ok(_)) => CallOutcome::Patched,
+        Ok(Err(_)) => CallOutcome::Denied,
+        Err(cause) => CallOutcome::Failed(cause.trim_start_matches(UNREACHED).to_owned()),
+    });
+    verdict.unwrap_or_else(|cause| match fails_open(hook) {
         true => Ok(Value::Null),
         false => Err(ApiError::internal(format_args!("failed calling webhook {name}: {cause}"))),
     })

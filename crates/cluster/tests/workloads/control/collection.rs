@@ -1,3 +1,4 @@
+use shakedown_cluster::Incident;
 use shakedown_gateway::Filter;
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
@@ -83,7 +84,6 @@ async fn a_namespace_loses_running_pods_and_custom_objects_although_a_delete_fai
 /// Of the kinds in a namespace, in the order in which they went.
 async fn sweep(seed: u64) -> Vec<&'static str> {
     let (bench, namespaces) = (Bench::start().await, "/api/v1/namespaces");
-    bench.cluster.set_sweep_order(seed);
     bench.create(DEFINITIONS, WIDGET_DEFINITION).await;
     bench.create(namespaces, "metadata: {name: shop}").await;
     let mut watches = Vec::new();
@@ -98,7 +98,8 @@ async fn sweep(seed: u64) -> Vec<&'static str> {
         let path = format!("{collection}?watch=true&fieldSelector=metadata.name=a&resourceVersion={version}");
         watches.push((plural, bench.user.watch(&path).await.unwrap()));
     }
-    bench.delete(namespaces, "shop").await;
+    let deletion = Incident::NamespaceDeletion { name: "shop".into(), order: seed };
+    bench.cluster.incidents(bench.user.clone()).begin(deletion).await.unwrap();
     let mut ends = std::collections::BTreeMap::new();
     for (plural, mut events) in watches {
         while let Some(event) = events.next().await {

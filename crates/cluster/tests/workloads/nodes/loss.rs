@@ -2,38 +2,11 @@
 
 use shakedown_clock::Timing;
 use shakedown_gateway::Filter;
-use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 
-use super::NODES;
-use crate::support::{Bench, PODS, is_ready};
-
-const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/default/deployments";
+use crate::support::{Bench, DEPLOYMENTS, NODES, PODS, is_ready};
 
 impl Bench {
-    async fn add_deployment(&self, replicas: usize) {
-        let template = "{metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app}]}}";
-        let spec = format!(
-            "{{replicas: {replicas}, selector: {{matchLabels: {{app: web}}}}, template: {template}}}"
-        );
-        self.create(DEPLOYMENTS, &format!("{{metadata: {{name: web}}, spec: {spec}}}")).await;
-        self.pass(1).await;
-    }
-
-    async fn pods_by_node(&self) -> Vec<String> {
-        let describe = |pod: &Value| {
-            let state = if is_ready(pod) { "ready" } else { "unready" };
-            format!(
-                "{} {}",
-                pod.at("spec.nodeName").text(),
-                if pod.is_being_deleted() { "terminating" } else { state }
-            )
-        };
-        let mut pods: Vec<_> = self.list(PODS).await.iter().map(describe).collect();
-        pods.sort();
-        pods
-    }
-
     async fn taint_effects(&self, node: &str) -> Vec<String> {
         let node = self.get(NODES, node).await;
         node.at("spec.taints").items().iter().map(|taint| taint["effect"].text().to_owned()).collect()

@@ -9,9 +9,7 @@ mod troubles;
 use shakedown_cluster::{Outcome, PodRule};
 use shakedown_objects::Value;
 
-use crate::support::{Bench, PODS, is_ready, parse};
-
-const NODES: &str = "/api/v1/nodes";
+use crate::support::{Bench, NODES, PODS, is_ready, parse};
 
 fn in_phase(phase: &str) -> impl Fn(&Value) -> bool {
     move |object| object.at("status.phase") == phase
