@@ -23,8 +23,8 @@
 mod library;
 
 #[cfg(feature = "kube")]
-pub use library::{Cluster, Held, Hold, Lag, NeverCame, Requests};
-pub use shakedown_cluster::{Exec, Options, Outcome, PodRule, ServerConfig};
+pub use library::{Cluster, Held, Hold, Impossible, Lag, NeverCame, Ongoing, Requests};
+pub use shakedown_cluster::{Exec, Options, Outcome, PodRule, Refusal, Scope, ServerConfig, Trouble};
 pub use shakedown_objects::route::{Route, Verb};
 
 /// Runs the manual's examples.

@@ -9,15 +9,19 @@ use std::time::Duration;
 use kube::config::Kubeconfig;
 use kube::{Client, Config};
 use parking_lot::Mutex;
-use shakedown_cluster::{Delays, MANAGER, Options, Outcome, PodRule, controller_names};
+use shakedown_cluster::{Delays, Incidents, MANAGER, Options, Outcome, PodRule, controller_names};
+use shakedown_gateway::trap::{Action, Moment, Trap};
 use shakedown_objects::route::Verb;
 use tokio::sync::oneshot;
 
 use super::lag::Backlog;
-use super::switchboard::{Action, Moment, Switchboard, Trap};
+use super::switchboard::Switchboard;
+use super::tally::Tally;
 use super::{Hold, Lag, Requests, assert_is_error};
 
 const TEST: &str = "test";
+/// The actor that makes the writes of incidents.
+const SOMEBODY_ELSE: &str = "somebody-else";
 
 /// A Kubernetes control plane on a loopback port, with the built-in controllers and simulated nodes. It runs on
 /// the tokio runtime that started it, until it is dropped.
@@ -28,6 +32,8 @@ const TEST: &str = "test";
 pub struct Cluster {
     plane: shakedown_cluster::Cluster,
     switchboard: Arc<Switchboard>,
+    tally: Arc<Tally>,
+    pub(super) incidents: Incidents,
     actors: Mutex<BTreeSet<String>>,
 }
 
@@ -38,12 +44,17 @@ impl Cluster {
 
     /// With [`Options::bare`], it is an API server and nothing else.
     pub async fn start_with(options: Options) -> io::Result<Cluster> {
-        let switchboard = Arc::new(Switchboard::new(Delays::from_environment()?));
+        let switchboard =
+            Arc::new(Switchboard { lags: Default::default(), delays: Delays::from_environment()? });
         let built_in = controller_names().filter(|name| options.without.iter().all(|off| off != name));
-        let actors = Mutex::new(built_in.chain([MANAGER, TEST]).map(String::from).collect());
+        let actors = Mutex::new(built_in.chain([MANAGER, SOMEBODY_ELSE, TEST]).map(String::from).collect());
         let plane = shakedown_cluster::Cluster::start_with(options).await?;
         plane.gateway().set_rule(switchboard.clone());
-        Ok(Cluster { plane, switchboard, actors })
+        let tally = Arc::<Tally>::default();
+        let counter = tally.clone();
+        plane.gateway().trace(move |traffic| counter.note(traffic));
+        let incidents = plane.incidents(plane.actor(SOMEBODY_ELSE));
+        Ok(Cluster { plane, switchboard, tally, incidents, actors })
     }
 
     /// An administrator's client, which is the actor `test`.
@@ -109,9 +120,7 @@ impl Cluster {
     #[track_caller]
     pub fn fail_nth(&self, requests: Requests, nth: usize, code: u16) {
         assert_is_error(code);
-        self.assert_knows_actor(&requests);
-        let (moment, spared) = (Moment::BeforeServer, nth.saturating_sub(1));
-        self.switchboard.set(Trap { requests, moment, spared, action: Action::Fail(code) });
+        self.set_trap(requests, Moment::BeforeServer, nth.saturating_sub(1), Action::Fail(code));
     }
 
     /// Keeps back all further events of such watches, whether they are open or yet to be opened.
@@ -122,16 +131,17 @@ impl Cluster {
     pub fn lag(&self, watches: Requests) -> Lag {
         assert!(watches.verb.is_none_or(|verb| verb == Verb::Watch), "only a watch can lag, not a {watches}");
         self.assert_knows_actor(&watches);
-        let backlog = Arc::new(Backlog { watches: watches.verb(Verb::Watch), holds: Default::default() });
-        self.switchboard.lag(&backlog);
-        Lag(backlog)
+        Lag(self
+            .switchboard
+            .lags
+            .enter(Backlog { watches: watches.verb(Verb::Watch), holds: Default::default() }))
     }
 
-    /// How many such requests have come since the start, held and failed ones included.
+    /// How many such requests have come since the start, held, failed and refused ones included.
     #[track_caller]
     pub fn count(&self, requests: Requests) -> usize {
         self.assert_knows_actor(&requests);
-        self.switchboard.count(&requests)
+        self.tally.count(&requests)
     }
 
     /// Moves the cluster's clock ahead, at once. Time stamps follow it, and so do a Job's back-off, deadline and time
@@ -153,19 +163,20 @@ impl Cluster {
 
     #[track_caller]
     fn hold_at(&self, moment: Moment, requests: Requests) -> Hold {
-        self.assert_knows_actor(&requests);
         let (test, caught) = oneshot::channel();
-        self.switchboard.set(Trap {
-            requests: requests.clone(),
-            moment,
-            spared: 0,
-            action: Action::Hold(test),
-        });
+        self.set_trap(requests.clone(), moment, 0, Action::Hold(test));
         Hold { requests, caught }
     }
 
     #[track_caller]
-    fn assert_knows_actor(&self, requests: &Requests) {
+    fn set_trap(&self, requests: Requests, moment: Moment, spared: usize, action: Action) {
+        self.assert_knows_actor(&requests);
+        let covers = Box::new(move |call: &_| requests.cover_call(call));
+        self.plane.gateway().tracker().set_trap(Trap { covers, moment, spared, action });
+    }
+
+    #[track_caller]
+    pub(super) fn assert_knows_actor(&self, requests: &Requests) {
         let actors = self.actors.lock();
         if let Some(actor) = requests.actor.as_deref().filter(|actor| !actors.contains(*actor)) {
             let known = actors.iter().cloned().collect::<Vec<_>>().join(", ");

@@ -1,32 +1,36 @@
 //! One request, kept waiting while the test acts.
 
-use shakedown_gateway::{self as gateway, Verdict};
+use std::sync::Arc;
+
+use shakedown_gateway::{self as gateway, Call, Verdict};
 use shakedown_objects::route::Route;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
+use super::requests::describe;
 use super::{LONGEST_WAIT, NeverCame, Requests, assert_is_error};
 
 /// Lies in wait for one request. Dropping it lets that request pass.
 #[must_use = "nothing is held once this is dropped"]
 pub struct Hold {
     pub(super) requests: Requests,
-    pub(super) caught: oneshot::Receiver<Held>,
+    pub(super) caught: oneshot::Receiver<(Arc<Call>, gateway::Hold)>,
 }
 
 impl Hold {
     /// Waits until the request has come, which it may have already.
     pub async fn arrived(self) -> Result<Held, NeverCame> {
         let caught = timeout(LONGEST_WAIT, self.caught).await.ok().and_then(Result::ok);
-        caught.ok_or_else(|| NeverCame(self.requests.to_string()))
+        let held = caught.and_then(|(call, hold)| Some(Held { route: describe(&call)?.1, hold }));
+        held.ok_or_else(|| NeverCame(self.requests.to_string()))
     }
 }
 
 /// A request that is waiting. Dropping this releases it.
 #[must_use = "the request goes on once this is dropped"]
 pub struct Held {
-    pub(super) route: Route,
-    pub(super) hold: gateway::Hold,
+    route: Route,
+    hold: gateway::Hold,
 }
 
 impl Held {

@@ -2,14 +2,17 @@
 
 mod cluster;
 mod hold;
+mod incidents;
 mod lag;
 mod requests;
 mod switchboard;
+mod tally;
 
 use std::time::Duration;
 
 pub use cluster::Cluster;
 pub use hold::{Held, Hold};
+pub use incidents::{Impossible, Ongoing};
 pub use lag::Lag;
 pub use requests::Requests;
 

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use kube::Resource;
-use shakedown_objects::Str;
+use shakedown_gateway::Call;
 use shakedown_objects::route::{Route, Verb, qualified};
+use shakedown_objects::{Str, json};
 
 /// Which requests are meant. Each method narrows the choice. Discovery is never among them.
 ///
@@ -19,7 +20,7 @@ use shakedown_objects::route::{Route, Verb, qualified};
 pub struct Requests {
     pub(super) actor: Option<Str>,
     pub(super) verb: Option<Verb>,
-    resource: Option<Str>,
+    pub(super) resource: Option<Str>,
     subresource: Option<Str>,
     namespace: Option<Str>,
     name: Option<Str>,
@@ -65,6 +66,16 @@ impl Requests {
         Requests { name: Some(name.into()), ..self }
     }
 
+    /// Whether they are some actor's watches, of one kind or all.
+    pub(super) fn are_whole_watches(&self) -> bool {
+        self.verb.is_none_or(|verb| verb == Verb::Watch)
+            && [&self.subresource, &self.namespace, &self.name].iter().all(|part| part.is_none())
+    }
+
+    pub(super) fn cover_call(&self, call: &Call) -> bool {
+        describe(call).is_some_and(|(actor, route)| self.cover(&actor, &route))
+    }
+
     pub(super) fn cover(&self, actor: &Str, route: &Route) -> bool {
         fn allows<T: PartialEq>(wanted: &Option<T>, found: &T) -> bool {
             wanted.as_ref().is_none_or(|wanted| wanted == found)
@@ -76,6 +87,15 @@ impl Requests {
             && allows(&self.namespace, &route.namespace)
             && allows(&self.name, &route.name)
     }
+}
+
+/// Who asks for what. A create has its object's name in the body.
+pub(super) fn describe(call: &Call) -> Option<(Str, Route)> {
+    let mut route = call.route.clone()?;
+    if route.verb == Verb::Create && route.name.is_empty() {
+        route.name = json::parse(call.body()).unwrap_or_default().name().into();
+    }
+    Some((call.actor.clone().unwrap_or_default(), route))
 }
 
 impl fmt::Display for Requests {

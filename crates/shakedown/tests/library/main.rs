@@ -2,6 +2,7 @@
 
 mod allocations;
 mod features;
+mod incidents;
 mod lifetime;
 mod pods;
 mod requests;

@@ -96,7 +96,7 @@ async fn exactly_one_of_many_concurrent_requests_fails() {
 }
 
 #[tokio::test]
-#[should_panic = "there is no actor `operater`: call `client_for` first, or name one of controller-manager, operator, test"]
+#[should_panic = "there is no actor `operater`: call `client_for` first, or name one of controller-manager, operator, somebody-else, test"]
 async fn a_misspelt_actor_is_refused() {
     let cluster = bare().await;
     cluster.client_for("operator");

@@ -30,3 +30,17 @@ pub async fn create(maps: Api<ConfigMap>, name: impl AsRef<str>) -> kube::Result
 pub fn refusal<T>(answer: kube::Result<T>) -> Option<u16> {
     if let Err(kube::Error::Api(status)) = answer { Some(status.code) } else { None }
 }
+
+/// Moves the cluster's clock on, a second at a time, until the work is done.
+pub async fn leaping<T>(cluster: &Cluster, work: impl Future<Output = T>) -> T {
+    let leap = async {
+        loop {
+            cluster.advance(Duration::from_secs(1));
+            tokio::task::yield_now().await;
+        }
+    };
+    tokio::select! {
+        done = tokio::time::timeout(DEADLINE, work) => done.unwrap(),
+        never = leap => never,
+    }
+}
