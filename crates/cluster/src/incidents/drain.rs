@@ -1,9 +1,9 @@
 //! A node is emptied for maintenance.
 
 use shakedown_kinds::workloads::pod::has_ended;
-use shakedown_objects::{Value, object, route};
+use shakedown_objects::{Value, object};
 
-use super::{Begun, Incidents, Ongoing};
+use super::{Begun, Incidents, Ongoing, path_of};
 use crate::RequestError;
 
 /// `kubectl drain --ignore-daemonsets` leaves a DaemonSet's pods and mirror pods, whose controller is their Node.
@@ -21,7 +21,7 @@ impl Incidents {
             self.kubelet_of(&node)?;
         }
         let refused = |cause| format!("the node cannot be drained: {cause}");
-        let path = route::path("v1", "nodes", "", &node);
+        let path = path_of("nodes", "", &node)?;
         let was_cordoned = self.client.get(&path).await.map_err(refused)?.at("spec.unschedulable").is_true();
         self.clone().set_cordon(path.clone(), true).await.map_err(refused)?;
         let this = self.clone();

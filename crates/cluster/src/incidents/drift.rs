@@ -1,9 +1,9 @@
 //! Somebody else changes or deletes an object.
 
 use http::Method;
-use shakedown_objects::{Value, object, route};
+use shakedown_objects::{Value, object};
 
-use super::{Begun, Incidents, Ongoing};
+use super::{Begun, Incidents, Ongoing, path_of};
 use crate::RequestError;
 
 const MOST_CONFLICTS: usize = 20;
@@ -17,14 +17,11 @@ impl Incidents {
     }
 
     pub(super) async fn delete_namespace(self, name: String, order: u64) -> Begun {
-        // With no name, the path would be that of them all.
-        if name.is_empty() {
-            return Err("the namespace has no name".into());
-        }
+        let path = path_of("namespaces", "", &name)?;
         if let Some(embedded) = &self.embedded {
             embedded.sweep_order.set(order);
         }
-        self.delete(route::path("v1", "namespaces", "", &name), false).await
+        self.delete(path, false).await
     }
 
     pub(super) async fn edit(self, path: String, merge: Value) -> Begun {

@@ -1,9 +1,9 @@
 //! What befalls the simulated nodes and their pods.
 
-use shakedown_objects::{Str, route};
+use shakedown_objects::Str;
 use shakedown_workloads::is_simulated_node;
 
-use super::{Begun, Incidents, Ongoing};
+use super::{Begun, Incidents, Ongoing, path_of};
 use crate::{PodRules, Trouble};
 
 impl Incidents {
@@ -23,7 +23,7 @@ impl Incidents {
     }
 
     pub(super) async fn trouble_pod(self, namespace: Str, name: String, trouble: Trouble) -> Begun {
-        let pod = self.client.get(&route::path("v1", "pods", &namespace, &name)).await;
+        let pod = self.client.get(&path_of("pods", &namespace, &name)?).await;
         let pod = pod.map_err(|cause| format!("the pod cannot be read: {cause}"))?;
         let kubelet = match pod.at("spec.nodeName").as_str() {
             Some(node) => self.kubelet_of(node)?,

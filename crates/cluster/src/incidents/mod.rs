@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use futures::future::{BoxFuture, FutureExt, ready};
 use shakedown_gateway::Controls;
+use shakedown_objects::route;
 use shakedown_workloads::SweepOrder;
 
 pub use incident::{Incident, Scope};
@@ -23,6 +24,14 @@ use crate::{Client, Clock, PodRules};
 
 /// An incident that has begun, or a sentence that says why not.
 type Begun = Result<Ongoing, String>;
+
+/// That of an object in the core group. With no name, it would lead to them all.
+fn path_of(plural: &str, namespace: &str, name: &str) -> Result<String, String> {
+    match name {
+        "" => Err(format!("none of the {plural} is named")),
+        name => Ok(route::path("v1", plural, namespace, name)),
+    }
+}
 
 /// Brings incidents upon one cluster. It is cheap to clone.
 #[derive(Clone)]

@@ -28,6 +28,21 @@ pub struct Shared {
 /// Closing blocks, and needs the test's thread to serve it. So a test that fails leaves the cluster open.
 pub struct Closing(Option<RealCluster>);
 
+impl Closing {
+    pub async fn connect(client: &Client, terms: Terms) -> Closing {
+        let folder = TempDir::new().unwrap();
+        let file = folder.path().join("kubeconfig");
+        client.write_kubeconfig(&file).unwrap();
+        Closing(Some(RealCluster::connect(Kubeconfig::read(&file).unwrap(), terms).await.unwrap()))
+    }
+
+    /// Gives what stays.
+    pub async fn close(&mut self) -> Vec<String> {
+        let real = self.0.take().unwrap();
+        tokio::task::spawn_blocking(move || real.close()).await.unwrap()
+    }
+}
+
 impl Drop for Closing {
     fn drop(&mut self) {
         std::mem::forget(self.0.take());
@@ -61,10 +76,7 @@ impl Shared {
         });
         theirs.lock().extend(objects.iter().map(|object| object.uid().to_owned()));
 
-        let folder = TempDir::new().unwrap();
-        let file = folder.path().join("kubeconfig");
-        shared.stranger.write_kubeconfig(&file).unwrap();
-        shared.real.0 = Some(RealCluster::connect(Kubeconfig::read(&file).unwrap(), terms).await.unwrap());
+        shared.real = Closing::connect(&shared.stranger, terms).await;
         shared
     }
 
@@ -86,8 +98,7 @@ impl Shared {
 
     /// Gives what stays.
     pub async fn close(&mut self) -> Vec<String> {
-        let real = self.real.0.take().unwrap();
-        tokio::task::spawn_blocking(move || real.close()).await.unwrap()
+        self.real.close().await
     }
 
     fn place(&self, kind: &str, name: &str) -> (String, String) {

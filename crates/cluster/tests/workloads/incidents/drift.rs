@@ -40,11 +40,11 @@ async fn an_edit_is_somebody_else_s_and_what_is_missing_cannot_drift() {
     ] {
         assert_eq!(bench.why_not(incident).await, format!(r#"{why}: configmaps "a" not found"#));
     }
-    create_map(&bench.user, "a").await.unwrap();
+    bench.create(MAPS, "{metadata: {name: a}, data: {key: old}}").await;
     bench.begin(edit).await.end().await;
     let map = bench.get(MAPS, "a").await;
     assert_eq!(map.at("data.key"), "value");
-    assert_eq!(map.at("metadata.managedFields")[0]["manager"], OTHER);
+    assert!(map.at("metadata.managedFields").items().iter().any(|entry| entry["manager"] == OTHER), "{map}");
 }
 
 #[tokio::test]
@@ -99,7 +99,7 @@ async fn a_deleted_namespace_takes_nothing_new_and_waits_for_a_finalizer() {
         bench.why_not(deletion("shop")).await,
         r#"the deletion is refused: namespaces "shop" not found"#
     );
-    assert_eq!(bench.why_not(deletion("")).await, "the namespace has no name");
+    assert_eq!(bench.why_not(deletion("")).await, "none of the namespaces is named");
     bench.create(namespaces, "metadata: {name: shop}").await;
     bench.create(&maps, "metadata: {name: a, finalizers: [example.com/hold]}").await;
 

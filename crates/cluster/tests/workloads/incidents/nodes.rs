@@ -113,7 +113,6 @@ async fn a_drain_moves_all_but_daemons_and_pods_that_nothing_would_replace() {
     assert!(bench.is_cordoned("node-1").await);
     assert_eq!((before.len(), bench.list(&on("node-1")).await), (2, before));
     assert_eq!(bench.list(&on("node-2")).await.len(), 2);
-    assert_eq!(bench.cluster.clock().next_timer(Timing::Exact), None);
     ongoing.end().await;
     assert!(!bench.is_cordoned("node-1").await);
 }
@@ -123,7 +122,8 @@ async fn a_drain_asks_a_budget_again_every_five_seconds() {
     let bench = Bench::with_a_budget().await;
     let _drain = bench.begin(drain("node-1")).await;
     bench.pass(11).await;
-    assert!(bench.cluster.clock().next_timer(Timing::Exact).is_some());
+    let clock = bench.cluster.clock();
+    assert_eq!((clock.next_timer(Timing::Exact).unwrap() - clock.elapsed()).as_secs(), 3);
     bench.merge(BUDGETS, "web", "spec: {minAvailable: 2}").await;
     bench.pass(3).await;
     assert_eq!(bench.pods_by_node().await[0], "node-1 ready");

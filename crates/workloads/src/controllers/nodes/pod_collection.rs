@@ -54,7 +54,11 @@ pub(crate) async fn run(api: Api) {
             return Ok(());
         };
         let wait = if plight == Plight::NodeIsGone { ROUND + QUARANTINE } else { ROUND };
-        if waits.is_over(&pod, wait, &queue) { collect(&api, pod, plight).await } else { Ok(()) }
+        if waits.is_over(&pod, wait, &queue) {
+            collect(&api, pod, plight).await?;
+            waits.cancel(&key);
+        }
+        Ok(())
     };
     queue.work(&api, &sync).await;
 }
