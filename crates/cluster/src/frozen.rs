@@ -20,7 +20,7 @@ impl Cluster {
     /// Each object is as it was stored, and comes with its resource as `plural.group`.
     pub async fn frozen(objects: Vec<(Str, Value)>) -> io::Result<Cluster> {
         let mut options = Options::default();
-        let listener = options.listen().await?;
+        let listener = options.listen()?;
         let revision = objects.iter().filter_map(|(_, object)| object.resource_version().parse().ok()).max();
         let new = ApiServer::start(options.server.clone()).await.contents();
         let contents = Contents { revision: revision.unwrap_or(new.revision), objects, ..new };

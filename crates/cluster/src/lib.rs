@@ -27,7 +27,7 @@ use shakedown_apiserver::{ApiServer, Containers, Execution, User};
 use shakedown_gateway::Gateway;
 use shakedown_objects::Value;
 use shakedown_workloads::Workloads;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 
 pub use delays::Delays;
 pub use incidents::{Incident, Incidents, Ongoing, Scope};
@@ -43,6 +43,8 @@ pub use webhooks::ServingCertificate;
 use incidents::Embedded;
 use webhooks::Loopback;
 
+/// A connection that finds no room is tried again a second later, by a timer that no virtual clock can see.
+const WAITING_CONNECTIONS: u32 = 4096;
 const ADMINISTRATOR: &str = "admin";
 
 #[derive(Clone, Debug, Default)]
@@ -66,11 +68,14 @@ impl Options {
     }
 
     /// Also tells the server its address.
-    async fn listen(&mut self) -> io::Result<TcpListener> {
+    fn listen(&mut self) -> io::Result<TcpListener> {
         let refused = |error: io::Error| {
             io::Error::new(error.kind(), format!("cannot serve on port {}: {error}", self.port))
         };
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await.map_err(refused)?;
+        let socket = TcpSocket::new_v4()?;
+        socket.set_reuseaddr(true)?;
+        socket.bind((Ipv4Addr::LOCALHOST, self.port).into()).map_err(refused)?;
+        let listener = socket.listen(WAITING_CONNECTIONS).map_err(refused)?;
         self.server.address = listener.local_addr()?;
         Ok(listener)
     }
@@ -120,7 +125,7 @@ impl Cluster {
                 (server, gateway, Some(administrator))
             }
             None => {
-                let listener = options.listen().await?;
+                let listener = options.listen()?;
                 let server = ApiServer::start(options.server).await;
                 (
                     server.clone(),

@@ -166,6 +166,12 @@ impl Gateway {
         self.relay.waiting_for_webhooks.find(|waiting| *waiting == request).is_some()
     }
 
+    /// Measures what TCP still keeps back, of answers and of requests. Both ends may sleep meanwhile.
+    pub fn backlog(&self) -> usize {
+        self.relay.sockets.sum(|socket| shakedown_system::unsent_bytes(*socket))
+            + self.relay.arriving.sum(|()| 1)
+    }
+
     /// Puts a rule in charge of later requests and events, in place of any other.
     pub fn set_rule(&self, rule: Arc<dyn Rule>) {
         *self.relay.rule.write() = Some(rule);

@@ -1,5 +1,6 @@
 //! Sockets: TLS, then HTTP/1.1 or HTTP/2, and whatever protocol the server switches to.
 
+use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use http::header::SEC_WEBSOCKET_ACCEPT;
 use http::request::Parts;
 use http::{Request, Response, StatusCode};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::service::service_fn;
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -63,6 +64,7 @@ pub(crate) async fn accept(listener: TcpListener, tls: Arc<ServerConfig>, relay:
 /// How a connection ends is the client's business, so errors are not reported.
 async fn serve(socket: TcpStream, tls: TlsAcceptor, relay: Arc<Relay>) {
     let _ = socket.set_nodelay(true);
+    let _listed = relay.sockets.enter(socket.as_raw_fd());
     let Ok(stream) = tls.accept(socket).await else { return };
     // Nothing answers the handshake's last message, and a client with Nagle's algorithm on, as kube-rs is, would
     // keep its first request back until the delayed acknowledgement, 40 ms later.
@@ -79,7 +81,10 @@ async fn serve(socket: TcpStream, tls: TlsAcceptor, relay: Arc<Relay>) {
                 None => websocket::move_token_to_authorization(&mut head.headers),
             }
             let upgrade = head.extensions.remove::<OnUpgrade>();
-            let (response, sequel) = answer(relay, head, read(body).await?).await?;
+            let arriving = (!body.is_end_stream()).then(|| relay.arriving.enter(()));
+            let body = read(body).await?;
+            drop(arriving);
+            let (response, sequel) = answer(relay, head, body).await?;
             if let Some(sequel) = sequel {
                 switch.try_send((upgrade.ok_or(ConnectionCut)?, sequel)).map_err(|_| ConnectionCut)?;
             }

@@ -1,5 +1,6 @@
 //! Takes a request to the server and its answer back.
 
+use std::os::fd::RawFd;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -102,6 +103,9 @@ pub(crate) struct Relay {
     pub tracker: Tracker,
     pub watches: OpenWatches,
     pub outages: Roster<Outage>,
+    pub sockets: Roster<RawFd>,
+    /// The requests whose bodies are still coming.
+    pub arriving: Roster<()>,
     pub waiting_for_webhooks: Roster<RequestId>,
     pub tracer: RwLock<Option<Tracer>>,
     pub rule: RwLock<Option<Arc<dyn Rule>>>,
@@ -118,6 +122,8 @@ impl Relay {
             tracker: Tracker::default(),
             watches: OpenWatches::default(),
             outages: Roster::default(),
+            sockets: Roster::default(),
+            arriving: Roster::default(),
             waiting_for_webhooks: Roster::default(),
             tracer: None.into(),
             rule: None.into(),

@@ -21,6 +21,10 @@ impl<T> Roster<T> {
         member
     }
 
+    pub fn sum(&self, measure: impl Fn(&T) -> usize) -> usize {
+        self.0.lock().iter().filter_map(Weak::upgrade).map(|member| measure(&member)).sum()
+    }
+
     /// The earliest that fits.
     pub fn find(&self, fits: impl Fn(&T) -> bool) -> Option<Arc<T>> {
         self.0.lock().iter().filter_map(Weak::upgrade).find(|member| fits(member))

@@ -19,6 +19,11 @@ impl FineTimer {
 /// The delay stays, which costs only time.
 pub fn acknowledge_now(_: &TcpStream) {}
 
+/// Only the virtual clock needs to know.
+pub fn unsent_bytes(_: std::os::fd::RawFd) -> usize {
+    0
+}
+
 /// What cannot be known of programs on this system, if anything.
 pub const SHORTCOMING: Option<&str> = Some(
     "only Linux tells whether a controller is busy, so silence alone counts as quiet here; \

@@ -27,7 +27,7 @@ pub(crate) async fn start(path: &Path, mut options: Options) -> io::Result<(ApiS
     let (listener, mut settings, contents) = match kept {
         Some((settings, contents)) => {
             settings.fit(&mut options)?;
-            let listener = options.listen().await.map_err(|error| {
+            let listener = options.listen().map_err(|error| {
                 io::Error::new(
                     error.kind(),
                     format!("{error}; clients would have to be told of another port"),
@@ -36,7 +36,7 @@ pub(crate) async fn start(path: &Path, mut options: Options) -> io::Result<(ApiS
             (listener, settings, contents)
         }
         None => {
-            let listener = listen_for_the_first_time(&mut options).await?;
+            let listener = listen_for_the_first_time(&mut options)?;
             let contents = ApiServer::start(options.server.clone()).await.contents();
             let settings = Settings::new(&options.server);
             folder.create(&settings, &contents)?;
@@ -53,14 +53,14 @@ pub(crate) async fn start(path: &Path, mut options: Options) -> io::Result<(ApiS
     Ok((server, gateway, administrator))
 }
 
-async fn listen_for_the_first_time(options: &mut Options) -> io::Result<TcpListener> {
+fn listen_for_the_first_time(options: &mut Options) -> io::Result<TcpListener> {
     let wanted = options.port;
     for _ in (0..TRIES_FOR_A_PORT).filter(|_| wanted == 0) {
         options.port = rand::random_range(LASTING_PORTS);
-        if let Ok(listener) = options.listen().await {
+        if let Ok(listener) = options.listen() {
             return Ok(listener);
         }
     }
     options.port = wanted;
-    options.listen().await
+    options.listen()
 }

@@ -1,7 +1,7 @@
 //! Tells when a run is at rest: no request is under way, and every thread of its programs is asleep.
 //!
 //! The gateway shares the run's one thread. So if the programs have slept from one look to the next, and that thread
-//! has had nothing to do in between, then nothing is on the wire either.
+//! has had nothing to do in between, then nothing is on the wire either, unless TCP keeps it back.
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -20,6 +20,8 @@ const AFTER_TRAFFIC: Duration = Duration::from_micros(300);
 /// A busy program's waits until a given time are ended by these looks, so they are late by this much at most.
 const LONGEST_VIRTUAL_NAP: Duration = Duration::from_millis(2);
 const LONGEST_REAL_NAP: Duration = Duration::from_millis(10);
+/// Longer than TCP's delayed acknowledgement and its first probe. A backlog that stands for so long is not being read.
+const LONGEST_BACKLOG: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub(super) struct Rest {
@@ -34,16 +36,31 @@ pub(super) struct Lookout {
     nap: Duration,
     /// The time of the last look, the length of the history then, and whether the run was at rest.
     last: (Instant, usize, bool),
+    /// The gateway's, and since when it has been that.
+    backlog: (usize, Instant),
 }
 
 impl Lookout {
     pub fn new() -> io::Result<Lookout> {
-        Ok(Lookout { timer: FineTimer::new()?, nap: AFTER_TRAFFIC, last: (Instant::now(), 0, false) })
+        Ok(Lookout {
+            timer: FineTimer::new()?,
+            nap: AFTER_TRAFFIC,
+            last: (Instant::now(), 0, false),
+            backlog: (0, Instant::now()),
+        })
     }
 
     /// Returns when the next look is due.
     pub async fn nap(&self) -> io::Result<()> {
         self.timer.sleep(self.nap.saturating_sub(self.last.0.elapsed())).await
+    }
+
+    /// Whether the kernel has yet to deliver something, which no leap would hasten.
+    pub fn awaits_delivery(&mut self, backlog: usize) -> bool {
+        if backlog != self.backlog.0 {
+            self.backlog = (backlog, Instant::now());
+        }
+        backlog > 0 && self.backlog.1.elapsed() < LONGEST_BACKLOG
     }
 
     /// Wakes what a leap has made due. What the cluster sends goes first, so that no read times out for want of it.

@@ -58,7 +58,10 @@ impl<'a> Stage<'a> {
         }
         self.attend()?;
         let is_unanswered = self.observer.in_flight.iter().any(|request| !self.injector.holds(*request));
-        let (is_busy, controllers) = (is_unanswered || self.cluster.is_working(), &self.controllers);
+        let is_busy = is_unanswered
+            || self.cluster.is_working()
+            || self.lookout.awaits_delivery(self.cluster.gateway().backlog());
+        let controllers = &self.controllers;
         let rest = self.lookout.look(self.timekeeper, self.journal, is_busy, || controllers.are_idle()).await;
         let rest = rest.map_err(|why| Stop::Unfit(why.to_owned()))?;
         let (length, has_errands) =

@@ -4,7 +4,7 @@ pub mod namespaces;
 pub mod tree;
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{OwnedFd, RawFd};
 use std::time::Duration;
 
 use rustix::time::{
@@ -42,6 +42,17 @@ impl FineTimer {
 /// Acknowledges what a socket has received, without the usual delay.
 pub fn acknowledge_now(socket: &TcpStream) {
     let _ = socket.set_quickack(true);
+}
+
+/// How many bytes a TCP socket has taken and not yet sent, as while it waits for a delayed acknowledgement.
+pub fn unsent_bytes(socket: RawFd) -> usize {
+    let mut count: libc::c_int = 0;
+    #[allow(unsafe_code, reason = "no library asks this")]
+    // SAFETY: it writes one integer, and on any other descriptor it fails and does nothing.
+    unsafe {
+        libc::ioctl(socket, libc::SIOCOUTQNSD as _, &raw mut count)
+    };
+    count.unsigned_abs() as usize
 }
 
 /// What cannot be known of programs on this system, if anything.
