@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::entries::Entry;
 use super::record::Record;
-use crate::model::{lease, world};
+use crate::model::lease;
+use crate::model::world::{self, Change};
 
 /// No program minds a timer that is less late.
 const LATE: Duration = Duration::from_secs(1);
@@ -17,6 +18,12 @@ pub(crate) struct Strain {
     pub sign: String,
     /// The leap before it.
     pub stride: Duration,
+    /// The longest leap to try in its place.
+    pub shorter: Duration,
+}
+
+fn loss_of(lease: &str) -> String {
+    format!("{lease} is lost")
 }
 
 impl Record {
@@ -45,9 +52,7 @@ impl Record {
             let is_a_leap = |position: &usize| matches!(history.entries()[*position], Entry::Leap { .. });
             let last = writes[writes.len() - 1].0;
             let abandoned = (last..history.len()).find(is_a_leap).filter(|_| history.time(last) < end / 2);
-            troubles.extend(
-                lost.or(abandoned).map(|position| (format!("{label} is lost"), history.time(position))),
-            );
+            troubles.extend(lost.or(abandoned).map(|position| (loss_of(label), history.time(position))));
         }
         troubles
     }
@@ -61,11 +66,22 @@ impl Record {
             Entry::Step { .. } => Some((self.history.time(position), Duration::ZERO, Duration::ZERO)),
             _ => None,
         }));
+        // A leader gives up well before its Lease expires, and just at that limit it may do so only now and then.
+        let (troubles, leases) = (self.troubles(), self.history.changes().map(Change::subject));
+        let lost = leases.filter(|it| {
+            lease::resource(it).is_some() && troubles.contains_key(&loss_of(&world::label_of(it)))
+        });
+        let duration = lost
+            .filter_map(|lease| lease.at("spec.leaseDurationSeconds").as_int())
+            .filter(|it| *it > 1)
+            .min();
+        let bearable =
+            duration.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.unsigned_abs()) / 2);
         let strain = |(sign, time)| {
             let (_, stride, past) = *leaps[..leaps.partition_point(|(began, ..)| *began <= time)].last()?;
-            (past >= LATE).then_some(Strain { sign, stride })
+            (past >= LATE).then_some(Strain { sign, stride, shorter: bearable.min(stride * 2 / 3) })
         };
-        let mut strains = Vec::from_iter(self.troubles().into_iter().filter_map(strain));
+        let mut strains = Vec::from_iter(troubles.into_iter().filter_map(strain));
         strains.sort_by_key(|strain| strain.stride);
         strains
     }

@@ -52,7 +52,7 @@ pub(super) async fn open(
 }
 
 /// Some libraries give up their Lease, or time out, when a timer is very late. So trouble that follows such a leap is
-/// tried again with strides of two thirds that length. If it stays away, all runs keep to those.
+/// tried again with shorter strides. If it stays away, all runs keep to those.
 async fn without_strain(
     mut bench: Bench,
     mut runs: Vec<Trial>,
@@ -64,7 +64,7 @@ async fn without_strain(
             runs.iter().flat_map(|run| run.record.strains()).filter(|strain| !genuine.contains(&strain.sign));
         let Some(strain) = strains.min_by_key(|strain| strain.stride) else { break };
         let mut gentler = Scenario::clone(&bench.scenario);
-        gentler.times.longest_stride = strain.stride * 2 / 3;
+        gentler.times.longest_stride = strain.shorter;
         let gentler = Bench::new(gentler, options);
         let again = gentler.baseline_runs(runs.len()).await?;
         let troubles = Vec::from_iter(again.iter().flat_map(|run| run.record.troubles().into_keys()));
