@@ -12,7 +12,8 @@ use crate::tools::{self, repository};
 const FILE: &str = "docs/scenario.schema.json";
 const START: &str = "version: 1\ncontrollers: [{name: c, command: [c, 1, true]}]\n";
 const GOOD: &str = "
-steps: [{inject: {actor: c, verb: create, kind: Pod, error: 500}}, {apply: {from: [helm], skip: [Job]}}]
+steps: [{inject: {actor: c, verb: create, kind: Pod, error: 500}}, {apply: {from: [helm], skip: [Job]}},
+  fault: {outage: all}, fault: {pod: {name: a, trouble: crash}}, fault: over]
 disturbances: {late-write: false}
 checks: {end-state: false}
 pods: [{match: {a: b}, outcome: fail, exec: {status: 1}}]

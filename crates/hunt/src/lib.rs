@@ -41,7 +41,7 @@ pub use model::error::{Error, Place};
 pub use model::state::Edit;
 pub use model::text::{Line, Mark, duration_in_words, parse_duration};
 pub use model::violation::Violation;
-pub use plan::{Fault, FaultKind, Plan, Request, Trigger};
+pub use plan::{AtRest, Fault, FaultKind, Occasion, Plan, Request, Trigger};
 pub use scenario::{Scenario, pod_rules, template};
 pub use search::{Coverage, Shard};
 pub use session::{

@@ -73,6 +73,8 @@ pub enum Scope {
     Everything,
     /// Those to one `plural.group`, and to its subresources.
     Writes(Str),
+    /// Of those, the ones that a quota counts.
+    Creates(Str),
     /// Streaming lists are among them.
     Watches,
     /// Watches with `sendInitialEvents=true`.

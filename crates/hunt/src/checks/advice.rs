@@ -18,7 +18,8 @@ const POLLING: (usize, Duration) = (5, Duration::from_secs(1));
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Advice {
-    /// `no-op-write`, `unguarded-status`, `unguarded-delete`, `repeated-list`, `polling` or `needs-resync`.
+    /// `no-op-write`, `unguarded-status`, `unguarded-delete`, `repeated-list`, `polling`, `needs-resync` or
+    /// `unrepaired-drift`.
     pub habit: String,
     pub text: String,
 }

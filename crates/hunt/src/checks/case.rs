@@ -21,6 +21,8 @@ pub(crate) enum Control {
     Folded(usize, usize),
     /// The same plan, but this actor starts afresh wherever it would have gone on with what it knew.
     WithFreshData(Str),
+    /// A gentler form of the plan's first fault, with the same result and none of its pitfalls.
+    Gentler,
 }
 
 /// `None` for one that cannot be made, as when the server refuses the folded steps.
@@ -77,9 +79,10 @@ impl<'a> Case<'a> {
         self.controls(stretches.into_iter().map(|(first, last)| Control::Folded(first, last)))
     }
 
-    /// The baseline, if the run has gone far enough to be compared with it.
+    /// The baseline, if the run has gone far enough to be compared with it, and no fault has made that unfair.
     pub(super) fn comparable(&self) -> Option<&'a Baseline> {
-        self.baseline.filter(|_| self.record.halt.is_none() && !self.was_forced())
+        self.baseline
+            .filter(|_| self.record.halt.is_none() && self.record.obligation.is_none() && !self.was_forced())
     }
 
     pub(super) fn was_forced(&self) -> bool {
@@ -88,6 +91,18 @@ impl<'a> Case<'a> {
 
     pub(super) fn tolerates(&self, complaint: Tolerated, label: &str, position: usize) -> bool {
         self.has_a_tolerance(|tolerance| tolerance.covers(complaint, label, position))
+    }
+
+    /// Has the summary say why something was no finding, or else give that advice.
+    pub(super) fn excuse(&self, habit: Option<&'static str>, why: &str) {
+        let (objects, span) = Default::default();
+        self.used.borrow_mut().push(Tolerance {
+            of: Tolerated::Difference,
+            objects,
+            span,
+            why: why.to_owned(),
+            habit,
+        });
     }
 
     pub(super) fn has_a_tolerance(&self, applies: impl Fn(&Tolerance) -> bool) -> bool {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::case::{Case, Control, Judged};
 use super::goal::{self, Amiss};
 use super::naming::Authors;
-use super::{Check, recovery};
+use super::{Check, recovery, succession};
 use crate::history::{Arrival, Baseline, Present, Tolerated};
 use crate::model::state::{Difference, Snapshot};
 use crate::model::violation::{Evidence, Miss, Point, Violation};
@@ -45,7 +45,8 @@ fn at_a_miss(
         baseline.has_a_rhythm_for(difference)
             || case.tolerates(Tolerated::Difference, &difference.object.label(), position)
     };
-    if expected.differences_but(state.clone(), is_tolerated).is_empty() {
+    let at_first = expected.differences_but(state.clone(), is_tolerated);
+    if at_first.is_empty() || case.has_a_tolerance(|it| succession::explains(it, &at_first)) {
         return Ok(Vec::new());
     }
     let controls = case

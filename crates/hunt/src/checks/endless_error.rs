@@ -21,7 +21,8 @@ const JITTER: Duration = Duration::from_millis(250);
 /// An error before any other step may be waiting for just that step, as for a Secret that is yet to come.
 fn is_final(point: Point, scenario: &Scenario) -> bool {
     let mut deletions = scenario.steps.iter().filter(|step| matches!(step.action, Action::Delete(_)));
-    point == Point::End || deletions.any(|step| point == Point::BeforeStep(step.number))
+    (point == Point::End || deletions.any(|step| point == Point::BeforeStep(step.number)))
+        && !scenario.has_a_fault_at(point)
 }
 
 /// The times of a complaint from the last step to a position.

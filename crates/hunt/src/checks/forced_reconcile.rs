@@ -3,29 +3,44 @@
 use super::Check;
 use super::case::{Case, Control, Judged};
 use super::end_state::Telling;
-use crate::history::Arrival;
+use crate::history::{Arrival, Baseline, Record};
 use crate::model::state::Difference;
-use crate::model::violation::{Evidence, Violation};
+use crate::model::violation::{Evidence, Point, Violation};
+use crate::scenario::Scenario;
 
 pub(super) const CHECK: Check = Check { name: "forced-reconcile", judge };
 
-fn is_the_same_place(one: &Difference, other: &Difference) -> bool {
+pub(super) fn is_the_same_place(one: &Difference, other: &Difference) -> bool {
     match (one.field(), other.field()) {
         (None, None) => one.object.kind == other.object.kind,
         _ => one.object == other.object && one.nature().split('[').next() == other.nature().split('[').next(),
     }
 }
 
+/// What the first of two forced reconciles at a point changed, and the second did not change again.
+pub(super) fn changes(
+    record: &Record,
+    scenario: &Scenario,
+    baseline: &Baseline,
+    point: Point,
+) -> Vec<Difference> {
+    let (states, expected) = (record.states(scenario), &baseline.expected[&point]);
+    let Some([before, once, twice]) = states.around_forcing(point) else { return Vec::new() };
+    let mut changes = expected.changes(before.clone(), once.clone());
+    // A counter or a time stamp moves with every reconcile.
+    let each_time = expected.changes(once.clone(), twice.clone());
+    changes.retain(|change| !each_time.iter().any(|again| is_the_same_place(change, again)));
+    changes
+}
+
 fn judge(case: &Case) -> Judged<Vec<Violation>> {
-    let Some(baseline) = case.baseline.filter(|_| case.was_forced()) else { return Ok(Vec::new()) };
+    let Some(baseline) = case.baseline.filter(|_| case.was_forced() && case.record.plan.0.is_empty()) else {
+        return Ok(Vec::new());
+    };
     let (states, mut violations) = (case.record.states(case.scenario), Vec::new());
     for (point, expected) in &baseline.expected {
-        let rests = states.at(*point, Arrival::Reached).chain(states.at(*point, Arrival::Forced));
-        let [before, once, twice] = Vec::from_iter(rests)[..] else { continue };
-        let mut changes = expected.changes(before.clone(), once.clone());
-        // A counter or a time stamp moves with every reconcile.
-        let each_time = expected.changes(once.clone(), twice.clone());
-        changes.retain(|change| !each_time.iter().any(|again| is_the_same_place(change, again)));
+        let Some([_, once, _]) = states.around_forcing(*point) else { continue };
+        let mut changes = changes(case.record, case.scenario, baseline, *point);
         if changes.is_empty() {
             continue;
         }

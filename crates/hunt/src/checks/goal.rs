@@ -1,6 +1,6 @@
 //! What a run waits for at a point of rest. The run asks this while it goes, and the checks ask the same of its record.
 
-use super::{end_state, periodic_work, rules};
+use super::{end_state, periodic_work, rules, succession};
 use crate::history::{Baseline, Present, Rhythms, Tolerance, Tolerated};
 use crate::model::text::digest;
 use crate::model::violation::Point;
@@ -59,6 +59,9 @@ pub(super) fn difference(
             .iter()
             .any(|it| it.covers(Tolerated::Difference, &difference.object.label(), it.span.start))
     });
+    if tolerances.iter().any(|tolerance| succession::explains(tolerance, &differences)) {
+        return None;
+    }
     let sort = if is_checked { Amiss::Difference } else { Amiss::Unchecked };
     (!differences.is_empty()).then(|| Unmet { symptom: digest(&format!("{point} {differences:?}")), sort })
 }

@@ -4,7 +4,9 @@ pub(crate) mod advice;
 mod case;
 pub(crate) mod goal;
 mod naming;
+pub(crate) mod owed;
 mod recovery;
+mod succession;
 pub(crate) mod untested;
 
 mod end_state;
@@ -15,6 +17,7 @@ mod forced_reconcile;
 mod hang;
 pub(crate) mod hot_loop;
 pub(crate) mod lost_update;
+pub(crate) mod no_recovery;
 mod periodic_work;
 pub(crate) mod rules;
 mod stuck;
@@ -39,6 +42,7 @@ pub(crate) static CHECKS: &[&Check] = &[
     &hang::CHECK,
     &hot_loop::CHECK,
     &stuck::CHECK,
+    &no_recovery::CHECK,
     &lost_update::CHECK,
     &extra_delete::CHECK,
     &end_state::CHECK,

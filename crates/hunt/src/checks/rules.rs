@@ -58,10 +58,13 @@ pub(super) fn unmet(scenario: &Scenario, present: &Present) -> impl Iterator<Ite
 
 pub(super) fn judge(case: &Case) -> Judged<Vec<Violation>> {
     let Case { scenario, record, .. } = case;
+    if !record.conduct.waived_rules.is_empty() {
+        case.excuse(None, "a rule that a fault breaks by itself is not checked for the rest of that run");
+    }
     if matches!(record.halt, Some(Halt::RuleBroken)) {
         return Ok(always(case));
     }
-    let (position, miss) = match record.history.rests().next_back() {
+    let (position, miss) = match record.history.rests().next_back().filter(|_| record.obligation.is_none()) {
         Some((position, Point::End, Arrival::Missed(miss))) => (position, Some(miss)),
         // What has come true must stay so.
         Some((position, Point::End, Arrival::Lingered)) => (position, None),
@@ -97,5 +100,7 @@ fn always(case @ Case { scenario, record, .. }: &Case) -> Vec<Violation> {
             (change.map(|change| change.revision), true);
         violation
     };
-    broken(scenario, &Present::before(end, scenario, record), history.entries().last()).map(blame).collect()
+    let present = Present::before(end, scenario, record);
+    let broken = broken(scenario, &present, history.entries().last());
+    broken.filter(|(rule, _)| !record.conduct.waived_rules.contains(&rule.name)).map(blame).collect()
 }

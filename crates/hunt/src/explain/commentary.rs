@@ -41,6 +41,7 @@ impl Commentary {
         for (position, entry) in history.entries().iter().enumerate().skip(seen) {
             let line = match entry {
                 Entry::Change(_) => None,
+                Entry::Webhook { webhook, outcome, .. } => Some(narration::webhook(webhook, outcome)),
                 Entry::Step { number, early } => Some(Line::new(
                     USER,
                     format!("takes step {number}{}", if *early { ", early" } else { "" }),

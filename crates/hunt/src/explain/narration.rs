@@ -10,7 +10,7 @@ use crate::model::text::{Line, Mark};
 use crate::model::world::{self, Change};
 use crate::model::{THIRD_PARTY, USER, bypass};
 use crate::plan::Plan;
-use crate::scenario::{Action, Scenario};
+use crate::scenario::{Action, Scenario, StepFault};
 
 /// Past this many characters, a line tells no further edits.
 const ENOUGH_TOLD: usize = 40;
@@ -36,8 +36,13 @@ impl<'a> Narrator<'a> {
             Entry::Step { number, early } => {
                 (self.step, self.came_early) = (*number, *early);
                 let step = self.scenario.steps.iter().find(|step| step.number == *number)?;
-                let text = format!("runs the command of step {number}");
-                matches!(step.action, Action::Run(_)).then(|| match early {
+                let text = match step.action {
+                    Action::Run(_) => format!("runs the command of step {number}"),
+                    Action::Fault(StepFault::Over) => format!("ends the faults with step {number}"),
+                    Action::Fault(_) => format!("begins the fault of step {number}"),
+                    _ => return None,
+                };
+                Some(match early {
                     true => Line::new(USER, text + ", early").marked(Mark::Fault),
                     false => Line::new(USER, text),
                 })
@@ -50,6 +55,9 @@ impl<'a> Narrator<'a> {
                     format!("is refused ({code}): {} of {} {}", route.verb, route.resource, route.name);
                 Some(Line::new(call.actor.as_ref()?, text.trim_end().to_owned()))
             }
+            Entry::Webhook { webhook: name, outcome, .. } => {
+                (!["allowed", "patched"].contains(&outcome.as_str())).then(|| webhook(name, outcome))
+            }
             Entry::Request(_)
             | Entry::Response { .. }
             | Entry::Unanswered { .. }
@@ -61,7 +69,11 @@ impl<'a> Narrator<'a> {
                 let is_forced_there =
                     || history.rests().any(|(_, at, arrival)| at == *point && *arrival == Arrival::Forced);
                 let line = Line::new(THIRD_PARTY, "forces a reconcile of the user's objects".to_owned());
-                (*arrival == Arrival::Reached && is_forced_there()).then(|| line.marked(Mark::Fault))
+                let is_forced = match arrival {
+                    Arrival::Reached => self.plan.0.is_empty() && is_forced_there(),
+                    _ => matches!(arrival, Arrival::Diverged { .. }),
+                };
+                is_forced.then(|| line.marked(Mark::Fault))
             }
             Entry::Struck { fault, .. } => {
                 let planned = &self.plan.0[*fault];
@@ -94,6 +106,10 @@ impl<'a> Narrator<'a> {
             (false, _) => line,
         })
     }
+}
+
+pub(crate) fn webhook(name: &str, outcome: &str) -> Line {
+    Line::new("server", format!("calls the webhook {name} → {outcome}"))
 }
 
 /// A request that has ended, and how.

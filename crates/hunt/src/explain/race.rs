@@ -1,13 +1,12 @@
 //! Which kind of race a violation most likely is, so that a finding can name the page with its cure.
 
-use std::collections::HashSet;
-
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 
 use crate::checks::lost_update;
 use crate::faults::{Lever, Symptoms};
 use crate::history::{History, Precondition};
+use crate::model::pods::claims;
 use crate::model::violation::Violation;
 use crate::model::world::Change;
 use crate::plan::{Fault, Plan};
@@ -42,13 +41,6 @@ fn shares_a_claim(culprit: &Change, history: &History) -> bool {
     let (world, pod) = (history.world_at(Some(culprit.revision)), culprit.subject());
     let mounted = claims(pod);
     world.all().any(|other| other.uid() != pod.uid() && !claims(other).is_disjoint(&mounted))
-}
-
-fn claims(pod: &Value) -> HashSet<(&str, &str)> {
-    let is_live = pod.kind() == "Pod" && !["Succeeded", "Failed"].contains(&pod.at("status.phase").text());
-    let volumes = pod.at("spec.volumes").items().iter().filter(|_| is_live);
-    let names = volumes.filter_map(|volume| volume.at("persistentVolumeClaim.claimName").as_str());
-    names.map(|name| (pod.namespace(), name)).collect()
 }
 
 /// Whether a controller wrote with no precondition, or put back what another had changed.

@@ -1,12 +1,16 @@
 //! All that the rest of the hunter asks of a fault.
 
 use serde::de::DeserializeOwned;
-use shakedown_objects::Str;
+use shakedown_cluster::{Incident, Refusal};
+use shakedown_objects::{Str, Value};
 
-use super::site::{Site, Worth};
+use super::site::{Setting, Site, Worth};
 use super::trail::{Trail, Wait};
-use crate::history::{Interest, Tolerance};
-use crate::plan::{FaultKind, Trigger};
+use crate::history::{Debt, Interest, Present, Tolerance};
+use crate::model::world::World;
+use crate::plan::{FaultKind, Occasion, Trigger};
+
+pub(super) type Offers = Vec<(FaultKind, Worth)>;
 
 /// Faults that users know by one name.
 pub(crate) struct Family {
@@ -15,7 +19,9 @@ pub(crate) struct Family {
     pub saved_as: &'static [&'static str],
     pub read: fn(&FaultKind) -> Result<Box<dyn Behaviour>, String>,
     /// Which of its kinds can be injected at a request, and how much each is worth trying there.
-    pub offers: fn(&Site) -> Vec<(FaultKind, Worth)>,
+    pub offers: fn(&Site) -> Offers,
+    /// The same at a point of rest, unless it needs a request.
+    pub at_rest: Option<fn(&Setting) -> Offers>,
     /// Why a scenario has no place for it.
     pub absent: &'static str,
     pub span: Span,
@@ -59,19 +65,39 @@ impl Symptoms {
 pub(crate) trait Behaviour {
     fn moment(&self) -> Moment;
 
-    /// The first begins when it meets its request. Each later one begins once all else is blocked.
-    fn phases(&self, at: &Trigger) -> Vec<Phase>;
+    /// The first begins when it strikes. Each later one begins once all else is blocked.
+    fn phases(&self, at: &Occasion) -> Vec<Phase>;
 
     /// What happens to its victim in the first phase.
-    fn blow(&self, at: &Trigger, voice: Voice) -> String;
+    fn blow(&self, at: &Occasion, voice: Voice) -> String;
 
-    /// What the controller has yet to do before it has met all of the latest phase.
-    fn awaits(&self, trail: &Trail) -> Option<Wait>;
+    /// What the controller has yet to do before it has met all of the latest phase. A run waits in any case for
+    /// a process that starts, and for the baseline's state.
+    fn awaits(&self, _trail: &Trail) -> Option<Wait> {
+        None
+    }
 
-    fn tolerances(&self, trail: &Trail) -> Vec<Tolerance>;
+    fn tolerances(&self, _trail: &Trail) -> Vec<Tolerance> {
+        Vec::new()
+    }
 
     /// What gives the same order of events without leaving its victim with old data. `None` is no fault at all.
     fn with_fresh_data(&self) -> Option<FaultKind>;
+
+    /// For how many seconds it stands, and what each length is worth at most. With none, it is brief.
+    fn lengths(&self) -> &'static [(u32, Worth)] {
+        &[]
+    }
+
+    /// What the controllers owe after it, if it changes the cluster so that the baseline's state cannot be asked for.
+    fn debt(&self, _at: &Occasion) -> Option<Debt> {
+        None
+    }
+
+    /// A fault with the same result and none of its pitfalls. What the controllers cannot do after that, they do not owe.
+    fn gentler(&self) -> Option<FaultKind> {
+        None
+    }
 
     /// Its victim, if that is not the author of its request.
     fn watcher(&self) -> Option<&Str> {
@@ -79,12 +105,12 @@ pub(crate) trait Behaviour {
     }
 
     /// What must happen for it to be injected, in words.
-    fn expectation(&self, at: &Trigger) -> String {
+    fn expectation(&self, at: &Occasion) -> String {
         at.to_string()
     }
 
     /// Whether a controller could withstand it, were it to stand while the user's next step lands.
-    fn can_span(&self, _at: &Trigger) -> bool {
+    fn can_span(&self, _at: &Occasion) -> bool {
         true
     }
 }
@@ -115,19 +141,31 @@ impl Phase {
     pub fn then(levers: impl Into<Vec<Lever>>, words: impl Into<String>) -> Phase {
         Phase { levers: levers.into(), words: words.into(), is_prompt: false }
     }
+
+    /// The request, if there is one, waits until the cluster has answered the levers.
+    pub fn before_its_request_goes_on(at: &Occasion, levers: impl Into<Vec<Lever>>) -> Vec<Phase> {
+        let goes_on = (!at.is_at_rest()).then(|| Phase::then([Lever::Pass], "goes on"));
+        [Phase::first(levers)].into_iter().chain(goes_on).collect()
+    }
 }
+
+/// Gives `None` if the cluster has nothing for them to happen to.
+pub(crate) type Occurrence = Box<dyn FnOnce(&Present) -> Option<Vec<Incident>>>;
+/// Is given a pod that has yet to start, and the cluster as it was when the fault struck.
+pub(crate) type PodFilter = Box<dyn Fn(&Value, &World) -> bool>;
 
 /// What a run can do for a fault. The request stays held until a lever ends it.
 pub(crate) enum Lever {
     Pass,
     Fail(u16),
+    Refuse(Refusal),
     /// Closes the request's connection.
     Cut,
     /// Gives the request's object a new version, and then lets the request pass.
     Overtake,
     /// Sends the request to the server after all, unless its object has changed since it was held.
     DeliverLate,
-    /// These five act on the process that made the request.
+    /// These five act on the process that made the request, or at rest on the one that leads.
     Kill,
     Terminate,
     Restart,
@@ -147,6 +185,25 @@ pub(crate) enum Lever {
         namespace: Str,
         pod: String,
     },
+    /// These two last until the next, or else to the end of the run.
+    Begin(Occurrence),
+    KeepPending(PodFilter),
+    Lift,
+}
+
+impl Lever {
+    pub fn begin(incident: Incident) -> Lever {
+        Lever::Begin(Box::new(|_| Some(vec![incident])))
+    }
+
+    /// `incident` is given the object with that stable label, and its path.
+    pub fn upon(label: &str, incident: impl FnOnce(&Value, String) -> Option<Incident> + 'static) -> Lever {
+        let label = label.to_owned();
+        Lever::Begin(Box::new(move |present| {
+            let object = present.living(&label)?;
+            Some(vec![incident(object, present.path_of(object)?)?])
+        }))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -158,7 +215,7 @@ pub(crate) enum Voice {
 }
 
 impl Voice {
-    pub fn stored_write(self, at: &Trigger) -> String {
+    pub fn stored_write(self, at: &Occasion) -> String {
         if self == Voice::Story { "that write".to_owned() } else { at.deed() }
     }
 }

@@ -1,18 +1,18 @@
 //! A controller is killed, or gets SIGTERM and may finish what it will. Then it is started again.
 
 use serde::{Deserialize, Serialize};
+use shakedown_objects::route::Verb;
 
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
-use super::trail::{Trail, Wait};
-use crate::history::Tolerance;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "crash",
     saved_as: &["crash-before", "crash-after", "terminate-before", "terminate-after"],
     read: read::<Crash>,
     offers,
+    at_rest: None,
     absent: "no controller writes",
     span: Span::Ordinary,
     at_length: None,
@@ -43,8 +43,10 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
         && !baseline.shows(|run| run.used_run_dir)
         && course.struck.is_none();
     let shuts_down = baseline.shows(|run| run.catching_termination.contains(site.actor().as_str()));
+    // What a controller deletes on its way to something else is often what told it that work was due.
+    let leaves_a_hole = site.sighting.request.verb == Verb::Delete && !site.circumstances.is_its_last;
     let offers = [
-        (Crash::KilledAfter, Worth::Major),
+        (Crash::KilledAfter, if leaves_a_hole { Worth::Prime } else { Worth::Major }),
         (Crash::KilledBefore, Worth::major_if(!is_the_same, Worth::Pruned)),
         (Crash::TerminateBefore, Worth::major_if(shuts_down, Worth::Pruned)),
         (Crash::TerminateAfter, if shuts_down { Worth::Minor } else { Worth::Pruned }),
@@ -60,7 +62,7 @@ impl Behaviour for Crash {
         }
     }
 
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         let restart = Phase::then([Lever::Restart], "starts again");
         match self {
             Crash::KilledBefore | Crash::KilledAfter => {
@@ -73,22 +75,13 @@ impl Behaviour for Crash {
         }
     }
 
-    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+    fn blow(&self, at: &Occasion, voice: Voice) -> String {
         match self {
             Crash::KilledBefore => format!("is killed before {}", at.deed()),
             Crash::KilledAfter => format!("is killed right after {}", voice.stored_write(at)),
             Crash::TerminateBefore => format!("gets SIGTERM during {}", at.deed()),
             Crash::TerminateAfter => format!("gets SIGTERM right after {}", voice.stored_write(at)),
         }
-    }
-
-    /// No run is at rest while a process starts.
-    fn awaits(&self, _: &Trail) -> Option<Wait> {
-        None
-    }
-
-    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
-        Vec::new()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

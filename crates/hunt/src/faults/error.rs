@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
-use crate::history::Tolerance;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "error",
     saved_as: &["error", "conflict"],
     read: read::<Failure>,
     offers,
+    at_rest: None,
     absent: "no controller writes",
     span: Span::Promising,
     at_length: None,
@@ -48,14 +48,14 @@ impl Behaviour for Failure {
         Moment::Before
     }
 
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![Phase::first([match self {
             Failure::Error(code) => Lever::Fail(*code),
             Failure::Conflict => Lever::Overtake,
         }])]
     }
 
-    fn blow(&self, at: &Trigger, _: Voice) -> String {
+    fn blow(&self, at: &Occasion, _: Voice) -> String {
         match self {
             Failure::Error(code) => format!("gets a {code} for {}", at.deed()),
             Failure::Conflict => format!("loses a race for the object in {}", at.deed()),
@@ -65,12 +65,9 @@ impl Behaviour for Failure {
     /// A client that is told to slow down sends the very same request after a pause, whatever else goes on.
     fn awaits(&self, trail: &Trail) -> Option<Wait> {
         trail.awaits_a_retry(|call| {
-            !matches!(self, Failure::Error(TOO_MANY_REQUESTS)) || call.route == trail.call.route
+            !matches!(self, Failure::Error(TOO_MANY_REQUESTS))
+                || trail.call.is_some_and(|it| it.route == call.route)
         })
-    }
-
-    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
-        Vec::new()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -7,18 +7,20 @@ use shakedown_objects::{Str, Value};
 
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
-use super::trail::{Trail, Wait};
+use super::trail::Trail;
 use crate::history::{Tolerance, Tolerated};
 use crate::model::masks::stable_name;
+use crate::model::pods::is_a_pod;
 use crate::model::world::stable_label;
 use crate::model::{THIRD_PARTY, USER};
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "eviction",
     saved_as: &["evict"],
     read: read::<Eviction>,
     offers,
+    at_rest: None,
     absent: "no pod runs that someone should replace",
     span: Span::Ordinary,
     at_length: None,
@@ -50,19 +52,15 @@ impl Behaviour for Eviction {
         Moment::After
     }
 
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         let Eviction::Evict { namespace, pod } = self;
         let evict = Lever::Evict { namespace: namespace.clone(), pod: pod.clone() };
         vec![Phase::first([evict]), Phase::then([Lever::Pass], "goes on")]
     }
 
-    fn blow(&self, _: &Trigger, _: Voice) -> String {
+    fn blow(&self, _: &Occasion, _: Voice) -> String {
         let Eviction::Evict { pod, .. } = self;
         format!("is held up while Pod/{pod} is evicted")
-    }
-
-    fn awaits(&self, _: &Trail) -> Option<Wait> {
-        None
     }
 
     fn tolerances(&self, trail: &Trail) -> Vec<Tolerance> {
@@ -112,6 +110,12 @@ impl Behaviour for Eviction {
                 "a controller may restart a group of pods when one is evicted",
             ),
         ];
+        let is_a_sibling = |it: &&Value| {
+            is_a_pod(it) && it.namespace() == namespace && line.iter().any(|owner| is_owned_by(it, owner))
+        };
+        let siblings = BTreeSet::from_iter(world.all().filter(is_a_sibling).map(stable_label));
+        let why = "another replica may take the place of one that is evicted";
+        tolerances.push(tolerance(Tolerated::Succession, siblings, position..usize::MAX, why));
         if evicted.at("spec.restartPolicy") != "Always" {
             let why = "a pod that runs once may finish as it is evicted, and then needs no successor";
             tolerances.push(tolerance(
@@ -128,7 +132,7 @@ impl Behaviour for Eviction {
         Some(FaultKind::of(self))
     }
 
-    fn expectation(&self, at: &Trigger) -> String {
+    fn expectation(&self, at: &Occasion) -> String {
         let Eviction::Evict { pod, .. } = self;
         format!("{at}, while Pod/{pod} runs and may be evicted")
     }

@@ -5,15 +5,14 @@ use shakedown_objects::route::Verb;
 
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
-use super::trail::{Trail, Wait};
-use crate::history::Tolerance;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "fast pod",
     saved_as: &["fast-pod"],
     read: read::<FastPod>,
     offers,
+    at_rest: None,
     absent: "no controller starts or stops a pod that takes time",
     span: Span::Ordinary,
     at_length: None,
@@ -49,20 +48,12 @@ impl Behaviour for FastPod {
     }
 
     /// It only has to stand: pods take no time while any brief fault does.
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![Phase::first([Lever::Pass]), Phase::then([], "has its pods take their time again")]
     }
 
-    fn blow(&self, at: &Trigger, _: Voice) -> String {
+    fn blow(&self, at: &Occasion, _: Voice) -> String {
         format!("has its pods start and stop at once after {}", at.deed())
-    }
-
-    fn awaits(&self, _: &Trail) -> Option<Wait> {
-        None
-    }
-
-    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
-        Vec::new()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -12,13 +12,14 @@ use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
 use crate::history::{Call, Entry, Tolerance, Tolerated};
 use crate::model::world;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "gap",
     saved_as: &["gap"],
     read: read::<Gap>,
     offers,
+    at_rest: None,
     absent: "no controller watches what changes",
     span: Span::Promising,
     at_length: None,
@@ -40,8 +41,7 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
 impl Gap {
     fn is_about(&self, trail: &Trail, call: &Call) -> bool {
         let Gap::Gap { watcher } = self;
-        call.interest()
-            .is_some_and(|(actor, resource)| actor == *watcher && resource == trail.at.request.resource)
+        call.interest().is_some_and(|(actor, resource)| actor == *watcher && resource == trail.at.resource())
     }
 }
 
@@ -50,15 +50,15 @@ impl Behaviour for Gap {
         Moment::Alongside
     }
 
-    fn phases(&self, at: &Trigger) -> Vec<Phase> {
+    fn phases(&self, at: &Occasion) -> Vec<Phase> {
         let Gap::Gap { watcher } = self;
         vec![
-            Phase::first([Lever::Lag((watcher.clone(), at.request.resource.clone())), Lever::Pass]),
+            Phase::first([Lever::Lag((watcher.clone(), at.resource())), Lever::Pass]),
             Phase::then([Lever::Expire], "finds that its watch has expired, and must list again"),
         ]
     }
 
-    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+    fn blow(&self, at: &Occasion, voice: Voice) -> String {
         hears_nothing(at, voice)
     }
 

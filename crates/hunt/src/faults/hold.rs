@@ -5,16 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::crash::Crash;
 use super::site::{Site, Worth};
-use super::trail::{Trail, Wait};
-use crate::history::Tolerance;
 use crate::model::USER;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "hold",
     saved_as: &["hold"],
     read: read::<Hold>,
     offers,
+    at_rest: None,
     absent: "no controller writes",
     span: Span::IsAnEarlyStep,
     // The server gives up on a request after a minute.
@@ -50,20 +49,12 @@ impl Behaviour for Hold {
         Moment::Before
     }
 
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![Phase::first([]), Phase::then([Lever::Pass], "goes on")]
     }
 
-    fn blow(&self, at: &Trigger, _: Voice) -> String {
+    fn blow(&self, at: &Occasion, _: Voice) -> String {
         format!("is held up in {}", at.deed())
-    }
-
-    fn awaits(&self, _: &Trail) -> Option<Wait> {
-        None
-    }
-
-    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
-        Vec::new()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -5,15 +5,14 @@ use shakedown_objects::Str;
 
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
-use super::trail::{Trail, Wait};
-use crate::history::Tolerance;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "lag",
     saved_as: &["lag"],
     read: read::<Lag>,
     offers,
+    at_rest: None,
     absent: "no controller watches what changes",
     span: Span::Promising,
     // A controller that waits for its cache to show a write commonly gives up after five minutes.
@@ -36,9 +35,9 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
     site.watchers().map(offer).collect()
 }
 
-pub(super) fn hears_nothing(at: &Trigger, voice: Voice) -> String {
+pub(super) fn hears_nothing(at: &Occasion, voice: Voice) -> String {
     let how_long = if voice == Voice::Story { "from here on" } else { "for a time" };
-    format!("hears nothing of {} {how_long}", at.request.plural())
+    format!("hears nothing of {} {how_long}", at.trigger().map_or("", |it| it.request.plural()))
 }
 
 impl Behaviour for Lag {
@@ -46,22 +45,14 @@ impl Behaviour for Lag {
         Moment::Alongside
     }
 
-    fn phases(&self, at: &Trigger) -> Vec<Phase> {
+    fn phases(&self, at: &Occasion) -> Vec<Phase> {
         let Lag::Lag { watcher } = self;
-        let lag = Lever::Lag((watcher.clone(), at.request.resource.clone()));
+        let lag = Lever::Lag((watcher.clone(), at.resource()));
         vec![Phase::first([lag, Lever::Pass]), Phase::then([Lever::CatchUp], "catches up")]
     }
 
-    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+    fn blow(&self, at: &Occasion, voice: Voice) -> String {
         hears_nothing(at, voice)
-    }
-
-    fn awaits(&self, _: &Trail) -> Option<Wait> {
-        None
-    }
-
-    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
-        Vec::new()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

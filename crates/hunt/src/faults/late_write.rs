@@ -11,13 +11,14 @@ use super::crash::Crash;
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
 use crate::history::Tolerance;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "late write",
     saved_as: &["late-write"],
     read: read::<LateWrite>,
     offers,
+    at_rest: None,
     absent: "no controller writes",
     span: Span::Promising,
     at_length: None,
@@ -41,8 +42,10 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
 }
 
 /// No precondition can guard a create, so one that lands after its parent has gone is nobody's bug.
-pub(super) fn can_be_guarded(at: &Trigger) -> bool {
-    !(at.request.verb == Verb::Create || at.request.verb == Verb::Patch && at.edit.is_none())
+pub(super) fn can_be_guarded(at: &Occasion) -> bool {
+    !at.trigger().is_some_and(|at| {
+        at.request.verb == Verb::Create || at.request.verb == Verb::Patch && at.edit.is_none()
+    })
 }
 
 impl Behaviour for LateWrite {
@@ -50,14 +53,14 @@ impl Behaviour for LateWrite {
         Moment::Before
     }
 
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![
             Phase::first([Lever::Fail(TIMED_OUT)]),
             Phase::then([Lever::DeliverLate], "has the write that timed out reach etcd after all"),
         ]
     }
 
-    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+    fn blow(&self, at: &Occasion, voice: Voice) -> String {
         format!(
             "times out in {}{}",
             at.deed(),
@@ -77,7 +80,7 @@ impl Behaviour for LateWrite {
         Some(FaultKind::of(&Crash::KilledBefore))
     }
 
-    fn can_span(&self, at: &Trigger) -> bool {
+    fn can_span(&self, at: &Occasion) -> bool {
         can_be_guarded(at)
     }
 }

@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
-use crate::history::Tolerance;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "lost reply",
     saved_as: &["lost-reply"],
     read: read::<LostReply>,
     offers,
+    at_rest: None,
     absent: "no controller writes",
     span: Span::Promising,
     at_length: None,
@@ -38,20 +38,16 @@ impl Behaviour for LostReply {
         Moment::After
     }
 
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![Phase::first([Lever::Cut])]
     }
 
-    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+    fn blow(&self, at: &Occasion, voice: Voice) -> String {
         format!("loses its connection before it hears of {}", voice.stored_write(at))
     }
 
     fn awaits(&self, trail: &Trail) -> Option<Wait> {
         trail.awaits_a_retry(|_| true)
-    }
-
-    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
-        Vec::new()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -1,30 +1,41 @@
 //! What can go wrong around a controller. Each family of faults is one file, and one entry of [`FAMILIES`].
 
+pub(crate) mod asked;
 mod behaviour;
 mod site;
 mod trail;
 
+mod broken_watch;
 mod crash;
+mod deletion;
+mod drift;
 mod error;
 mod eviction;
 mod fast_pod;
+mod foreign_metadata;
 mod gap;
 mod hold;
 mod lag;
 mod late_write;
 mod lost_reply;
+mod node_loss;
+mod outage;
 mod pause;
+mod refusal;
+mod restart;
 mod rewind;
+mod sick_pod;
+mod webhook;
 
 use std::time::Duration;
 
 use shakedown_objects::Str;
 
-pub(crate) use behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Symptoms, Voice};
-pub(crate) use site::{Site, Terrain, Worth};
+pub(crate) use behaviour::{Behaviour, Family, Lever, Moment, Phase, PodFilter, Span, Symptoms, Voice};
+pub(crate) use site::{Setting, Site, Terrain, Worth};
 pub(crate) use trail::{Trail, Wait};
 
-use crate::history::{History, Interest, Tolerance};
+use crate::history::{Debt, History, Interest, Obligation, Tolerance};
 use crate::model::error::Result;
 use crate::plan::{Fault, Plan};
 use crate::scenario::{Scenario, out_of_reach};
@@ -35,10 +46,20 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &lag::FAMILY,
     &crash::FAMILY,
     &error::FAMILY,
+    &restart::FAMILY,
     &eviction::FAMILY,
     &fast_pod::FAMILY,
+    &sick_pod::FAMILY,
+    &broken_watch::FAMILY,
     &lost_reply::FAMILY,
     &gap::FAMILY,
+    &refusal::FAMILY,
+    &outage::FAMILY,
+    &drift::FAMILY,
+    &foreign_metadata::FAMILY,
+    &deletion::FAMILY,
+    &node_loss::FAMILY,
+    &webhook::FAMILY,
     &late_write::FAMILY,
     &rewind::FAMILY,
     &pause::FAMILY,
@@ -63,8 +84,11 @@ impl Fault {
     /// Refuses a fault that was read from a file and is not known.
     pub(crate) fn check(&self) -> Result<(), String> {
         let family = FAMILIES.iter().find(|family| family.saved_as.contains(&self.kind.name()));
-        (family.ok_or_else(|| format!("there is no fault `{}`", self.kind.name()))?.read)(&self.kind)
-            .map(drop)
+        let family = family.ok_or_else(|| format!("there is no fault `{}`", self.kind.name()))?;
+        if self.at.is_at_rest() && family.at_rest.is_none() {
+            return Err(format!("`{}` needs a request, and cannot strike at rest", self.kind.name()));
+        }
+        (family.read)(&self.kind).map(drop)
     }
 
     /// Its family's position among [`FAMILIES`].
@@ -96,7 +120,7 @@ impl Fault {
 
     /// The actor that it happens to.
     pub(crate) fn victim(&self) -> Str {
-        self.behaviour().watcher().unwrap_or(&self.at.request.actor).clone()
+        self.behaviour().watcher().unwrap_or(self.at.actor()).clone()
     }
 
     /// What it keeps an actor from hearing of.
@@ -133,6 +157,22 @@ impl Plan {
         Plan(self.0.iter().filter_map(refreshed).collect())
     }
 
+    /// Only the first fault of a plan may leave one.
+    pub(crate) fn debt(&self) -> Option<Debt> {
+        self.0.first().and_then(|first| first.behaviour().debt(&first.at))
+    }
+
+    pub(crate) fn obligation(&self, history: &History) -> Option<Obligation> {
+        let debt = self.debt().filter(|_| history.has_injected(0))?;
+        Some(Obligation { since: history.strike(0)?.0, debt })
+    }
+
+    /// The [gentler](Behaviour::gentler) form of its first fault, by itself.
+    pub(crate) fn gentler(&self) -> Option<Plan> {
+        let first = self.0.first()?;
+        Some(Plan(vec![Fault { kind: first.behaviour().gentler()?, ..first.clone() }]))
+    }
+
     /// What its faults excuse in a history.
     pub(crate) fn tolerances(&self, history: &History) -> Vec<Tolerance> {
         let injected = self.0.iter().enumerate().filter(|(position, _)| history.has_injected(*position));
@@ -150,7 +190,7 @@ impl Plan {
                     Lever::Rewind { before, .. } => Some(before.request.actor),
                     _ => None,
                 });
-            let mut actors = [fault.victim(), fault.at.request.actor.clone()].into_iter().chain(pasts);
+            let mut actors = [fault.victim(), fault.at.actor().clone()].into_iter().chain(pasts);
             if let Some(actor) = actors.find(|actor| scenario.is_out_of_reach(actor)) {
                 return Err(scenario.place.mistake(format_args!(
                     "the plan's {} cannot be made: {}; a hunt there may find another way to the same flaw",

@@ -9,13 +9,14 @@ use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
 use crate::history::Tolerance;
 use crate::model::lease;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "pause",
     saved_as: &["pause"],
     read: read::<Pause>,
     offers,
+    at_rest: None,
     absent: "no controller has a second replica and a Lease",
     span: Span::Promising,
     at_length: None,
@@ -41,14 +42,14 @@ impl Behaviour for Pause {
         Moment::Before
     }
 
-    fn phases(&self, _: &Trigger) -> Vec<Phase> {
+    fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![
             Phase::first([Lever::Freeze]),
             Phase::then([Lever::Thaw, Lever::Pass], "wakes, and goes on as if it were the leader"),
         ]
     }
 
-    fn blow(&self, at: &Trigger, _: Voice) -> String {
+    fn blow(&self, at: &Occasion, _: Voice) -> String {
         format!("is frozen past its Lease before {}", at.deed())
     }
 
@@ -60,7 +61,9 @@ impl Behaviour for Pause {
                 .as_ref()
                 .is_some_and(|it| lease::resource(it).is_some() && !lease::holder(it).is_empty());
             let author = trail.history.cause(change).filter(|_| is_held);
-            author.is_some_and(|call| call.actor == trail.call.actor && call.process != trail.call.process)
+            author
+                .zip(trail.call)
+                .is_some_and(|(call, frozen)| call.actor == frozen.actor && call.process != frozen.process)
         });
         (trail.phases.len() == 1 && !has_a_successor)
             .then_some(Wait::Surely("no other replica takes its Lease"))
@@ -74,7 +77,7 @@ impl Behaviour for Pause {
         Some(FaultKind::of(&Crash::KilledBefore))
     }
 
-    fn can_span(&self, at: &Trigger) -> bool {
+    fn can_span(&self, at: &Occasion) -> bool {
         can_be_guarded(at)
     }
 }

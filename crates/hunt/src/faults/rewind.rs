@@ -8,16 +8,16 @@ use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, rea
 use super::crash::Crash;
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
-use crate::history::Tolerance;
 use crate::model::USER;
-use crate::plan::{FaultKind, Trigger};
+use crate::plan::{FaultKind, Occasion, Trigger};
 
 pub(super) static FAMILY: Family = Family {
     name: "rewind",
     saved_as: &["rewind"],
     read: read::<Rewind>,
     offers,
-    absent: "no controller lists with resourceVersion=0",
+    at_rest: None,
+    absent: "no controller lists with resourceVersion=0, or streams a list",
     span: Span::Ordinary,
     at_length: Some((33, Worth::Minor)),
     leaves_no_trace: false,
@@ -74,10 +74,10 @@ impl Behaviour for Rewind {
         Moment::After
     }
 
-    fn phases(&self, at: &Trigger) -> Vec<Phase> {
+    fn phases(&self, at: &Occasion) -> Vec<Phase> {
         let Rewind::Rewind { before } = self;
         let rewind = Lever::Rewind {
-            of: (at.request.actor.clone(), before.request.resource.clone()),
+            of: (at.actor().clone(), before.request.resource.clone()),
             before: before.clone(),
         };
         let (plural, step, deed) =
@@ -92,14 +92,14 @@ impl Behaviour for Rewind {
         ]
     }
 
-    fn blow(&self, at: &Trigger, voice: Voice) -> String {
+    fn blow(&self, at: &Occasion, voice: Voice) -> String {
         Crash::KilledAfter.blow(at, voice)
     }
 
     /// A process may list long after its first request, once it has won an election.
     fn awaits(&self, trail: &Trail) -> Option<Wait> {
         let Rewind::Rewind { before } = self;
-        let interest = Some((trail.at.request.actor.clone(), before.request.resource.clone()));
+        let interest = Some((trail.at.actor().clone(), before.request.resource.clone()));
         let has_listed = trail
             .history
             .calls_from(*trail.phases.get(1)?)
@@ -107,15 +107,11 @@ impl Behaviour for Rewind {
         (trail.phases.len() == 2 && !has_listed).then_some(Wait::AtMost(LONGEST_START))
     }
 
-    fn tolerances(&self, _: &Trail) -> Vec<Tolerance> {
-        Vec::new()
-    }
-
     fn with_fresh_data(&self) -> Option<FaultKind> {
         Some(FaultKind::of(&Crash::KilledAfter))
     }
 
-    fn expectation(&self, at: &Trigger) -> String {
+    fn expectation(&self, at: &Occasion) -> String {
         let Rewind::Rewind { before } = self;
         format!("{before}, and that {at}")
     }

@@ -1,13 +1,13 @@
-//! A request of a finished run, as a fault sees it when it is asked for offers.
+//! A request or a point of rest of a finished run, as a fault sees it when it is asked for offers.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use shakedown_objects::Str;
+use shakedown_objects::{Str, Value};
 
-use crate::history::{Baseline, Circumstances, Course, Sighting};
+use crate::history::{Baseline, Circumstances, Course, Inventory, Sighting};
 use crate::model::USER;
-use crate::plan::Trigger;
+use crate::plan::{FaultKind, Trigger};
 use crate::scenario::Scenario;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,6 +61,11 @@ impl<'a> Terrain<'a> {
         Terrain { scenario, baseline, course, writes, resources_of_the_user, triggers, last_steps }
     }
 
+    /// Whether pods and nodes have the timers that their faults need.
+    pub fn has_slow_pods(&self) -> bool {
+        self.scenario.times.is_virtual && self.scenario.times.has_slow_pods
+    }
+
     pub fn site(&self, position: usize) -> Site<'_> {
         let Course { sightings, circumstances, .. } = self.course;
         Site {
@@ -69,6 +74,40 @@ impl<'a> Terrain<'a> {
             sighting: &sightings[position],
             circumstances: &circumstances[position],
         }
+    }
+}
+
+/// A point of rest of a baseline run, for one of the controllers under test.
+pub(crate) struct Setting<'a> {
+    pub terrain: &'a Terrain<'a>,
+    pub inventory: &'a Inventory,
+    pub actor: &'a Str,
+}
+
+impl<'a> Setting<'a> {
+    pub fn is_first(&self) -> bool {
+        self.inventory.step == 0
+    }
+
+    /// What strikes all controllers alike is offered for only one of them.
+    pub fn is_for_all(&self) -> bool {
+        self.terrain.scenario.controllers[0].name == *self.actor
+    }
+
+    pub fn can_trouble_pods(&self) -> bool {
+        self.is_for_all() && self.terrain.has_slow_pods()
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &'a Value> {
+        self.own(&self.inventory.children)
+    }
+
+    pub fn parents(&self) -> impl Iterator<Item = &'a Value> {
+        self.own(&self.inventory.parents)
+    }
+
+    fn own(&self, objects: &'a [(Str, Value)]) -> impl Iterator<Item = &'a Value> {
+        objects.iter().filter(|(actor, _)| actor == self.actor).map(|(_, object)| object)
     }
 }
 
@@ -101,6 +140,33 @@ impl Site<'_> {
 
     pub fn is_a_tested_write(&self) -> bool {
         self.writes() && self.is_tested()
+    }
+
+    /// The object of a write, unless its name is secret.
+    pub fn written(&self) -> Option<&Value> {
+        self.circumstances.object.as_ref().filter(|_| self.sighting.name.is_some())
+    }
+
+    /// The point of rest that follows, in a baseline run.
+    pub fn setting(&self) -> Option<Setting<'_>> {
+        let inventory = self.terrain.course.rests.iter().find(|rest| rest.step == self.sighting.step)?;
+        Some(Setting { terrain: self.terrain, inventory, actor: self.actor() })
+    }
+
+    /// What the request makes, if that is still there when the cluster comes to rest.
+    pub fn new_child(&self) -> Option<&Value> {
+        let object = self.written().filter(|_| self.circumstances.creates)?;
+        self.setting()?.children().any(|child| child.uid() == object.uid()).then_some(object)
+    }
+
+    /// What is on offer at the next point of rest may also strike on the way there, at each new sort of write.
+    pub fn as_at_rest(
+        &self,
+        at_rest: impl Fn(&Setting) -> Vec<(FaultKind, Worth)>,
+    ) -> Vec<(FaultKind, Worth)> {
+        let applies = self.is_a_tested_write() && self.circumstances.is_first_of_its_sort;
+        let offers = applies.then(|| self.setting()).flatten().map(|setting| at_rest(&setting));
+        offers.into_iter().flatten().map(|(kind, worth)| (kind, worth.max(Worth::Minor))).collect()
     }
 
     /// Whether a later step writes what this request is about.

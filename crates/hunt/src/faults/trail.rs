@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::history::{Call, Entry, History, Tolerance, Tolerated};
 use crate::model::world;
-use crate::plan::{Fault, Trigger};
+use crate::plan::{Fault, Occasion};
 
 /// Work queues retry within milliseconds, and clients that are told to slow down within a second.
 const FIRST_RETRY: Duration = Duration::from_secs(2);
@@ -21,21 +21,21 @@ pub(crate) enum Wait {
 
 pub(crate) struct Trail<'a> {
     pub history: &'a History,
-    pub at: &'a Trigger,
-    /// The request that it met.
-    pub call: &'a Call,
+    pub at: &'a Occasion,
+    /// The request that it met, unless it struck at rest.
+    pub call: Option<&'a Call>,
     /// Where each of its phases so far began.
     pub phases: Vec<usize>,
 }
 
 impl<'a> Trail<'a> {
-    /// `None` until the fault at that position of its plan has met its request.
+    /// `None` until the fault at that position of its plan has struck.
     pub fn of(fault: &'a Fault, position: usize, history: &'a History) -> Option<Self> {
         let (struck, call) = history.strike(position)?;
         let advances =
             |at: &usize| matches!(history.entries()[*at], Entry::Advanced { fault, .. } if fault == position);
         let phases = [struck].into_iter().chain((struck..history.len()).filter(advances)).collect();
-        Some(Trail { history, at: &fault.at, call, phases })
+        Some(Trail { history, at: &fault.at, call: call.map(AsRef::as_ref), phases })
     }
 
     /// Empty if it has not begun. The latest lasts to the end of the history.
@@ -48,8 +48,7 @@ impl<'a> Trail<'a> {
     pub fn awaits_a_retry(&self, is_a_retry: impl Fn(&Call) -> bool) -> Option<Wait> {
         let is_work = |call: &Call| call.route.as_ref().is_some_and(|route| !self.history.is_chatter(route));
         let mut later = self.history.calls_from(self.phases[0]);
-        let has_gone_on =
-            later.any(|call| call.actor == self.call.actor && is_work(call) && is_a_retry(call));
+        let has_gone_on = later.any(|call| call.is_by(self.at.actor()) && is_work(call) && is_a_retry(call));
         (!has_gone_on).then_some(Wait::AtMost(FIRST_RETRY))
     }
 
@@ -57,10 +56,10 @@ impl<'a> Trail<'a> {
     pub fn tolerate_cleaning_up(&self, phase: usize) -> Vec<Tolerance> {
         let span = self.history.until_rest(self.phase(phase).start);
         let changes = self.history.changes_in(span.clone()).map(|(_, change)| change);
-        let made = changes.skip_while(|change| change.origin != Some(self.call.id));
-        let made = made.filter(|change| {
-            change.before.is_none() || change.origin == Some(self.call.id) && change.after.is_some()
-        });
+        let request = self.call.map(|call| call.id);
+        let made = changes.skip_while(|change| change.origin != request);
+        let made = made
+            .filter(|change| change.before.is_none() || change.origin == request && change.after.is_some());
         let labels: BTreeSet<String> = made.map(|change| world::stable_label(change.subject())).collect();
         let why = "a controller may delete what a write that came late has brought about".to_owned();
         vec![Tolerance { of: Tolerated::Deletion, objects: labels, span, why, habit: None }]

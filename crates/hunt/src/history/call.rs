@@ -64,6 +64,14 @@ impl Call {
         self.route.as_ref().is_some_and(|route| route.allows_stale_list(&self.query))
     }
 
+    pub fn is_streaming_list(&self) -> bool {
+        self.route.as_ref().is_some_and(|route| route.is_streaming_list(&self.query))
+    }
+
+    pub fn is_discovery(&self) -> bool {
+        self.route.is_none() && self.line.starts_with("GET /api")
+    }
+
     /// `None` for requests at which no fault is injected.
     pub fn request(&self) -> Option<Request> {
         let (actor, route) = self.actor.as_ref().zip(self.route.as_ref())?;

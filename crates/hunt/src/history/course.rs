@@ -10,11 +10,13 @@ use shakedown_objects::{Str, Value};
 
 use super::call::{Call, Interest};
 use super::entries::{Entry, History};
+use super::inventory::Inventory;
 use super::precondition::Precondition;
 use super::record::Record;
 use super::rhythm::Rhythms;
 use super::sighting::{Sighting, Sightings};
 use crate::model::masks::stable_name;
+use crate::model::pods::is_a_pod;
 use crate::model::secrets::Secrets;
 use crate::model::violation::Point;
 use crate::model::world::{self, Change};
@@ -29,9 +31,13 @@ pub(crate) struct Course {
     pub sightings: Sightings,
     /// One for each sighting.
     pub circumstances: Vec<Circumstances>,
-    /// Who has listed what with `resourceVersion=0`.
+    /// Who has listed what with `resourceVersion=0`, or may fall back to that when a streaming list fails.
     pub stale_lists: BTreeSet<Interest>,
-    /// The request that the last fault struck.
+    /// The actors that have asked for discovery.
+    pub discoverers: BTreeSet<Str>,
+    /// Empty for a run with faults: one that came to rest as the baseline does has left nothing to build on.
+    pub rests: Vec<Inventory>,
+    /// The request that the last fault struck, or the last before it if it struck at rest.
     pub struck: Option<RequestId>,
     /// How many sightings there had been when a fault last moved on.
     pub advanced_after: usize,
@@ -41,7 +47,10 @@ pub(crate) struct Circumstances {
     pub request: RequestId,
     /// The revision that a write made.
     pub revision: u64,
+    /// The object that it left, or else removed.
+    pub object: Option<Value>,
     pub precondition: Precondition,
+    pub calls_a_webhook: bool,
     /// The write began or ended an object's life.
     pub creates: bool,
     pub removes: bool,
@@ -66,7 +75,8 @@ impl Record {
             let rhythms = if self.plan.0.is_empty() { self.rhythms(scenario) } else { Arc::default() };
             let end =
                 self.last_late_change(scenario).map_or(self.history.end_of_steps(), |(last, _)| last + 1);
-            Course::within(end, &self.history, scenario, &self.secrets, &rhythms)
+            let rests = if self.plan.0.is_empty() { Inventory::all_in(self, scenario) } else { Vec::new() };
+            Course { rests, ..Course::within(end, &self.history, scenario, &self.secrets, &rhythms) }
         })
     }
 }
@@ -101,7 +111,10 @@ impl Course {
                 Entry::Rest { point: Point::End, .. } => {
                     first_late = first_late.min(reader.course.sightings.len())
                 }
-                Entry::Struck { request, .. } => reader.course.struck = Some(*request),
+                Entry::Webhook { request, .. } => reader.so_far.with_webhooks.extend(*request),
+                Entry::Struck { request, .. } => {
+                    reader.course.struck = request.or(reader.so_far.last_request)
+                }
                 Entry::Advanced { .. } => reader.course.advanced_after = reader.course.sightings.len(),
                 _ => {}
             }
@@ -133,6 +146,8 @@ struct SoFar {
     changes: HashMap<Str, usize>,
     /// The last change was of periodic work, whose first rounds stand for all.
     is_in_a_routine: bool,
+    last_request: Option<RequestId>,
+    with_webhooks: HashSet<RequestId>,
     last_writer: Option<(usize, Str)>,
     sorts: HashSet<crate::plan::Request>,
     /// Who wrote the holder of each lease, by its label.
@@ -161,10 +176,14 @@ impl Reader<'_> {
     }
 
     fn request(&mut self, call: &Call) {
+        self.so_far.last_request = Some(call.id);
+        self.course.discoverers.extend(call.actor.clone().filter(|_| call.is_discovery()));
         if call.route.as_ref().is_none_or(|route| route.verb.writes() || self.history.is_chatter(route)) {
             return;
         }
-        self.course.stale_lists.extend(call.interest().filter(|_| call.allows_stale_list()));
+        self.course
+            .stale_lists
+            .extend(call.interest().filter(|_| call.allows_stale_list() || call.is_streaming_list()));
         if let Some(request) = call.request() {
             let earlier_changes = self.so_far.changes.get(&request.actor).copied().unwrap_or(0);
             self.note(Sighting::of_read(request, self.so_far.step, call, earlier_changes), call, None);
@@ -211,7 +230,7 @@ impl Reader<'_> {
     }
 
     fn note_pod(&mut self, object: &Value, now: Option<&Value>) {
-        if object.kind() != "Pod" || object.api_version() != "v1" {
+        if !is_a_pod(object) {
             return;
         }
         let name = stable_name(object);
@@ -251,6 +270,8 @@ impl Reader<'_> {
         self.course.circumstances.push(Circumstances {
             request: call.id,
             revision: change.map_or(0, |change| change.revision),
+            object: change.map(|change| change.subject().clone()),
+            calls_a_webhook: so_far.with_webhooks.contains(&call.id),
             precondition: if by_controller { Precondition::of(call) } else { Precondition::default() },
             creates: change.is_some_and(|change| change.before.is_none()),
             removes: change.is_some_and(|change| change.after.is_none()),

@@ -48,10 +48,16 @@ pub(crate) enum Entry {
         point: Point,
         arrival: Arrival,
     },
-    /// A fault meets its request, and its first phase begins.
+    /// The server has called a webhook, on behalf of a request if that is known.
+    Webhook {
+        request: Option<RequestId>,
+        webhook: Str,
+        outcome: Str,
+    },
+    /// A fault strikes, at a request or at rest, and its first phase begins.
     Struck {
         fault: usize,
-        request: RequestId,
+        request: Option<RequestId>,
     },
     /// A later phase begins.
     Advanced {
@@ -98,6 +104,11 @@ pub(crate) enum Arrival {
     /// In a state that is right. In a baseline run, any state is.
     Reached,
     Missed(Miss),
+    /// In another state than the baseline's, after a fault that allows for that. What was owed has been done.
+    Diverged {
+        /// It has stayed there for the scenario's patience.
+        was_patient: bool,
+    },
     /// After staying there for the scenario's patience, or until its horizon.
     Lingered,
     /// After a forced reconcile.
@@ -313,15 +324,17 @@ impl History {
             || group.is_empty() && self.index.leases.values().map(Change::subject).any(is_meant)
     }
 
-    /// Where a fault met its request, and that request.
-    pub fn strike(&self, of: usize) -> Option<(usize, &Arc<Call>)> {
+    /// Where a fault struck, and its request if it had one.
+    pub fn strike(&self, of: usize) -> Option<(usize, Option<&Arc<Call>>)> {
         self.entries.iter().enumerate().find_map(|(position, entry)| match entry {
-            Entry::Struck { fault, request } if *fault == of => Some((position, self.call(*request)?)),
+            Entry::Struck { fault, request } if *fault == of => {
+                Some((position, request.and_then(|it| self.call(it))))
+            }
             _ => None,
         })
     }
 
-    /// Whether a fault met its request and came off.
+    /// Whether a fault struck and came off.
     pub fn has_injected(&self, of: usize) -> bool {
         let misfired = |entry: &Entry| matches!(entry, Entry::Misfired { fault, .. } if *fault == of);
         self.strike(of).is_some() && !self.entries.iter().any(misfired)

@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use shakedown_objects::Str;
 use shakedown_objects::route::Verb;
+use shakedown_objects::{Str, Value};
 
 use super::entries::{Arrival, Entry, History};
 use super::record::Record;
 use crate::model::bypass;
 use crate::model::catalog::Catalog;
 use crate::model::state::{Ignored, Snapshot};
+use crate::model::target::Target;
 use crate::model::violation::Point;
-use crate::model::world::{DEFINITION, World};
+use crate::model::world::{self, DEFINITION, World};
 use crate::scenario::Scenario;
 use crate::scenario::rules::{Counts, View};
 
@@ -75,6 +76,16 @@ impl Present {
         View { world: &self.world, catalog: &self.catalog, counts: &self.counts, now }
     }
 
+    /// An object with that stable label, unless all are being deleted.
+    pub fn living(&self, label: &str) -> Option<&Value> {
+        let is_meant = |it: &&Value| label.starts_with(it.kind()) && world::stable_label(it) == label;
+        self.world.all().filter(is_meant).find(|object| !object.is_being_deleted())
+    }
+
+    pub fn path_of(&self, object: &Value) -> Option<String> {
+        self.catalog.path(&Target::of(object)).ok()
+    }
+
     pub fn snapshot(&self) -> Snapshot {
         Snapshot::take(&self.world, &self.scenery, &self.ignored)
     }
@@ -87,6 +98,14 @@ impl States {
     pub fn at(&self, point: Point, wanted: Arrival) -> impl Iterator<Item = &Snapshot> {
         let rests = self.0.get(&point).into_iter().flatten();
         rests.filter(move |(arrival, _)| *arrival == wanted).map(|(_, state)| state)
+    }
+
+    /// The states before two forced reconciles, between them and after them.
+    pub fn around_forcing(&self, point: Point) -> Option<[&Snapshot; 3]> {
+        self.0.get(&point)?.windows(3).find_map(|rests| match rests {
+            [(_, before), (Arrival::Forced, once), (Arrival::Forced, twice)] => Some([before, once, twice]),
+            _ => None,
+        })
     }
 
     /// The state in which a run leaves a point, if it has reached it.

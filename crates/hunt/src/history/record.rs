@@ -13,6 +13,7 @@ use shakedown_objects::route::Verb;
 
 use super::call::{Call, Interest};
 use super::entries::{Arrival, History};
+use super::obligation::Obligation;
 use crate::model::catalog::Catalog;
 use crate::model::error::Error;
 use crate::model::secrets::Secrets;
@@ -33,6 +34,8 @@ pub(crate) struct Record {
     pub halt: Option<Halt>,
     /// What a forced reconcile changed once the run had missed its goal. That is not part of the history.
     pub aftermath: Option<Vec<Change>>,
+    /// What the controllers owe in place of the baseline's state, if a fault has changed the cluster itself.
+    pub obligation: Option<Obligation>,
     pub printed: Vec<Printed>,
     pub conduct: Conduct,
     #[serde(skip)]
@@ -106,6 +109,8 @@ pub(crate) struct Conduct {
     pub catching_termination: BTreeSet<String>,
     /// The steps that applied an object which was being deleted.
     pub applied_to_deleted: BTreeSet<usize>,
+    /// The `always` rules that a fault has broken by itself, and that were not checked from then on.
+    pub waived_rules: BTreeSet<String>,
     /// For each fault that has ended, the next step that could have gone first.
     pub could_span: BTreeMap<usize, usize>,
 }

@@ -22,7 +22,7 @@ pub(crate) fn scenario(rest: &str) -> Scenario {
     let text = format!("version: 1\ncontrollers: [{{name: c, command: [c]}}]\n{steps}\n{rest}");
     let switches = Switches {
         faults: vec!["hold".into(), "crash".into()],
-        checks: vec!["end-state".into(), "periodic-work".into()],
+        checks: vec!["end-state".into(), "periodic-work".into(), "no-recovery".into()],
     };
     Scenario::parse(text.into(), Path::new("scenario.yaml"), &switches).unwrap()
 }
@@ -150,7 +150,7 @@ impl Script {
         let fault: Fault = serde_json::from_str(&format!(r#"{{"fault": {kind}, "at": {at}}}"#)).unwrap();
         self.record.plan.0.push(fault);
         let fault = self.record.plan.0.len() - 1;
-        self.note(Entry::Struck { fault, request: call.id })
+        self.note(Entry::Struck { fault, request: Some(call.id) })
     }
 
     /// Takes the second step, and comes to rest after it.

@@ -20,6 +20,8 @@ pub(crate) struct Tolerance {
 pub(crate) enum Tolerated {
     /// The object differs from the baseline at rest.
     Difference,
+    /// These replicas have changed places, as when another is the primary. Any field may then differ.
+    Succession,
     /// A controller deletes it.
     Deletion,
     /// Someone other than a controller under test changes it, and that breaks an `always` rule.

@@ -5,6 +5,7 @@ pub(crate) mod catalog;
 pub(crate) mod error;
 pub(crate) mod lease;
 pub(crate) mod masks;
+pub(crate) mod pods;
 pub(crate) mod secrets;
 pub(crate) mod state;
 pub(crate) mod target;
@@ -16,3 +17,5 @@ pub(crate) mod world;
 pub(crate) const USER: &str = "user";
 /// The actor behind the writes that faults need: evictions, touches, and Leases that run out.
 pub(crate) const THIRD_PARTY: &str = "shakedown";
+/// The key of the labels, annotations and finalizers that it adds. A controller may keep or drop them.
+pub(crate) const FOREIGN_KEY: &str = "shakedown.dev/someone-else";

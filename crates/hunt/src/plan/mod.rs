@@ -1,11 +1,13 @@
 //! What a run does differently from a baseline run. A plan is plain data, and begins at events, never at times.
 
+mod occasion;
 mod trigger;
 
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+pub use occasion::{AtRest, Occasion};
 pub use trigger::{Request, Trigger};
 
 /// Each fault looks for its request once the one before it has been injected.
@@ -18,7 +20,7 @@ pub struct Plan(pub Vec<Fault>);
 pub struct Fault {
     #[serde(rename = "fault")]
     pub kind: FaultKind,
-    pub at: Trigger,
+    pub at: Occasion,
     /// What the fault keeps back goes on when all else is blocked. With this, the steps up to that one go first,
     /// as far as the waits between them allow.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -64,7 +66,7 @@ impl<'de> Deserialize<'de> for FaultKind {
 impl Plan {
     /// The step after which its first fault comes.
     pub(crate) fn first_step(&self) -> usize {
-        self.0.iter().map(|fault| fault.at.after_step).min().unwrap_or(0)
+        self.0.iter().map(|fault| fault.at.after_step()).min().unwrap_or(0)
     }
 
     /// The plans with one fault fewer.

@@ -47,10 +47,6 @@ impl Request {
 }
 
 impl Trigger {
-    pub(crate) fn without_edit(&self) -> Trigger {
-        Trigger { edit: None, ..self.clone() }
-    }
-
     /// The request in words: `its patch of mirrors docs, which sets spec.size to 2`.
     pub(crate) fn deed(&self) -> String {
         let (verb, plural) = (self.request.verb, self.request.plural());

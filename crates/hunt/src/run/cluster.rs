@@ -1,6 +1,6 @@
 //! The cluster of one run: a fresh embedded one, or its turn on a real one.
 
-use shakedown_cluster::{Change, Client, Clock, Options, PodRules, Visit};
+use shakedown_cluster::{Change, Client, Clock, Incidents, Options, PodRules, Visit};
 use shakedown_gateway::{Filter, Gateway};
 use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
@@ -78,6 +78,14 @@ impl Cluster {
         match self {
             Cluster::Embedded(cluster) => cluster.pods(),
             Cluster::Real(visit) => visit.pods(),
+        }
+    }
+
+    /// `client` makes the writes that they need.
+    pub fn incidents(&self, client: Client) -> Incidents {
+        match self {
+            Cluster::Embedded(cluster) => cluster.incidents(client),
+            Cluster::Real(visit) => visit.incidents(client),
         }
     }
 

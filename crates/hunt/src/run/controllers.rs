@@ -211,6 +211,21 @@ impl<'a> Controllers<'a> {
         self.replicas.iter_mut().for_each(|replica| replica.exits = 0);
     }
 
+    /// Forgets how a process has ended.
+    pub fn forgive(&mut self, credential: Option<Credential>) {
+        self.change(credential, |replica| {
+            (replica.exits, replica.panic, replica.starting) = (0, Vec::new(), None)
+        });
+    }
+
+    pub fn replicas_of(&self, name: &str) -> Vec<Option<Credential>> {
+        self.replicas
+            .iter()
+            .filter(|it| it.controller.name == name)
+            .map(|replica| replica.credential)
+            .collect()
+    }
+
     pub fn are_idle(&self) -> bool {
         self.replicas.iter().all(Replica::is_idle)
     }

@@ -14,13 +14,15 @@ use super::journal::Journal;
 use super::precedence::Precedence;
 use crate::faults::Moment;
 use crate::history::{Entry, Interest, Sighting};
-use crate::plan::{Plan, Trigger};
+use crate::plan::{Occasion, Plan};
 use crate::scenario::Scenario;
 
-/// A request that has met its fault, and waits for the run to decide its fate.
+const INTERNAL_ERROR: u16 = 500;
+
+/// A fault whose time has come. Its request, if it has one, waits for the run to decide its fate.
 pub(super) struct Strike {
     pub fault: usize,
-    pub request: RequestId,
+    pub request: Option<RequestId>,
     pub hold: Hold,
 }
 
@@ -62,7 +64,7 @@ struct State {
 
 pub(super) struct Director {
     journal: Arc<Journal>,
-    plan: Vec<(Trigger, Moment)>,
+    plan: Vec<(Occasion, Moment)>,
     precedence: Precedence,
     state: Mutex<State>,
 }
@@ -92,6 +94,15 @@ impl Director {
         self.state.lock().strikes.pop_front()
     }
 
+    /// Is told that the cluster rests where the baseline does. False unless the next fault has waited for that.
+    pub fn strike_at_rest(&self) -> bool {
+        let (step, state) = (self.journal.read().step(), &mut *self.state.lock());
+        let is_due =
+            self.plan.get(state.current).is_some_and(|(at, _)| at.is_at_rest() && at.after_step() == step)
+                && matches!(state.stage, Stage::Armed { .. });
+        is_due.then(|| self.strike(state, None)).is_some()
+    }
+
     /// No further fault strikes.
     pub fn dismiss(&self) {
         self.state.lock().stage = Stage::Dismissed;
@@ -117,7 +128,7 @@ impl Director {
             .unwrap_or_default()
     }
 
-    fn strike(&self, state: &mut State, request: RequestId) -> Verdict {
+    fn strike(&self, state: &mut State, request: Option<RequestId>) -> Verdict {
         let ((hold, verdict), fault) = (Hold::new(), state.current);
         state.strikes.push_back(Strike { fault, request, hold });
         (state.current, state.stage) = (fault + 1, Stage::Armed { passed: 0 });
@@ -127,7 +138,7 @@ impl Director {
 
     /// What a request is about to do, if a fault is looking for its like. A dry run tells that of a write.
     async fn sight(&self, call: &Call, upstream: &Upstream) -> Option<Sighting> {
-        let (looked_for, _) = self.plan.get(self.state.lock().current)?;
+        let looked_for = self.plan.get(self.state.lock().current)?.0.trigger()?;
         let recorded = self.journal.read().call(call.id)?.clone();
         let (request, step) = (recorded.request()?, self.journal.read().step());
         if looked_for.after_step != step
@@ -154,27 +165,30 @@ impl Director {
     /// The verdict of the current fault, if this is its request and it strikes now.
     fn meet(&self, sighting: &Sighting, request: RequestId) -> Option<(Moment, Verdict)> {
         let state = &mut *self.state.lock();
-        let (trigger, moment) = self.plan.get(state.current)?;
+        let (at, moment) = self.plan.get(state.current)?;
         let Stage::Armed { passed } = &mut state.stage else { return None };
-        if !sighting.fires(trigger, passed) {
+        if !sighting.fires(at.trigger()?, passed) {
             return None;
         }
         if *moment == Moment::After {
             state.stage = Stage::AwaitingAnswer(request);
             return None;
         }
-        Some((*moment, self.strike(state, request)))
+        Some((*moment, self.strike(state, Some(request))))
     }
 
     /// A process may have several caches of one resource, and the one that lists first may not be the one that matters.
-    fn rewind(&self, call: &Call) -> Option<u64> {
+    ///
+    /// client-go streams its lists, and falls back to one that allows an old version when that fails.
+    fn rewind(&self, call: &Call) -> Option<Verdict> {
         let lags = &mut self.state.lock().lags;
-        let applies = |lag: &&mut Lag| {
-            lag.rewinds_to.is_some() && Some(&lag.of) == interest(call).as_ref() && call.allows_stale_list()
-        };
+        let applies = |lag: &&mut Lag| lag.rewinds_to.is_some() && Some(&lag.of) == interest(call).as_ref();
         let lag = lags.iter_mut().find(applies)?;
+        if !call.allows_stale_list() {
+            return call.is_streaming_list().then_some(Verdict::Fail(INTERNAL_ERROR));
+        }
         lag.backlog.unserved_past = false;
-        lag.rewinds_to
+        lag.rewinds_to.map(Verdict::AsOf)
     }
 }
 
@@ -196,14 +210,14 @@ impl Rule for Director {
                 }
                 verdict.settled().await;
             }
-            self.rewind(call).map_or(Verdict::Pass, Verdict::AsOf)
+            self.rewind(call).unwrap_or(Verdict::Pass)
         })
     }
 
     fn after(&self, call: &Call) -> Verdict {
         let state = &mut *self.state.lock();
         match state.stage {
-            Stage::AwaitingAnswer(request) if request == call.id => self.strike(state, request),
+            Stage::AwaitingAnswer(request) if request == call.id => self.strike(state, Some(request)),
             _ => Verdict::Pass,
         }
     }

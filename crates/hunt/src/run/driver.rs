@@ -8,14 +8,14 @@ use shakedown_objects::Value;
 
 use super::job::{Manner, Stay, Stop};
 use super::meddler::Meddler;
+use super::recovery;
 use super::stage::Stage;
 use super::user::{Reception, User};
 use super::waiting::{Wait, Waited};
 use crate::checks::exit;
 use crate::checks::goal::{self, Amiss, Unmet};
-use crate::history::{Arrival, Conduct, Entry, Halt, Record, Tolerated};
+use crate::history::{Arrival, Conduct, Entry, Halt, Obligation, Record, Tolerated};
 use crate::model::USER;
-use crate::model::target::Target;
 use crate::model::violation::{Miss, Point};
 use crate::model::world::DEFINITION;
 use crate::scenario::rules::Rule;
@@ -101,20 +101,12 @@ impl<'a> Driver<'a> {
         self.stage.attend()
     }
 
-    /// A short `sleep` says when the next step is to come, whatever the controllers are in the middle of.
-    fn is_timed(&self, point: Point) -> bool {
-        let Stage { scenario, position, .. } = self.stage;
-        let is_short =
-            |step: &Step| matches!(step.action, Action::Sleep(length) if length < scenario.times.settled());
-        point != Point::End && scenario.steps[..position].last().is_some_and(is_short)
-    }
-
     /// A baseline run waits until the cluster has settled. Any other stays as long as that had news.
     fn wait_at(&self, point: Point) -> Wait<'static> {
         let (times, has_had_a_fault) =
             (self.stage.scenario.times, self.stage.injector.moves != self.moves_at_rest);
         match self.stage.baseline {
-            _ if self.is_timed(point) => Wait::for_silence(times.moment()),
+            _ if self.stage.scenario.is_timed(point) => Wait::for_silence(times.moment()),
             None => Wait::for_silence(times.settled()),
             Some(baseline) => Wait {
                 dwell: baseline.took(self.stage.position),
@@ -125,8 +117,21 @@ impl<'a> Driver<'a> {
 
     /// False if what comes next is early: a fault keeps something back, or the cluster rests elsewhere than in the baseline.
     async fn come_to_rest(&mut self, point: Point) -> Result<bool, Stop> {
+        while self.arrive(point).await? {
+            if !self.stage.injector.strike_at_rest() {
+                return Ok(true);
+            }
+            self.stage.attend()?;
+        }
+        Ok(false)
+    }
+
+    async fn arrive(&mut self, point: Point) -> Result<bool, Stop> {
         let (plan, differed_at) = (&self.record.plan, Cell::new(None));
         let unmet = |stage @ Stage { scenario, baseline, observer, .. }: &Stage| {
+            if let Some(unmet) = recovery::unmet(stage, plan, point) {
+                return Some(unmet);
+            }
             let tolerances = || plan.tolerances(&stage.journal.read());
             let unmet =
                 goal::unmet(scenario, *baseline, (&observer.present, &observer.rhythms), point, tolerances);
@@ -142,7 +147,7 @@ impl<'a> Driver<'a> {
                     })
                     .is_none()
         };
-        let (is_timed, mut waited) = (self.is_timed(point), Waited::Reached);
+        let (is_timed, mut waited) = (self.stage.scenario.is_timed(point), Waited::Reached);
         // A fault may strike during the wait, which then asks for a longer silence.
         let mut wait = Wait::for_silence(Duration::ZERO);
         while waited == Waited::Reached && wait.silence < self.wait_at(point).silence {
@@ -152,6 +157,10 @@ impl<'a> Driver<'a> {
         self.check_names()?;
         if is_timed && waited == Waited::Reached && !goal(&self.stage) {
             return Ok(false);
+        }
+        if let Some(obligation) = recovery::obligation(&self.stage, plan).filter(|_| waited == Waited::GaveUp)
+        {
+            return self.recover(point, obligation, wait).await.map(|()| true);
         }
         let waited = match (waited == Waited::GaveUp).then(|| unmet(&self.stage)).flatten() {
             None => Ok(waited),
@@ -180,13 +189,42 @@ impl<'a> Driver<'a> {
                 self.note_rest(point, Arrival::Reached)?;
                 self.stay(point).await.map(|()| true)
             }
-            Err(miss) => {
-                self.end()?;
-                self.note_rest(point, Arrival::Missed(miss.clone()))?;
-                self.try_to_recover(&miss, goal).await;
-                Err(Stop::Over)
+            Err(miss) => self.give_up(miss, goal).await.map(|()| false),
+        }
+    }
+
+    /// The cluster has settled elsewhere than in the baseline, after a fault that allows for that.
+    async fn recover(&mut self, point: Point, obligation: Obligation, wait: Wait<'_>) -> Result<(), Stop> {
+        let (plan, was_patient) = (&self.record.plan, self.stage.manner.must_be_patient_at(point));
+        if was_patient {
+            self.stage.controllers.keep_output();
+            self.stage.pass(self.stage.scenario.times.patience(), &|_| false).await?;
+        }
+        let is_paid = |stage: &Stage| recovery::unmet(stage, plan, point).is_none();
+        let is_the_last = recovery::ends_the_scenario(&self.stage, &obligation);
+        if let Some(unmet) = recovery::unmet(&self.stage, plan, point)
+            .filter(|_| !recovery::is_damaged(&self.stage, &obligation))
+        {
+            // A control run mostly shows that it was never possible, so waiting for it is left to a second run.
+            let waited = match is_the_last || was_patient {
+                true => Err(Miss { point, symptom: unmet.symptom, was_patient }),
+                false => self.be_patient(point, unmet, wait, is_paid).await?,
+            };
+            if let Err(miss) = waited {
+                return self.give_up(miss, is_paid).await;
             }
         }
+        let is_the_last = is_the_last || recovery::is_damaged(&self.stage, &obligation);
+        self.note_rest(point, Arrival::Diverged { was_patient })?;
+        self.force_twice(point).await?;
+        if is_the_last || point == Point::End { self.end().and(Err(Stop::Over)) } else { Ok(()) }
+    }
+
+    async fn give_up(&mut self, miss: Miss, goal: impl Fn(&Stage) -> bool) -> Result<(), Stop> {
+        self.end()?;
+        self.note_rest(miss.point, Arrival::Missed(miss.clone()))?;
+        self.try_to_recover(&miss, goal).await;
+        Err(Stop::Over)
     }
 
     /// Silence is not failure, since a controller may be asleep on a timer. A baseline run waits until its horizon.
@@ -240,18 +278,23 @@ impl<'a> Driver<'a> {
                 .await?;
                 self.end().and(Err(Stop::Over))
             }
-            Manner::Baseline { stay: Stay::Forcing, .. } if !self.is_timed(point) => {
-                let paths = self.objects_to_force();
-                for _ in 0..if paths.is_empty() { 0 } else { 2 } {
-                    self.stage.observer.begin_anew();
-                    self.stage.during(self.meddler.touch_all(&paths)).await?;
-                    self.stage.until(Wait::for_silence(times.aftermath()), |_| true).await?;
-                    self.note_rest(point, Arrival::Forced)?;
-                }
-                Ok(())
+            Manner::Baseline { stay: Stay::Forcing, .. } if !self.stage.scenario.is_timed(point) => {
+                self.force_twice(point).await
             }
             _ => Ok(()),
         }
+    }
+
+    /// What the second changes, every reconcile does.
+    async fn force_twice(&mut self, point: Point) -> Result<(), Stop> {
+        let paths = self.objects_to_force();
+        for _ in 0..if paths.is_empty() { 0 } else { 2 } {
+            self.stage.observer.begin_anew();
+            self.stage.during(self.meddler.touch_all(&paths)).await?;
+            self.stage.until(Wait::for_silence(self.stage.scenario.times.aftermath()), |_| true).await?;
+            self.note_rest(point, Arrival::Forced)?;
+        }
+        Ok(())
     }
 
     async fn linger(
@@ -309,7 +352,7 @@ impl<'a> Driver<'a> {
         meant
             .into_iter()
             .filter(|object| self.stage.cluster.is_the_runs_own(object))
-            .filter_map(|object| present.catalog.path(&Target::of(object)).ok())
+            .filter_map(|object| present.path_of(object))
             .collect()
     }
 
@@ -369,11 +412,22 @@ impl<'a> Driver<'a> {
     async fn wait(&mut self, step: &Step, rule: &'a Rule) -> Result<(), Stop> {
         self.stage.until(Wait::for_silence(self.stage.scenario.times.moment()), |_| true).await?;
         self.check_names()?;
+        // After a fault that has changed the cluster, what is owed is asked at the next point of rest.
+        let plan = &self.record.plan;
+        let is_moot = |stage: &Stage| {
+            recovery::is_under_way(stage, plan) || stage.observer.debt.is_some() && !rule.is_about_state()
+        };
         self.stage.observer.wait_for(rule);
         let details = |stage: &Stage| {
             [vec![rule.source.clone()], rule.why_false(stage.observer.present.view(), None)].concat()
         };
-        self.until_unstuck(step, Duration::ZERO, |stage| stage.observer.awaited.is_none(), details).await?;
+        self.until_unstuck(
+            step,
+            Duration::ZERO,
+            |stage| stage.observer.awaited.is_none() || is_moot(stage),
+            details,
+        )
+        .await?;
         self.conduct.took.insert(self.stage.position, self.stage.observer.rested_since_step());
         Ok(())
     }
@@ -426,6 +480,21 @@ impl<'a> Driver<'a> {
     async fn attempt(&mut self, step: &Step, early: bool) -> Result<Reception, Stop> {
         self.has_overtaken |= early;
         self.stage.journal.write(Entry::Step { number: step.number, early });
-        Ok(self.stage.during(self.user.take(step)).await??)
+        let Action::Fault(fault) = &step.action else {
+            return Ok(self.stage.during(self.user.take(step)).await??);
+        };
+        self.stage.attend()?;
+        let begun = match self
+            .stage
+            .injector
+            .take_a_step(fault, (&mut self.stage.controllers, &mut self.stage.observer))
+        {
+            Ok(beginning) => self.stage.during(beginning).await?,
+            Err(cause) => Err(cause),
+        };
+        Ok(begun.map_or_else(
+            |cause| Reception::Refused { cause, output: String::new() },
+            |()| Reception::Accepted,
+        ))
     }
 }

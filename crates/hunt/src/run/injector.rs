@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::{ready, try_join_all};
 use shakedown_gateway::{Credential, Hold, Verdict};
 use shakedown_objects::Value;
 use shakedown_objects::route::RequestId;
@@ -13,13 +14,14 @@ use super::controllers::Controllers;
 use super::director::{Director, Strike};
 use super::journal::Journal;
 use super::meddler::Meddler;
+use super::mishaps::{Beginning, Cause, Mishaps};
 use super::observer::Observer;
-use crate::faults::{Lever, Phase, Trail, Wait};
+use crate::faults::{Lever, Phase, Trail, Wait, asked};
 use crate::history::{Call, Course, Entry};
 use crate::model::error::Result;
 use crate::model::masks::stable_name;
 use crate::plan::{Fault, Plan, Trigger};
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, StepFault};
 
 const EXPIRED: u16 = 410;
 /// Longer than a Lease or a client's back-off lasts.
@@ -28,7 +30,9 @@ const LONGEST_VIRTUAL_WAIT: Duration = Duration::from_secs(600);
 /// A fault that has phases left.
 struct Standing {
     fault: usize,
-    call: Arc<Call>,
+    /// `None` if it struck at rest.
+    call: Option<Arc<Call>>,
+    process: Option<Credential>,
     hold: Option<Hold>,
     phases: VecDeque<Phase>,
     next_phase: usize,
@@ -46,6 +50,7 @@ pub(super) struct Injector<'a> {
     journal: Arc<Journal>,
     director: Arc<Director>,
     meddler: Meddler,
+    pub mishaps: Mishaps,
     standing: Vec<Standing>,
     /// The faults whose latest phase the controller has yet to meet in full, each with when that began.
     unmet: BTreeMap<usize, Duration>,
@@ -72,6 +77,7 @@ impl<'a> Injector<'a> {
             cluster,
             journal,
             director,
+            mishaps: Mishaps::new(cluster.incidents(meddler.0.clone()), cluster.pods().clone()),
             meddler,
             standing,
             unmet,
@@ -91,7 +97,7 @@ impl<'a> Injector<'a> {
     }
 
     pub fn holds(&self, request: RequestId) -> bool {
-        self.standing.iter().any(|standing| standing.call.id == request)
+        self.standing.iter().any(|standing| standing.call.as_ref().is_some_and(|call| call.id == request))
     }
 
     /// No further fault is injected.
@@ -99,15 +105,53 @@ impl<'a> Injector<'a> {
         self.director.dismiss();
     }
 
-    /// Begins the faults that have met their requests since the last look.
+    /// False unless a fault has waited for the cluster to come to rest here.
+    pub fn strike_at_rest(&self) -> bool {
+        self.director.strike_at_rest()
+    }
+
+    /// Begins the fault that a step asks for. Fails if what it names is not there.
+    pub fn take_a_step(
+        &mut self,
+        fault: &StepFault,
+        (controllers, observer): Reach<'_, 'a>,
+    ) -> Result<Beginning, String> {
+        self.moves += 1;
+        controllers.forgive_exits();
+        if let StepFault::Stop(name) = fault {
+            self.mishaps.black_out(Cause::Step, observer.seen());
+            for process in controllers.replicas_of(name) {
+                controllers.kill(process);
+                self.mishaps.keep_down(process);
+            }
+        }
+        let levers = asked::levers(fault, self.scenario, &observer.present)?;
+        let beginnings =
+            Vec::from_iter(levers.into_iter().map(|lever| self.befall(lever, Cause::Step, observer)));
+        Ok(Box::pin(async { try_join_all(beginnings).await.map(drop) }))
+    }
+
+    /// Begins the faults that have struck since the last look.
     pub fn begin_those_that_struck(&mut self, (controllers, observer): Reach<'_, 'a>) -> Result<()> {
         while let Some(Strike { fault, request, hold }) = self.director.next_strike() {
-            let call =
-                self.journal.read().call(request).cloned().expect("a request is traced before it strikes");
+            let call = request.and_then(|request| self.journal.read().call(request).cloned());
+            let leader = || {
+                let (replicas, leaders) =
+                    (controllers.replicas_of(self.plan.0[fault].at.actor()), self.journal.read().leaders());
+                replicas
+                    .iter()
+                    .find(|replica| leaders.contains(replica))
+                    .or(replicas.first())
+                    .copied()
+                    .flatten()
+            };
+            let process = call.as_ref().map_or_else(leader, |call| call.process);
             controllers.forgive_exits();
+            observer.debt = self.plan.debt();
             let standing = Standing {
                 fault,
                 call,
+                process,
                 hold: Some(hold),
                 phases: self.plan.0[fault].phases().into(),
                 next_phase: 0,
@@ -115,6 +159,7 @@ impl<'a> Injector<'a> {
             };
             self.begin_a_phase(standing, (controllers, observer))?;
         }
+        self.mishaps.catch_new_pods(&observer.present.world);
         Ok(())
     }
 
@@ -224,31 +269,33 @@ impl<'a> Injector<'a> {
         standing: &mut Standing,
         (controllers, observer): Reach<'_, 'a>,
     ) -> Result<Option<&'static str>> {
-        let Standing { fault, call, hold, .. } = standing;
+        let Standing { fault, call, process, hold, .. } = standing;
         let mut end = |verdict| hold.take().map_or((), |hold| hold.end(verdict));
         match lever {
             Lever::Pass => end(Verdict::Pass),
             Lever::Fail(code) => end(Verdict::Fail(code)),
+            Lever::Refuse(refusal) => end(Verdict::Refuse(refusal)),
             Lever::Cut => end(Verdict::Cut),
             Lever::Overtake => {
-                let (meddler, route, hold) = (self.meddler.clone(), call.route.clone(), hold.take());
+                let (meddler, route, hold) =
+                    (self.meddler.clone(), call.as_ref().and_then(|it| it.route.clone()), hold.take());
                 tokio::spawn(async move {
                     meddler.get_in_before(&route.expect("a trigger names a resource")).await;
                     drop(hold);
                 });
             }
-            Lever::DeliverLate => self.deliver_late(*fault, call, observer),
+            Lever::DeliverLate => call.iter().for_each(|call| self.deliver_late(*fault, call, observer)),
             Lever::Kill => {
-                controllers.kill(call.process);
-                self.release_leases(call.process);
+                controllers.kill(*process);
+                self.release_leases(*process);
             }
-            Lever::Terminate => controllers.terminate(call.process),
-            Lever::Restart => self.restart(call.process, controllers)?,
+            Lever::Terminate => controllers.terminate(*process),
+            Lever::Restart => self.restart(*process, controllers)?,
             Lever::Freeze => {
-                controllers.set_frozen(call.process, true);
-                self.release_leases(call.process);
+                controllers.set_frozen(*process, true);
+                self.release_leases(*process);
             }
-            Lever::Thaw => controllers.set_frozen(call.process, false),
+            Lever::Thaw => controllers.set_frozen(*process, false),
             Lever::Lag(of) => self.director.start_lag(*fault, of, None),
             Lever::Rewind { of, before } => {
                 let past = self.revision_before(&before);
@@ -278,18 +325,42 @@ impl<'a> Injector<'a> {
                 let Some(pod) = observer.present.world.all().find(is_meant).cloned() else {
                     return Ok(Some("no such pod runs"));
                 };
-                let (meddler, journal, fault) = (self.meddler.clone(), self.journal.clone(), *fault);
-                tokio::spawn(async move {
-                    if let Err(error) = meddler.evict(&pod).await {
-                        journal.write(Entry::Misfired {
-                            fault,
-                            why: format!("the eviction is refused: {error}"),
-                        });
-                    }
-                });
+                let meddler = self.meddler.clone();
+                let refused = |error| format!("the eviction is refused: {error}");
+                self.see_through(
+                    *fault,
+                    Box::pin(async move { meddler.0.evict(&pod).await.map(drop).map_err(refused) }),
+                );
+            }
+            Lever::Begin(_) | Lever::KeepPending(_) | Lever::Lift => {
+                let beginning = self.befall(lever, Cause::Fault(*fault), observer);
+                self.see_through(*fault, beginning);
             }
         }
         Ok(None)
+    }
+
+    /// Pulls a lever that needs neither a request nor a process.
+    fn befall(&mut self, lever: Lever, cause: Cause, observer: &Observer) -> Beginning {
+        match lever {
+            Lever::Begin(occurrence) => match occurrence(&observer.present) {
+                Some(incidents) => return self.mishaps.begin(cause, incidents, observer.seen()),
+                None => return Box::pin(ready(Err("its object is not there".to_owned()))),
+            },
+            Lever::KeepPending(is_meant) => {
+                self.mishaps.keep_pending(cause, is_meant, &observer.present.world)
+            }
+            _ => self.mishaps.lift(cause),
+        }
+        Box::pin(ready(Ok(())))
+    }
+
+    /// Notes that the fault has misfired, if it does.
+    fn see_through(&self, fault: usize, beginning: Beginning) {
+        let journal = self.journal.clone();
+        tokio::spawn(
+            async move { beginning.await.map_err(|why| journal.write(Entry::Misfired { fault, why })) },
+        );
     }
 
     fn deliver_late(&self, fault: usize, call: &Call, observer: &Observer) {

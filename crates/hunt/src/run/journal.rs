@@ -52,7 +52,7 @@ impl Journal {
             Traffic::Response { request, code, body } => Entry::Response { request, code, body },
             Traffic::Unanswered { request } => Entry::Unanswered { request },
             Traffic::Event { request, frame } => Entry::Event { request, frame },
-            Traffic::Webhook { .. } => return,
+            Traffic::Webhook { request, webhook, outcome } => Entry::Webhook { request, webhook, outcome },
         });
     }
 

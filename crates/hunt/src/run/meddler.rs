@@ -1,6 +1,6 @@
 //! The writes of third parties that faults need. Each is something that happens in real clusters.
 
-use shakedown_cluster::{Client, RequestError};
+use shakedown_cluster::Client;
 use shakedown_objects::route::{self, Route};
 use shakedown_objects::{Value, object};
 
@@ -61,12 +61,5 @@ impl Meddler {
             patch["metadata"]["annotations"][RECONCILE] = value;
             let _ = self.0.merge(path, &patch).await;
         }
-    }
-
-    /// As a drain does, so a disruption budget can forbid it.
-    pub async fn evict(&self, pod: &Value) -> Result<Value, RequestError> {
-        let path = format!("/api/v1/namespaces/{}/pods/{}/eviction", pod.namespace(), pod.name());
-        let eviction = object! { "apiVersion" => "policy/v1", "kind" => "Eviction", "metadata" => object! { "name" => pod.name() } };
-        self.0.create(&path, &eviction).await
     }
 }

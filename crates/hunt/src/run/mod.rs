@@ -11,6 +11,7 @@ mod job;
 mod journal;
 mod lookout;
 mod meddler;
+mod mishaps;
 mod network;
 mod observer;
 mod outsiders;
@@ -19,6 +20,7 @@ mod pod_name;
 mod precedence;
 mod prepare;
 mod readiness;
+mod recovery;
 mod repetition;
 mod sandbox;
 mod stage;
@@ -161,6 +163,7 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         watched: director.watched(),
         catching_termination: controllers.catching_termination(),
         could_span: injector.could_span,
+        waived_rules: observer.waived_rules,
         ..conduct
     };
     let mut printed = controllers.into_printed(journal.began);
@@ -168,5 +171,16 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         .iter_mut()
         .for_each(|replica| replica.lines.retain(|(time, _)| cut_off.is_none_or(|end| *time < end)));
     let (aftermath, catalog) = (forced_from.map(|_| later), observer.present.catalog);
-    Ok(Record { history, catalog, halt, aftermath, printed, conduct, readings: Default::default(), ..record })
+    let obligation = record.plan.obligation(&history);
+    Ok(Record {
+        history,
+        catalog,
+        halt,
+        aftermath,
+        obligation,
+        printed,
+        conduct,
+        readings: Default::default(),
+        ..record
+    })
 }

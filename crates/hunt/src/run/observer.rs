@@ -1,6 +1,6 @@
 //! Reads the history as it is written: keeps the state, checks the `always` rules, and tells news from noise.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use shakedown_objects::route::{RequestId, Verb};
@@ -10,7 +10,7 @@ use super::job::Stop;
 use super::journal::Journal;
 use super::repetition::Repetition;
 use crate::checks::rules;
-use crate::history::{Baseline, Call, Entry, Halt, History, Present, Record, Rhythms};
+use crate::history::{Baseline, Call, Debt, Entry, Halt, History, Present, Record, Rhythms};
 use crate::model::catalog::Catalog;
 use crate::model::error::Result;
 use crate::model::state::Ignored;
@@ -44,6 +44,9 @@ pub(super) struct Observer<'a> {
     pub last_news: Instant,
     /// A rule that has not been true since the wait for it began.
     pub awaited: Option<&'a Rule>,
+    /// What is owed, from when a fault that changes the cluster has struck.
+    pub debt: Option<Debt>,
+    pub waived_rules: BTreeSet<String>,
 }
 
 impl<'a> Observer<'a> {
@@ -72,6 +75,8 @@ impl<'a> Observer<'a> {
             changes: 0,
             last_news: Instant::now(),
             awaited: None,
+            debt: None,
+            waived_rules: BTreeSet::new(),
         };
         observer.discover();
         observer
@@ -150,6 +155,7 @@ impl<'a> Observer<'a> {
                         self.hear_news();
                     }
                     if self.scenario.rules().any(|rule| rule.counts_requests()) {
+                        self.waive_rules(entry, &history);
                         self.check_rules(Some(entry))?;
                     }
                 }
@@ -158,11 +164,13 @@ impl<'a> Observer<'a> {
                 }
                 Entry::Change(change) => {
                     self.note(change, is_news);
+                    self.waive_rules(entry, &history);
                     self.check_rules(Some(entry))?;
                 }
                 Entry::Leap { by, .. } => self.rested += *by,
                 Entry::Tick => {
                     self.ticked_at = Some(self.now);
+                    self.waive_rules(entry, &history);
                     self.check_rules(Some(entry))?;
                 }
                 Entry::Step { .. } => {
@@ -174,6 +182,7 @@ impl<'a> Observer<'a> {
                 | Entry::Restarted { .. }
                 | Entry::Exited { .. } => self.begin_anew(),
                 Entry::Event { .. }
+                | Entry::Webhook { .. }
                 | Entry::Rest { .. }
                 | Entry::Misfired { .. }
                 | Entry::Remarked { .. } => {}
@@ -190,8 +199,22 @@ impl<'a> Observer<'a> {
         self.last_news = Instant::now();
     }
 
+    /// A rule cannot have foreseen that its objects are taken away, or what others do when a pod or a node fails.
+    fn waive_rules(&mut self, entry: &Entry, history: &History) {
+        let Some(debt) = &self.debt else { return };
+        let author = entry.change().and_then(|change| history.author(change));
+        let can_be_blamed = author.is_some_and(|it| self.scenario.tests(it))
+            && matches!(debt, Debt::Recovery | Debt::Endurance);
+        let broken = rules::broken(self.scenario, &self.present, Some(entry));
+        let excused = broken
+            .filter(|(rule, breach)| !can_be_blamed || breach.error.is_some() || !rule.is_about_state());
+        self.waived_rules.extend(excused.map(|(rule, _)| rule.name.clone()));
+    }
+
     pub fn check_rules(&mut self, entry: Option<&Entry>) -> Result<(), Stop> {
-        let is_minded = |(rule, _): &(&Rule, _)| !self.scenario.accepts(&rules::id_of(rule));
+        let is_minded = |(rule, _): &(&Rule, _)| {
+            !self.scenario.accepts(&rules::id_of(rule)) && !self.waived_rules.contains(&rule.name)
+        };
         let Some((rule, breach)) = rules::broken(self.scenario, &self.present, entry).find(is_minded) else {
             self.awaited = self.awaited.filter(|rule| !self.holds(rule));
             return Ok(());

@@ -6,6 +6,7 @@ use shakedown_clock::Timing;
 
 use super::cluster::Cluster;
 use super::controllers::Controllers;
+use super::exit::Exit;
 use super::injector::Injector;
 use super::job::{Follower, Manner, Stay, Stop};
 use super::journal::Journal;
@@ -57,7 +58,10 @@ impl<'a> Stage<'a> {
             self.attend()?;
         }
         self.attend()?;
-        let is_unanswered = self.observer.in_flight.iter().any(|request| !self.injector.holds(*request));
+        let waits = |request| {
+            self.injector.holds(request) || self.cluster.gateway().is_waiting_for_a_webhook(request)
+        };
+        let is_unanswered = self.observer.in_flight.iter().any(|request| !waits(*request));
         let is_busy = is_unanswered
             || self.cluster.is_working()
             || self.lookout.awaits_delivery(self.cluster.gateway().backlog());
@@ -174,6 +178,12 @@ impl<'a> Stage<'a> {
 
     /// After a fault, a controller that exits is started again, as a kubelet would.
     fn watch_for_exits(&mut self) -> Result<(), Stop> {
+        for process in self.injector.mishaps.take_those_to_start() {
+            self.injector.restart(process, &mut self.controllers)?;
+        }
+        if let Some(since) = self.injector.mishaps.blackout() {
+            return self.watch_for_exits_in_a_blackout(since);
+        }
         let (exit, announced) = (self.controllers.next_exit(), self.controllers.panic());
         if !self.has_had_a_fault() {
             // A panic counts at the end, if the controller lives that long.
@@ -188,11 +198,7 @@ impl<'a> Stage<'a> {
             }
             .into());
         }
-        if let Some(exit) = &exit {
-            self.journal
-                .write(Entry::Exited { controller: exit.name.to_owned(), status: exit.status.to_string() });
-            self.observer.catch_up(self.journal)?;
-        }
+        exit.iter().try_for_each(|exit| self.note_an_exit(exit))?;
         let panic =
             announced.or_else(|| exit.as_ref()?.panic()).filter(|_| self.scenario.allows(exit::CHECK.name));
         match (panic.or_else(|| exit.as_ref()?.crash_loop()), exit) {
@@ -200,6 +206,30 @@ impl<'a> Stage<'a> {
             (None, Some(exit)) => Ok(self.injector.restart(exit.process, &mut self.controllers)?),
             (None, None) => Ok(()),
         }
+    }
+
+    /// A leader that has lost its Lease, and a process that cannot start, may end in any way that they like.
+    fn watch_for_exits_in_a_blackout(&mut self, since: usize) -> Result<(), Stop> {
+        let Some(exit) = self.controllers.next_exit() else { return Ok(()) };
+        self.note_an_exit(&exit)?;
+        let is_its_start =
+            |entry: &Entry| matches!(entry, Entry::Restarted { process } if *process == exit.process);
+        let has_a_reason = Some(self.journal.read()).is_some_and(|history| {
+            !history.leases_of(exit.process).is_empty() || history.entries()[since..].iter().any(is_its_start)
+        });
+        let panic = self.controllers.panic().or(exit.panic());
+        if let Some(panic) = panic.filter(|_| !has_a_reason && self.scenario.allows(exit::CHECK.name)) {
+            return Err(panic.into());
+        }
+        self.controllers.forgive(exit.process);
+        self.injector.mishaps.keep_down(exit.process);
+        Ok(())
+    }
+
+    fn note_an_exit(&mut self, exit: &Exit) -> Result<(), Stop> {
+        self.journal
+            .write(Entry::Exited { controller: exit.name.to_owned(), status: exit.status.to_string() });
+        self.observer.catch_up(self.journal)
     }
 
     pub fn hot_loop(&self) -> Option<&Loop> {

@@ -57,7 +57,7 @@ impl<'a> User<'a> {
             Action::Apply(manifests) => return self.apply(manifests).await,
             Action::Run(program) => return self.run(program).await,
             Action::Inject(injection) => return self.inject(injection, &step.place),
-            Action::Wait(_) | Action::Sleep(_) => return Ok(Reception::Accepted),
+            Action::Fault(_) | Action::Wait(_) | Action::Sleep(_) => return Ok(Reception::Accepted),
             Action::Patch { target, merge } => {
                 (target, self.client.merge(&self.path(target, &step.place)?, merge).await)
             }

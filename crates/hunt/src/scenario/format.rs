@@ -11,6 +11,8 @@ use shakedown_cluster::PodRule;
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 
+use super::step_fault::StepFault;
+
 pub(super) const VERSION: i64 = 1;
 
 /// What a user does, to which controllers, and what must hold.
@@ -131,7 +133,7 @@ pub(super) struct Served {
 #[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
-    expecting = "a step: a map with `apply`, `patch`, `delete`, `run`, `inject`, `wait` or `sleep`"
+    expecting = "a step: a map with `apply`, `patch`, `delete`, `run`, `inject`, `fault`, `wait` or `sleep`"
 )]
 pub(super) struct Step {
     /// Server-side apply, forced.
@@ -154,6 +156,7 @@ pub(super) struct Step {
     #[schemars(with = "Option<Duration>")]
     pub sleep: Option<Value>,
     pub inject: Option<Injection>,
+    pub fault: Option<StepFault>,
     /// A baseline run expects the step to be refused.
     #[serde(default)]
     pub refused: bool,

@@ -215,7 +215,7 @@ impl Reader {
     }
 
     fn step(&self, path: &str, step: &format::Step, controllers: &[format::Controller]) -> Result<Step> {
-        let format::Step { apply, patch, merge, delete, run, inject, wait, sleep, refused } = step;
+        let format::Step { apply, patch, merge, delete, run, inject, fault, wait, sleep, refused } = step;
         let (place, key) = (self.at(path), |key: &str| format!("{path}.{key}"));
         if patch.is_some() != merge.as_ref().is_some_and(|merge| merge.as_map().is_some()) {
             return Err(
@@ -239,6 +239,11 @@ impl Reader {
             check_injection(injection, controllers).map_err(|cause| place.mistake(cause))?;
             actions.push(Action::Inject(injection.clone()));
         }
+        if let Some(fault) = fault {
+            let names = Vec::from_iter(controllers.iter().map(|controller| controller.name.as_str()));
+            fault.check(&names).map_err(|cause| self.at(&key("fault")).mistake(cause))?;
+            actions.push(Action::Fault(fault.clone()));
+        }
         if let Some(rule) = wait {
             let source = self.word(&key("wait"), rule)?;
             actions.push(Action::Wait(Arc::new(Rule::compile(None, None, &source, self.at(&key("wait")))?)));
@@ -246,10 +251,12 @@ impl Reader {
         actions.extend(self.span(&key("sleep"), sleep)?.map(Action::Sleep));
         let Ok([action]) = <[Action; 1]>::try_from(actions) else {
             return Err(place.mistake(
-                "a step has exactly one of `apply`, `patch`, `delete`, `run`, `inject`, `wait` and `sleep`",
+                "a step has exactly one of `apply`, `patch`, `delete`, `run`, `inject`, `fault`, `wait` and `sleep`",
             ));
         };
-        if *refused && matches!(action, Action::Inject(_) | Action::Wait(_) | Action::Sleep(_)) {
+        if *refused
+            && matches!(action, Action::Inject(_) | Action::Fault(_) | Action::Wait(_) | Action::Sleep(_))
+        {
             return Err(place.mistake("a step of this sort cannot be refused"));
         }
         Ok(Step { number: 0, action, refused: *refused, place })

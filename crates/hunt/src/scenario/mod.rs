@@ -12,6 +12,7 @@ mod schema;
 mod secrets;
 mod serving;
 pub(crate) mod sources;
+mod step_fault;
 pub(crate) mod superseded;
 pub mod template;
 mod times;
@@ -37,6 +38,7 @@ pub(crate) use schema::schema;
 pub(crate) use serving::client_configs;
 use serving::{Name, Served};
 use sources::Source;
+pub(crate) use step_fault::{Ending, SickPod, StepFault, webhook_delay};
 use times::Times;
 pub use typed::pod_rules;
 
@@ -113,6 +115,7 @@ pub(crate) enum Action {
     Delete(Target),
     Run(Program),
     Inject(Injection),
+    Fault(StepFault),
     Wait(Arc<Rule>),
     Sleep(Duration),
 }
@@ -153,6 +156,28 @@ impl Scenario {
             .iter()
             .find(|step| step.number > number && step.awaited().is_none())
             .filter(|step| step.acts())
+    }
+
+    /// A short `sleep` says when the next step is to come, whatever the controllers are in the middle of.
+    pub(crate) fn is_timed(&self, point: Point) -> bool {
+        let Point::BeforeStep(number) = point else { return false };
+        let previous = self.steps.iter().rfind(|step| step.number < number);
+        previous
+            .is_some_and(|step| matches!(step.action, Action::Sleep(length) if length < self.times.settled()))
+    }
+
+    /// Whether a fault that a step has asked for still stands there.
+    pub(crate) fn has_a_fault_at(&self, point: Point) -> bool {
+        let earlier = self.steps.iter().filter(|step| Point::BeforeStep(step.number) < point);
+        let mut faults =
+            earlier.filter_map(|step| if let Action::Fault(it) = &step.action { Some(it) } else { None });
+        faults.next_back().is_some_and(|last| !matches!(last, StepFault::Over))
+    }
+
+    /// Whether the cluster has its time, and no fault of a step's, at the point of rest that follows a step.
+    pub(crate) fn rests_freely_after(&self, number: usize) -> bool {
+        let next = self.points().find(|point| *point > Point::BeforeStep(number)).unwrap_or(Point::End);
+        !self.is_timed(next) && !self.has_a_fault_at(next)
     }
 
     pub fn has_build(&self) -> bool {

@@ -118,6 +118,11 @@ impl Rule {
         self.program.host_calls().iter().any(|call| call.function == "requests")
     }
 
+    /// Whether it can be asked to hold again after a fault, which takes both time and requests.
+    pub fn is_about_state(&self) -> bool {
+        !self.counts_requests() && !self.reads_the_clock()
+    }
+
     /// The actor, verb and kind of each count of requests, as far as it names them outright.
     pub fn counted(&self) -> impl Iterator<Item = [Option<&str>; 3]> {
         let counts = self.program.host_calls().iter().filter(|call| call.function == "requests");

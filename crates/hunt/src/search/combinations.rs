@@ -79,24 +79,28 @@ impl<'a> Combinations<'a> {
     fn odds(&mut self, last: &Fault, candidate: &Candidate) -> f64 {
         let Candidate { fault, worth, distance, overlaps, state } = candidate;
         let (at, is_usual) = (&fault.at, self.baseline_states.contains(state));
-        let is_new = !self.baseline.courses.iter().any(|course| course.sightings.have_the_like_of(at));
+        let is_new = !self
+            .baseline
+            .courses
+            .iter()
+            .any(|course| at.trigger().is_none_or(|at| course.sightings.have_the_like_of(at)));
         let leaves_no_trace = last.family().leaves_no_trace;
-        let is_later = at.after_step > last.through_step.unwrap_or(last.at.after_step);
+        let is_later = at.after_step() > last.through_step.unwrap_or(last.at.after_step());
         let closeness = match distance {
             _ if *overlaps => 4.0,
             _ if is_usual && (is_later || leaves_no_trace) => 0.05,
             ..2 => 3.0,
             _ => 0.7,
         };
-        let sort = (last.rank(), last.at.request.resource.clone(), fault.clone());
+        let sort = (last.rank(), last.at.resource(), fault.clone());
         let offers = self.offered.entry(sort).or_default();
         *offers += 1;
         closeness
             * factor(is_new, 6.0)
             * factor(!is_usual, 2.0)
-            * factor(at.request.resource == last.at.request.resource, 1.5)
-            * factor(matches!(at.request.verb, Verb::Create | Verb::Delete), 1.5)
-            * factor(!at.request.verb.writes(), 0.3)
+            * factor(at.resource() == last.at.resource(), 1.5)
+            * factor(matches!(at.verb(), Some(Verb::Create | Verb::Delete)), 1.5)
+            * factor(at.verb().is_some_and(|verb| !verb.writes()), 0.3)
             * factor(*worth == Worth::Minor, 0.1)
             * factor(fault.seconds.is_some(), 0.3)
             * factor(!self.scenario.tests(&fault.victim()), 0.2)
@@ -126,7 +130,7 @@ impl Strategy for Combinations<'_> {
         let promise =
             promise * factor(plan.0.len() > 1, 0.05) * factor(!self.scenario.tests(&last.victim()), 0.3);
         let mut known = HashSet::new();
-        for candidate in candidates::after(Some(last), self.scenario, self.baseline, &course) {
+        for candidate in candidates::after(plan, self.scenario, self.baseline, &course) {
             if candidate.worth != Worth::Pruned && known.insert(candidate.fault.clone()) {
                 let odds = promise * self.odds(last, &candidate);
                 self.enter(odds, Plan([&plan.0[..], &[candidate.fault]].concat()));

@@ -9,7 +9,7 @@ mod singles;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -66,19 +66,26 @@ impl<'a> Search<'a> {
         let mut candidates: Vec<Candidate> = baseline
             .courses
             .iter()
-            .flat_map(|course| candidates::after(None, scenario, baseline, course))
+            .flat_map(|course| candidates::after(&Plan::default(), scenario, baseline, course))
             .collect();
         candidates.sort_by_key(|candidate| candidate.worth);
-        let mut known = HashSet::new();
-        candidates.retain(|candidate| known.insert(candidate.fault.clone()));
+        let mut offers = HashMap::new();
+        candidates
+            .retain(|it| *offers.entry(it.fault.clone()).and_modify(|count| *count += 1).or_insert(1) == 1);
         let elsewhere = candidates.extract_if(.., |candidate| !bounds.shard.owns(&candidate.fault));
         let elsewhere = elsewhere.map(|candidate| candidate.fault.name()).collect();
         for Candidate { fault, worth, .. } in &mut candidates {
             if bounds.around.as_ref().is_some_and(|centre| !is_near(fault, centre)) {
                 *worth = Worth::Pruned;
             }
-            // A request that only some baseline runs make would give a finding that only sometimes replays.
-            if baseline.courses.iter().any(|course| course.sightings.find(&fault.at).is_none()) {
+            // What only some baseline runs have would give a finding that only sometimes replays.
+            let is_rare = match fault.at.trigger() {
+                Some(trigger) => {
+                    baseline.courses.iter().any(|course| course.sightings.find(trigger).is_none())
+                }
+                None => offers[&*fault] < baseline.courses.len(),
+            };
+            if is_rare {
                 *worth = Worth::Minor.max(*worth);
             }
         }
@@ -144,15 +151,16 @@ impl Strategy for Search<'_> {
 /// Whether a fault comes during the same steps as one of a plan, and meets the same actor or resource.
 fn is_near(fault: &Fault, centre: &Plan) -> bool {
     centre.0.iter().any(|known| {
-        (known.at.after_step..=known.through_step.unwrap_or(known.at.after_step))
-            .contains(&fault.at.after_step)
-            && (known.victim() == fault.victim() || known.at.request.resource == fault.at.request.resource)
+        (known.at.after_step()..=known.through_step.unwrap_or(known.at.after_step()))
+            .contains(&fault.at.after_step())
+            && (known.victim() == fault.victim() || known.at.resource() == fault.at.resource())
     })
 }
 
 /// Where the last fault left room for the user's next step, the plan in which that step goes first.
 fn spanning(scenario: &Scenario, record: &Record) -> Option<Plan> {
-    let mut longer = record.plan.clone();
+    // What is owed after a change of the cluster is only known at rest.
+    let mut longer = Some(record.plan.clone()).filter(|plan| plan.debt().is_none())?;
     let step = record.conduct.could_span.get(&longer.0.len().checked_sub(1)?).copied();
     let last =
         longer.0.last_mut().filter(|last| step > last.through_step && last.behaviour().can_span(&last.at))?;

@@ -5,7 +5,7 @@ use std::fmt;
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Fault, Request, Trigger};
+use crate::plan::{Fault, Request};
 
 /// One of several parts of a hunt. The default is the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,10 +38,12 @@ impl Shard {
     ///
     /// Each machine names requests by its own baseline runs, so only what they cannot disagree on is hashed.
     pub(crate) fn owns(self, first: &Fault) -> bool {
-        let Trigger { after_step, request: Request { actor, verb, resource, subresource, .. }, .. } =
-            &first.at;
-        let (family, victim) = (first.family().name, first.victim());
-        let sort = format!("{family} {victim} {after_step} {actor} {verb} {resource} {subresource}");
+        let request = first.at.trigger().map(|trigger| {
+            let Request { actor, verb, resource, subresource, .. } = &trigger.request;
+            format!("{actor} {verb} {resource} {subresource}")
+        });
+        let (family, victim, step) = (first.family().name, first.victim(), first.at.after_step());
+        let sort = format!("{family} {victim} {step} {}", request.as_deref().unwrap_or(first.kind.name()));
         let hash = *digest(&SHA256, sort.as_bytes()).as_ref().first_chunk().expect("a digest has 32 bytes");
         u32::from_be_bytes(hash) % self.count == self.index
     }

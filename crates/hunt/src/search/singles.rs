@@ -35,10 +35,15 @@ impl<'a> Singles<'a> {
         candidates.sort_by_cached_key(
             |Candidate { fault: Fault { kind, at, seconds, .. }, worth, .. }| {
                 let earlier = alike
-                    .entry((kind.name().to_owned(), at.request.clone(), at.after_step, *seconds))
+                    .entry((
+                        kind.name().to_owned(),
+                        at.trigger().map(|it| it.request.clone()),
+                        at.after_step(),
+                        *seconds,
+                    ))
                     .or_insert(0);
                 *earlier += 1;
-                (*worth != Worth::Prime, *earlier, !at.request.verb.writes())
+                (*worth != Worth::Prime, *earlier, at.verb().is_some_and(|verb| !verb.writes()))
             },
         );
         let mut singles = Singles {

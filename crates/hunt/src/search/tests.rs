@@ -1,5 +1,7 @@
 //! The search and the shrinking, on saved records.
 
+use std::collections::HashSet;
+
 use futures::FutureExt;
 
 use super::*;
@@ -28,9 +30,21 @@ fn names(plans: &[Plan]) -> BTreeSet<&'static str> {
 #[test]
 fn every_family_that_applies_has_its_turn_in_the_first_round() {
     let all = plans("", parents(20), Shard::default(), 0);
-    assert_eq!(names(&all[..8]), ["crash", "error", "hold", "late write", "lost reply", "rewind"].into());
+    let others = [
+        "error",
+        "late write",
+        "lost reply",
+        "rewind",
+        "restart",
+        "refusal",
+        "outage",
+        "drift",
+        "foreign metadata",
+    ];
+    let with = |more: &[&'static str]| BTreeSet::from_iter(others.iter().chain(more).copied());
+    assert_eq!(names(&all[..18]), with(&["crash", "hold"]));
     let without = plans("disturbances: {hold: false, crash: false}", parents(20), Shard::default(), 0);
-    assert_eq!(names(&without), ["early step", "error", "late write", "lost reply", "rewind"].into());
+    assert_eq!(names(&without), with(&["early step"]));
 }
 
 #[test]
@@ -71,7 +85,10 @@ fn a_clean_run_leads_to_its_early_step_and_to_pairs() {
     search.learn(&script.end());
     assert_eq!(search.next().unwrap().0, [Fault { through_step: Some(2), ..hold.0[0].clone() }]);
     let pairs = Vec::from_iter(std::iter::from_fn(|| search.next()).filter(|plan| plan.name() == "pair"));
-    assert!(!pairs.is_empty() && pairs.iter().all(|pair| pair.0[0] == hold.0[0] && pair.0[1].at.skip == 1));
+    assert!(
+        !pairs.is_empty()
+            && pairs.iter().all(|pair| pair.0[0] == hold.0[0] && pair.0[1].at.trigger().unwrap().skip == 1)
+    );
 }
 
 #[test]

@@ -59,7 +59,7 @@ pub async fn replay(
     let divergence = |trial: &Trial| {
         let missed = &finding.plan.0
             [trial.record.first_not_injected().filter(|_| !trial.shows(&finding.violation))?];
-        let happened = story::tell(scenario, &trial.record, missed.at.after_step, &Default::default());
+        let happened = story::tell(scenario, &trial.record, missed.at.after_step(), &Default::default());
         Some(Divergence { expected: missed.behaviour().expectation(&missed.at), happened })
     };
     let divergences: Vec<_> = trials.iter().filter_map(divergence).collect();

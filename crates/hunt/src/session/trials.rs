@@ -179,10 +179,11 @@ impl<'a> Trials<'a> {
     }
 
     async fn control(&self, control: &Control, of: &Record) -> Result<Option<Arc<Record>>> {
-        let Control::WithFreshData(actor) = control else {
-            return self.shared_control(control.clone()).await;
+        let plan = match control {
+            Control::WithFreshData(actor) => of.struck_plan().with_fresh_data_for(actor),
+            Control::Gentler => of.plan.gentler().unwrap_or_default(),
+            _ => return self.shared_control(control.clone()).await,
         };
-        let plan = of.struck_plan().with_fresh_data_for(actor);
         for _ in 0..if plan.0.is_empty() || plan == of.struck_plan() { 0 } else { ATTEMPTS_AT_A_CONTROL } {
             let (record, _) = self.perform(self.bench.pool.ticket().await, &plan, &BTreeSet::new()).await?;
             if record.first_not_injected().is_none() && record.halt.is_none() {
@@ -240,7 +241,7 @@ impl<'a> Trials<'a> {
                     Err(_) => Ok(None),
                 }
             }
-            Control::Forcing | Control::WithFreshData(_) => Ok(None),
+            Control::Forcing | Control::WithFreshData(_) | Control::Gentler => Ok(None),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use shakedown_objects::{Value, object};
 
-use crate::planted::bugs::{ALL, Bug, only};
+use crate::planted::bugs::{ALL, BAD_DAYS, Bug, only};
 use crate::reports;
 use crate::support::Project;
 
@@ -38,10 +38,14 @@ pub fn check(bug: &Bug) {
     reports::assert_explains(bug, &flawed.read("shakedown-out/report.html"));
     assert_eq!(finding["disturbances"][0].text().replace(' ', "-"), bug.needs[0]);
 
-    let with_the_others = project(bug, |name| name != bug.needs[0] && !bug.overlaps.contains(&name));
+    // The controllers with races are too small to weather a bad day, which also holds most races within it.
+    let is_of_its_sort = |name: &str| BAD_DAYS.contains(&name) == BAD_DAYS.contains(&bug.needs[0]);
+    let is_another = |name: &str| name != bug.needs[0] && !bug.overlaps.contains(&name);
+    let with_the_others =
+        project(bug, |name| is_another(name) && (is_of_its_sort(name) || !BAD_DAYS.contains(&name)));
     with_the_others.shakedown("hunt scenario.yaml --depth 1 --budget 10m").expect(0);
 
-    let twin = project(bug, |_| true)
+    let twin = project(bug, is_of_its_sort)
         .shakedown("FIXED hunt scenario.yaml --depth 1 --budget 10m --format json")
         .expect(0);
     let coverage = &twin.json()["scenarios"][0]["coverage"][bug.needs[0].replace('-', " ").as_str()];

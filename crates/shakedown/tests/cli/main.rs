@@ -1,6 +1,7 @@
 //! The command as users meet it. This program is also the controller under test: see `planted`.
 
 mod abuse;
+mod bad_days;
 mod bugs;
 mod ci;
 mod clocks;
@@ -39,6 +40,7 @@ fn main() {
     }
     let tests = [
         abuse::ALL,
+        bad_days::ALL,
         ci::ALL,
         clocks::ALL,
         closed::ALL,

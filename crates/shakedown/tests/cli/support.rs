@@ -30,6 +30,13 @@ spec:
       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 ";
 
+const SERVING: &str = ", HEALTH: '${PORT_HEALTH}', WEBHOOK: '${PORT_HOOKS}', CERT_DIR: '${CERT_DIR}'}, \
+    ready: 'http://127.0.0.1:${PORT_HEALTH}/readyz', serves: [{service: system/hooks, port: '${PORT_HOOKS}'}]";
+const LENIENT_WEBHOOK: &str = ", {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, \
+    metadata: {name: labels}, webhooks: [{name: labels.example.com, admissionReviewVersions: [v1], sideEffects: None, \
+    failurePolicy: Ignore, clientConfig: {service: {namespace: system, name: hooks}}, \
+    rules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}]}";
+
 /// A folder with `scenario.yaml`, the CRD of widgets and `widget.yaml`.
 pub struct Project(TempDir);
 
@@ -74,16 +81,20 @@ impl Project {
         project
     }
 
-    /// A scenario with these planted controllers, `name*2` for two replicas. `rest` starts at line 5 if there is one of them.
+    /// A scenario with these planted controllers, `name*2` for two replicas and `name+webhook` for one that
+    /// labels ConfigMaps. `rest` starts at line 5 if there is one of them.
     pub fn with(controllers: &[&str], rest: &str) -> Self {
         let entry = |name: &&str| {
             let (name, replicas) = name.split_once('*').unwrap_or((name, "1"));
+            let (name, env) = name.strip_suffix("+webhook").map_or((name, "}"), |name| (name, SERVING));
             format!(
-                "  - {{name: {name}, replicas: {replicas}, command: ['${{SELF}}'], env: {{PLANTED: {name}}}}}\n"
+                "  - {{name: {name}, replicas: {replicas}, command: ['${{SELF}}'], env: {{PLANTED: {name}{env}}}\n"
             )
         };
+        let hook =
+            if controllers.iter().any(|name| name.ends_with("+webhook")) { LENIENT_WEBHOOK } else { "" };
         let controllers: String = controllers.iter().map(entry).collect();
-        Project::new(&format!("version: 1\nsetup: [widgets.yaml]\ncontrollers:\n{controllers}{rest}"))
+        Project::new(&format!("version: 1\nsetup: [widgets.yaml{hook}]\ncontrollers:\n{controllers}{rest}"))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

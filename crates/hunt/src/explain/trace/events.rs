@@ -120,6 +120,9 @@ impl Reader<'_> {
             (Entry::Response { .. } | Entry::Unanswered { .. } | Entry::Event { .. }, _) => {
                 return self.traffic(entry);
             }
+            (Entry::Webhook { webhook, outcome, .. }, None) => {
+                (Event::new(Sort::Read, narration::webhook(webhook, outcome)), None)
+            }
             (Entry::Change(change), line) => (self.write(change, line?), history.cause(change)),
             (
                 Entry::Struck { fault, .. }
@@ -131,7 +134,7 @@ impl Reader<'_> {
                 let is_the_victims = plan.0[*fault].behaviour().watcher().is_none();
                 (
                     Event::new(Sort::Note, line?),
-                    history.strike(*fault).map(|(_, call)| call).filter(|_| is_the_victims),
+                    history.strike(*fault).and_then(|(_, call)| call).filter(|_| is_the_victims),
                 )
             }
             (_, line) => (Event::new(Sort::Note, line?), None),

@@ -53,7 +53,7 @@ pub(super) fn telling(record: &Record, culprit: Option<u64>) -> Option<(u64, Mom
             Entry::Change(change) if culprit.is_none_or(|culprit| change.revision <= culprit) => {
                 let call = history.cause(change);
                 let Some(call) = call.filter(|call| record.replica(call).is_some()) else { continue };
-                let rank = match struck.contains(&call.id) {
+                let rank = match struck.contains(&Some(call.id)) {
                     _ if culprit == Some(change.revision) => Some(0),
                     true => Some(1),
                     false => (!struck.is_empty()).then_some(2),

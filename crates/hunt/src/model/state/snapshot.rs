@@ -6,6 +6,7 @@ use shakedown_objects::{Str, Value};
 
 use super::aliases::Aliases;
 use super::fields::{self, Fields};
+use crate::model::FOREIGN_KEY;
 use crate::model::catalog::Catalog;
 use crate::model::error::{Place, Result};
 use crate::model::target::label;
@@ -36,9 +37,9 @@ impl Snapshot {
         let describe = |object: &Value| {
             let kind = world::kind_of(object);
             let mut fields = fields::fields(object, &aliases);
-            if !ignored.0.is_empty() {
-                fields.retain(|field, _| !ignored.covers(&kind, field));
-            }
+            fields.retain(|field, _| {
+                !field.ends_with(FOREIGN_KEY) && (ignored.0.is_empty() || !ignored.covers(&kind, field))
+            });
             let name = aliases.mask(object.name(), object).into_owned();
             (Identity { kind, namespace: aliases.mask(object.namespace(), object).into(), name }, fields)
         };

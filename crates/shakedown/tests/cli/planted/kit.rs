@@ -16,7 +16,6 @@ use shakedown_parity::{Client, Request};
 pub const WIDGETS: &str = "/apis/example.com/v1/namespaces/default/widgets";
 pub const MAPS: &str = "/api/v1/namespaces/default/configmaps";
 pub const PODS: &str = "/api/v1/namespaces/default/pods";
-const RETRY: Duration = Duration::from_millis(2);
 
 /// The latest version that this process has heard of.
 pub static LATEST: AtomicU64 = AtomicU64::new(0);
@@ -44,10 +43,16 @@ pub struct Kit {
     /// For a controller to keep a fact and a time in.
     pub remembers: bool,
     pub busy_until: i64,
+    /// Its informers give up at an error event that is no 410, as Node's do.
+    pub stops_at_an_error: bool,
 }
 
 pub fn kubeconfig() -> String {
     std::fs::read_to_string(std::env::var("KUBECONFIG").unwrap()).unwrap()
+}
+
+fn back_off(failures: usize) {
+    sleep(Duration::from_millis(2 << failures.min(10)));
 }
 
 /// In seconds since 1970.
@@ -69,13 +74,15 @@ impl Kit {
             is_new: true,
             remembers: false,
             busy_until: 0,
+            stops_at_an_error: false,
         }
     }
 
     /// Returns once the cache is filled.
     pub fn inform(&mut self, path: &'static str) {
         let (cache, events) = (self.caches.entry(path).or_default().clone(), self.events.0.clone());
-        let mut informer = Informer { kit: Kit::new(), path, cache, events, cursor: 0 };
+        let kit = Kit { stops_at_an_error: self.stops_at_an_error, ..Kit::new() };
+        let mut informer = Informer { kit, path, cache, events, cursor: 0 };
         informer.list("?resourceVersion=0");
         spawn(move || informer.watch());
     }
@@ -100,8 +107,8 @@ impl Kit {
     ) -> ! {
         loop {
             self.events.1.try_iter().for_each(drop);
-            while reconcile(&mut self).is_none() {
-                sleep(RETRY);
+            for failures in (0..).take_while(|_| reconcile(&mut self).is_none()) {
+                back_off(failures);
             }
             self.is_new = false;
             while !matters(&self, &self.events.1.recv().unwrap()) {}
@@ -177,7 +184,7 @@ impl Informer {
         let list = loop {
             match self.kit.send(&Request::new("GET", format!("{}{query}", self.path)), 200) {
                 Some(list) => break list,
-                None => sleep(RETRY),
+                None => back_off(self.kit.failures),
             }
         };
         self.cursor = list.revision();
@@ -192,10 +199,15 @@ impl Informer {
             let path = format!("{}?watch=1&resourceVersion={}", self.path, self.cursor);
             let Some(events) = self.kit.send(&Request { events: Some(1), ..Request::new("GET", path) }, 200)
             else {
+                back_off(self.kit.failures);
                 continue;
             };
             let (happening, object) = (events[0]["type"].text(), &events[0]["object"]);
-            if happening == "ERROR" {
+            if happening == "ERROR" && object["code"].int() != 410 {
+                if self.kit.stops_at_an_error {
+                    return;
+                }
+            } else if happening == "ERROR" {
                 sleep(
                     std::env::var("RELIST_AFTER")
                         .map_or(Duration::ZERO, |pause| Duration::from_millis(pause.parse().unwrap())),

@@ -1,8 +1,9 @@
-//! Small controllers of widgets. The `flawed` ones have a planted bug, which `FIXED=1` cures. The `correct` ones
+//! Small controllers of widgets. The `flawed` and `fair_weather` ones have a planted bug, which `FIXED=1` cures. The `correct` ones
 //! are so in ways that a careless hunter would take for bugs.
 
 pub mod bugs;
 mod correct;
+mod fair_weather;
 mod flawed;
 mod kit;
 pub mod resident;
@@ -22,7 +23,7 @@ pub fn run(name: &str) -> ! {
     match name {
         "leader" | "usurper" | "veteran" => correct::become_the_leader(&mut kit, name != "veteran"),
         "quitter" => flawed::tidy_up_on_termination(kit.fixed),
-        "admitter" => webhook::serve(),
+        "admitter" | "injector" => webhook::serve(),
         "settler" => {
             while kit.make("settings").is_none() {}
             webhook::serve();
@@ -38,8 +39,13 @@ pub fn run(name: &str) -> ! {
     if name == "tidy" {
         Kit::new().send(&Request::new("GET", format!("{WIDGETS}?resourceVersion=0")), 200);
     }
+    kit.stops_at_an_error = name == "listener" && !kit.fixed;
     kit.inform(WIDGETS);
     match name {
+        "fatalist" | "sexton" | "pedant" | "janitor" | "injector" => kit.inform(MAPS),
+        "landlord" if kit.fixed => kit.inform(MAPS),
+        "optimist" | "monarchist" => kit.inform(PODS),
+        "notary" => kit.inform(fair_weather::SHOP_WIDGETS),
         "twins" | "sweeper" | "mender" | "auditor" | "expecter" => kit.inform(MAPS),
         "copier" if kit.fixed => kit.inform(MAPS),
         "keeper" | "gang" | "spectator" => kit.inform(PODS),
@@ -64,6 +70,8 @@ pub fn run(name: &str) -> ! {
     kit.work(matters, |kit| match name {
         "sweeper" => flawed::mirror_widgets(kit),
         "phases" => flawed::step_through_phases(kit),
+        "janitor" => fair_weather::clean_up_from_memory(kit),
+        "notary" => fair_weather::leave_a_note(kit),
         "tidy" => flawed::delete_orphans(kit),
         _ => kit.list(WIDGETS)?.iter().try_for_each(|widget| reconcile(name, kit, widget)),
     })
@@ -93,6 +101,15 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "fragile" => flawed::choke_on_leftovers(kit, widget),
         "jumpy" => flawed::panic_and_recover(kit, widget),
         "stamper" => flawed::stamp_for_ever(kit, widget),
+        "impatient" => fair_weather::try_twenty_times(kit, widget),
+        "fatalist" => fair_weather::take_no_for_an_answer(kit, widget),
+        "listener" => fair_weather::report_the_size(kit, widget),
+        "sexton" => fair_weather::clear_out_at_the_start(kit, widget),
+        "landlord" => fair_weather::keep_a_child(kit, widget),
+        "pedant" => fair_weather::insist_on_its_labels(kit, widget),
+        "optimist" => fair_weather::count_a_failed_pod(kit, widget),
+        "monarchist" => fair_weather::trust_the_phase(kit, widget),
+        "injector" => fair_weather::count_on_the_webhook(kit, widget),
         "sizes" => correct::remember_sizes(kit, widget),
         "steady" | "mourner" | "leader" | "veteran" | "poller" | "admitter" | "settler" | "resident" => {
             correct::report_ready(kit, widget)

@@ -1,0 +1,68 @@
+//! The levers of a fault that a step asks for. They are those that a hunt pulls.
+
+use shakedown_cluster::{Incident, Refusal, Scope, Trouble};
+use shakedown_objects::Str;
+use shakedown_objects::route::qualified;
+
+use super::behaviour::Lever;
+use super::{broken_watch, sick_pod};
+use crate::history::Present;
+use crate::model::FOREIGN_KEY;
+use crate::model::target::Target;
+use crate::scenario::{Ending, Scenario, SickPod, StepFault, webhook_delay};
+
+/// Fails with the mistake that the step makes.
+pub(crate) fn levers(
+    fault: &StepFault,
+    scenario: &Scenario,
+    present: &Present,
+) -> Result<Vec<Lever>, String> {
+    let actors = Vec::from_iter(scenario.controllers.iter().map(|it| Str::from(it.name.as_str())));
+    let outage = |scope, refusal| Incident::Outage { actors: actors.clone(), scope, refusal };
+    let resource = |kind: &str| {
+        let facts = present.catalog.resolve(kind).map_err(|error| error.to_string());
+        facts.map(|facts| qualified(&facts.plural, &facts.group))
+    };
+    let path = |object: &str| {
+        let (kind, name) = object.split_once('/').unwrap_or_default();
+        present.catalog.path(&Target::new(kind, name)).map_err(|error| error.to_string())
+    };
+    let pod = |name: &str| {
+        let label = Target::new("Pod", name).to_string();
+        present.living(&label).ok_or(format!("there is no {label}"))
+    };
+    let node = |written: &str| match written.strip_prefix("Pod/") {
+        Some(name) => pod(name).map(|pod| pod.at("spec.nodeName").text().to_owned()),
+        None => Ok(written.to_owned()),
+    };
+    let incident = match fault {
+        StepFault::Over => return Ok(vec![Lever::Lift]),
+        StepFault::Stop(_) => return Ok(Vec::new()),
+        StepFault::Outage(of) => match of.as_str() {
+            "all" => outage(Scope::Everything, Refusal::Unavailable),
+            "discovery" => outage(Scope::Discovery, Refusal::Unavailable),
+            "watches" => outage(Scope::Watches, Refusal::Unavailable),
+            kind => outage(Scope::Writes(resource(kind)?), Refusal::StorageDown),
+        },
+        StepFault::Quota(kind) => outage(Scope::Creates(resource(kind)?), Refusal::Quota),
+        StepFault::Denial(kind) => outage(Scope::Writes(resource(kind)?), Refusal::Webhook),
+        StepFault::Watches(ending) => {
+            let broken = |actor| Lever::begin(broken_watch::incident(actor, *ending == Ending::Error));
+            return Ok(actors.iter().map(broken).collect());
+        }
+        StepFault::Pod(SickPod { name, trouble: Trouble::Pending }) => {
+            return Ok(vec![sick_pod::keep_pending(Target::new("Pod", name).to_string())]);
+        }
+        StepFault::Pod(SickPod { name, trouble }) => sick_pod::incident(pod(name)?, *trouble),
+        StepFault::LoseNode(written) => Incident::NodeLoss { node: node(written)? },
+        StepFault::Drain(written) => Incident::Drain { node: node(written)? },
+        StepFault::DeleteInForeground(object) => {
+            Incident::Deletion { path: path(object)?, in_foreground: true }
+        }
+        StepFault::Finalizer(object) => {
+            Incident::Finalizer { path: path(object)?, name: FOREIGN_KEY.to_owned() }
+        }
+        StepFault::Webhooks(written) => Incident::Webhooks { delay: webhook_delay(written)? },
+    };
+    Ok(vec![Lever::begin(incident)])
+}

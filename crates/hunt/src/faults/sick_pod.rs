@@ -1,0 +1,124 @@
+//! A pod's containers crash, or it turns unready, stays Pending, or is left as Failed by its kubelet.
+
+use serde::{Deserialize, Serialize};
+use shakedown_cluster::{Incident, Trouble};
+use shakedown_objects::Value;
+
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::site::{Setting, Site, Worth};
+use crate::history::Debt;
+use crate::model::{USER, world};
+use crate::plan::{FaultKind, Occasion};
+
+pub(super) static FAMILY: Family = Family {
+    name: "sick pod",
+    saved_as: &["sick-pod"],
+    read: read::<Sickness>,
+    offers,
+    at_rest: Some(at_rest),
+    absent: "no pod runs on the virtual clock that someone should replace",
+    span: Span::Ordinary,
+    at_length: None,
+    leaves_no_trace: false,
+    page: |_| "sick-pod",
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+enum Sickness {
+    /// By its stable label.
+    SickPod { pod: String, trouble: Trouble },
+}
+
+pub(super) fn incident(pod: &Value, trouble: Trouble) -> Incident {
+    Incident::Pod { namespace: pod.namespace().into(), name: pod.name().to_owned(), trouble }
+}
+
+pub(super) fn keep_pending(label: String) -> Lever {
+    Lever::KeepPending(Box::new(move |pod, _| world::stable_label(pod) == label))
+}
+
+fn offer(pod: String, trouble: Trouble, worth: Worth) -> (FaultKind, Worth) {
+    (FaultKind::of(&Sickness::SickPod { pod, trouble }), worth)
+}
+
+fn at_rest(setting: &Setting) -> Vec<(FaultKind, Worth)> {
+    let pods = setting.inventory.pods.iter().filter(|_| setting.can_trouble_pods());
+    let troubles = [Trouble::Failed, Trouble::Unready, Trouble::Crash, Trouble::Pending];
+    pods.flat_map(|pod| troubles.map(|trouble| offer(world::stable_label(pod), trouble, Worth::Major)))
+        .collect()
+}
+
+/// A pod stays Pending from its creation. The other troubles need one that runs.
+fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
+    let is_new = site.circumstances.creates && site.actor() != USER;
+    let label = site.written().filter(|_| is_new).map(world::stable_label);
+    let stays = |label: &String| {
+        let setting = site.setting().filter(|setting| setting.terrain.has_slow_pods());
+        setting.is_some_and(|it| it.inventory.pods.iter().any(|pod| world::stable_label(pod) == *label))
+    };
+    let mut offers = site.as_at_rest(|setting| {
+        let running = |label: &String| site.circumstances.pods.iter().any(|(_, name)| label.ends_with(name));
+        let pods =
+            setting.inventory.pods.iter().filter(|_| setting.can_trouble_pods()).map(world::stable_label);
+        let troubles = [Trouble::Failed, Trouble::Unready, Trouble::Crash];
+        pods.filter(running).flat_map(|pod| troubles.map(|it| offer(pod.clone(), it, Worth::Minor))).collect()
+    });
+    offers.extend(label.filter(stays).map(|pod| offer(pod, Trouble::Pending, Worth::Major)));
+    offers
+}
+
+impl Behaviour for Sickness {
+    fn moment(&self) -> Moment {
+        Moment::Alongside
+    }
+
+    fn phases(&self, at: &Occasion) -> Vec<Phase> {
+        let Sickness::SickPod { pod: label, trouble } = self;
+        let trouble = *trouble;
+        let strike = Lever::upon(label, move |pod, path| match trouble {
+            Trouble::Pending => Some(Incident::Deletion { path, in_foreground: false }),
+            _ => (pod.at("status.phase") == "Running").then(|| incident(pod, trouble)),
+        });
+        let heals = |words| Phase::then([Lever::Lift], words);
+        match trouble {
+            Trouble::Crash | Trouble::Failed => vec![Phase::first([strike, Lever::Pass])],
+            Trouble::Unready => vec![Phase::first([strike, Lever::Pass]), heals("has that pod recover")],
+            Trouble::Pending => {
+                let keep = keep_pending(label.clone());
+                let first = if at.is_at_rest() { [keep, strike] } else { [keep, Lever::Pass] };
+                vec![Phase::first(first), heals("has that pod start")]
+            }
+        }
+    }
+
+    fn blow(&self, at: &Occasion, _: Voice) -> String {
+        let Sickness::SickPod { pod, trouble } = self;
+        match trouble {
+            Trouble::Crash => format!("has the containers of {pod} crash {}", at.timing()),
+            Trouble::Unready => format!("has {pod} turn unready {}", at.timing()),
+            Trouble::Pending if at.is_at_rest() => {
+                format!("has {pod} deleted, and its successor stay Pending")
+            }
+            Trouble::Pending => format!("has {pod} stay Pending"),
+            Trouble::Failed => format!("has {pod} left as Failed by its kubelet {}", at.timing()),
+        }
+    }
+
+    /// Controllers commonly give a pod five minutes to start.
+    fn lengths(&self) -> &'static [(u32, Worth)] {
+        match self {
+            Sickness::SickPod { trouble: Trouble::Unready, .. } => &[(60, Worth::Major)],
+            Sickness::SickPod { trouble: Trouble::Pending, .. } => &[(366, Worth::Major)],
+            Sickness::SickPod { trouble: Trouble::Crash | Trouble::Failed, .. } => &[],
+        }
+    }
+
+    fn debt(&self, _: &Occasion) -> Option<Debt> {
+        Some(Debt::Recovery)
+    }
+
+    fn with_fresh_data(&self) -> Option<FaultKind> {
+        Some(FaultKind::of(self))
+    }
+}
