@@ -20,7 +20,7 @@ pub fn compare(earlier: Option<&Path>) -> Result<()> {
     let sleeper = folder.path().join("sleeper.yaml");
     fs::write(&sleeper, sleeper::SCENARIO)?;
     table::heading(&["Controller", "Runs a minute", "Earlier", "Ratio", "Wall time ÷ CPU"]);
-    row("sleeps 3 s, polls every 5 s", &sleeper, earlier, "120s", LEAST_GAIN)?;
+    row("sleeps 3 s, polls every 5 s", &sleeper, earlier, "300s", LEAST_GAIN)?;
     for (scenario, _) in EXAMPLES {
         row(hunts::name_of(scenario), &repository().join("examples").join(scenario), earlier, "20s", 1.0)?;
     }

@@ -105,7 +105,14 @@ impl Scene<'_> {
                 let is_a_removal = matches!(debt, Debt::Removal(_));
                 unpaid.retain(|own| !there.iter().any(|it| is_a_removal || it.subject == own.subject));
             }
-            None => unpaid.clear(),
+            None => {
+                self.case.excuse(
+                    None,
+                    "a run was not judged, since its control run with a gentler fault could not be made",
+                );
+                unpaid.clear();
+                return Ok(());
+            }
         }
         if unpaid.len() < owed {
             self.case.excuse(None, match self.debt() {

@@ -54,8 +54,10 @@ pub(crate) fn unpaid(
     point: Point,
     debt: &Debt,
 ) -> Vec<Unpaid> {
-    if let Debt::Removal(labels) = debt {
-        return still_there(labels, present).into_iter().collect();
+    match debt {
+        Debt::Removal(labels) => return still_there(labels, present).into_iter().collect(),
+        Debt::Nothing => return Vec::new(),
+        Debt::Recovery | Debt::Repair(_) | Debt::Endurance => {}
     }
     let lasting = Vec::from_iter(baseline.runs.iter().map(|run| LastingWaits::of(run, scenario)));
     let lasts =

@@ -1,15 +1,21 @@
 //! The levers of a fault that a step asks for. They are those that a hunt pulls.
 
 use shakedown_cluster::{Incident, Refusal, Scope, Trouble};
-use shakedown_objects::Str;
 use shakedown_objects::route::qualified;
+use shakedown_objects::{Str, Value};
 
 use super::behaviour::Lever;
 use super::{broken_watch, sick_pod};
 use crate::history::Present;
-use crate::model::FOREIGN_KEY;
 use crate::model::target::Target;
+use crate::model::{FOREIGN_KEY, world};
 use crate::scenario::{Ending, Scenario, SickPod, StepFault, webhook_delay};
+
+/// A `*` at the end of a label stands for any text.
+fn is_called(object: &Value, label: &str) -> bool {
+    let own = world::label_of(object);
+    label.strip_suffix('*').map_or(own == label, |start| own.starts_with(start))
+}
 
 /// Fails with the mistake that the step makes.
 pub(crate) fn levers(
@@ -29,7 +35,11 @@ pub(crate) fn levers(
     };
     let pod = |name: &str| {
         let label = Target::new("Pod", name).to_string();
-        present.living(&label).ok_or(format!("there is no {label}"))
+        present
+            .world
+            .all()
+            .find(|it| is_called(it, &label) && !it.is_being_deleted())
+            .ok_or(format!("there is no {label}"))
     };
     let node = |written: &str| match written.strip_prefix("Pod/") {
         Some(name) => pod(name).map(|pod| pod.at("spec.nodeName").text().to_owned()),
@@ -51,7 +61,8 @@ pub(crate) fn levers(
             return Ok(actors.iter().map(broken).collect());
         }
         StepFault::Pod(SickPod { name, trouble: Trouble::Pending }) => {
-            return Ok(vec![sick_pod::keep_pending(Target::new("Pod", name).to_string())]);
+            let label = Target::new("Pod", name).to_string();
+            return Ok(vec![Lever::KeepPending(Box::new(move |pod, _| is_called(pod, &label)))]);
         }
         StepFault::Pod(SickPod { name, trouble }) => sick_pod::incident(pod(name)?, *trouble),
         StepFault::LoseNode(written) => Incident::NodeLoss { node: node(written)? },

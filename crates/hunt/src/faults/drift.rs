@@ -39,10 +39,11 @@ const MAPS: [&str; 4] =
 /// What people edit by hand. Another value that the server accepts is known for each.
 const FIELDS: [&str; 5] = ["spec.replicas", "spec.template.spec.containers", "spec.ports", "rules", "data"];
 
-fn drifts_of(child: &Value) -> impl Iterator<Item = Drift> {
+/// On a real cluster, other operators and kubelets would act on values that the user never chose.
+fn drifts_of(child: &Value, is_real: bool) -> impl Iterator<Item = Drift> {
     let (object, is_spared) = (world::stable_label(child), SPARED.contains(&child.kind()));
     // The server refuses nearly every change of these.
-    let is_fixed = child.kind() == "Job" || child["immutable"].is_true();
+    let is_fixed = is_real || child.kind() == "Job" || child["immutable"].is_true();
     let maps = MAPS.into_iter().filter(|field| !is_fixed && !child.at(field).is_empty());
     let fields =
         FIELDS.into_iter().chain(["spec"]).filter(|field| !is_fixed && changed(child, field).is_some());
@@ -99,12 +100,19 @@ fn at_rest(setting: &Setting) -> Vec<(FaultKind, Worth)> {
     let offer = |(position, drift): (usize, Drift)| {
         (FaultKind::of(&drift), if position == 0 { Worth::Prime } else { Worth::Major })
     };
-    setting.children().flat_map(|child| drifts_of(child).enumerate().map(offer)).collect()
+    setting
+        .children()
+        .flat_map(|child| drifts_of(child, setting.terrain.scenario.cluster.is_some()).enumerate().map(offer))
+        .collect()
 }
 
 /// Before its maker has even heard that it is there.
 fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
-    let drifts = site.new_child().into_iter().flat_map(drifts_of).take(2);
+    let drifts = site
+        .new_child()
+        .into_iter()
+        .flat_map(|child| drifts_of(child, site.terrain.scenario.cluster.is_some()))
+        .take(2);
     drifts.map(|drift| (FaultKind::of(&drift), Worth::Minor)).collect()
 }
 

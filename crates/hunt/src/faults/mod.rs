@@ -118,6 +118,10 @@ impl Fault {
         self.seconds.map(|seconds| Duration::from_secs(seconds.into()))
     }
 
+    pub(crate) fn restarts(&self) -> bool {
+        self.phases().iter().flat_map(|phase| &phase.levers).any(|lever| matches!(lever, Lever::Restart))
+    }
+
     /// The actor that it happens to.
     pub(crate) fn victim(&self) -> Str {
         self.behaviour().watcher().unwrap_or(self.at.actor()).clone()

@@ -34,7 +34,7 @@ pub(super) fn incident(pod: &Value, trouble: Trouble) -> Incident {
     Incident::Pod { namespace: pod.namespace().into(), name: pod.name().to_owned(), trouble }
 }
 
-pub(super) fn keep_pending(label: String) -> Lever {
+fn keep_pending(label: String) -> Lever {
     Lever::KeepPending(Box::new(move |pod, _| world::stable_label(pod) == label))
 }
 

@@ -72,7 +72,7 @@ impl Behaviour for Webhooks {
 
     /// A webhook that may fail then leaves the user's own object without its defaults, which is for no controller to add.
     fn debt(&self, at: &Occasion) -> Option<Debt> {
-        (at.actor() == USER).then_some(Debt::Recovery)
+        (at.actor() == USER).then_some(Debt::Nothing)
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

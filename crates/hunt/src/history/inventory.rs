@@ -117,8 +117,11 @@ impl Authors<'_> {
             }
         }
 
-        let running = living().filter(|it| is_a_pod(it) && it.at("status.phase") == "Running");
-        let (replaced, others): (Vec<_>, Vec<_>) = running.partition(|pod| self.is_replaced(pod));
+        let runs = |pod: &Value| pod.at("status.phase") == "Running";
+        // A Job remembers what its finished pods have done.
+        let is_of_a_job = |pod: &Value| pod.owner_references().iter().any(|owner| owner.kind() == "Job");
+        let needed = living().filter(|it| is_a_pod(it) && (runs(it) || runs_once(it) && !is_of_a_job(it)));
+        let (replaced, others): (Vec<_>, Vec<_>) = needed.partition(|pod| self.is_replaced(pod));
         let node_of = |pod: &&Value| pod.at("spec.nodeName").text().to_owned();
         let (used, pinned): (BTreeSet<_>, BTreeSet<_>) =
             (replaced.iter().map(node_of).collect(), others.iter().map(node_of).collect());

@@ -23,6 +23,8 @@ pub(crate) enum Debt {
     Repair(String),
     /// The same while the fault stays for good, as far as a gentler fault shows that to be possible.
     Endurance,
+    /// Nothing more. The user's own object may not be what the scenario meant.
+    Nothing,
     /// These objects go, and leave no more behind than after a plain deletion.
     Removal(Vec<String>),
 }
@@ -30,7 +32,7 @@ pub(crate) enum Debt {
 impl Debt {
     /// Whether the steps that follow have lost their meaning.
     pub fn ends_the_scenario(&self) -> bool {
-        matches!(self, Debt::Endurance | Debt::Removal(_))
+        matches!(self, Debt::Endurance | Debt::Nothing | Debt::Removal(_))
     }
 }
 

@@ -158,8 +158,13 @@ impl<'a> Driver<'a> {
         if is_timed && waited == Waited::Reached && !goal(&self.stage) {
             return Ok(false);
         }
-        if let Some(obligation) = recovery::obligation(&self.stage, plan).filter(|_| waited == Waited::GaveUp)
-        {
+        // No comparison shows damage to a field that varies by itself, or that the scenario ignores.
+        let is_open = |it: &Obligation| {
+            recovery::is_damaged(&self.stage, it) || recovery::ends_the_scenario(&self.stage, it)
+        };
+        let has_diverged =
+            |it: &Obligation| waited == Waited::GaveUp || waited == Waited::Reached && is_open(it);
+        if let Some(obligation) = recovery::obligation(&self.stage, plan).filter(has_diverged) {
             return self.recover(point, obligation, wait).await.map(|()| true);
         }
         let waited = match (waited == Waited::GaveUp).then(|| unmet(&self.stage)).flatten() {

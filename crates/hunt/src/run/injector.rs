@@ -118,6 +118,12 @@ impl<'a> Injector<'a> {
     ) -> Result<Beginning, String> {
         self.moves += 1;
         controllers.forgive_exits();
+        if matches!(fault, StepFault::Over)
+            && self.plan.0.is_empty()
+            && self.mishaps.has_waited_in_vain(Cause::Step)
+        {
+            return Err("no pod has started that an earlier step was to keep Pending".to_owned());
+        }
         if let StepFault::Stop(name) = fault {
             self.mishaps.black_out(Cause::Step, observer.seen());
             for process in controllers.replicas_of(name) {

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::pin::Pin;
 
-use shakedown_cluster::{Incident, Incidents, PodRules, Trouble};
+use shakedown_cluster::{Incident, Incidents, PodRules, Scope, Trouble};
 use shakedown_gateway::Credential;
+use shakedown_objects::Str;
 use tokio::sync::oneshot;
 
 use crate::faults::PodFilter;
@@ -28,14 +29,22 @@ struct PendingPods {
     uids: HashSet<String>,
 }
 
+/// Something that keeps controllers from working.
+struct Blackout {
+    cause: Cause,
+    /// How long the history was when it began.
+    since: usize,
+    /// The controllers that cannot even renew a Lease.
+    cut_off: Vec<Str>,
+}
+
 pub(super) struct Mishaps {
     incidents: Incidents,
     pods: PodRules,
     /// Dropping the sender ends them.
     ongoing: Vec<(Cause, oneshot::Sender<()>)>,
     pending: Vec<PendingPods>,
-    /// What keeps the controllers from working, each with how long the history was when it began.
-    blackouts: Vec<(Cause, usize)>,
+    blackouts: Vec<Blackout>,
     /// The processes that have ended during those. A kubelet would start them in vain.
     down: Vec<Option<Credential>>,
 }
@@ -48,8 +57,11 @@ impl Mishaps {
 
     /// They begin one after another, also if nobody waits for that.
     pub fn begin(&mut self, cause: Cause, incidents: Vec<Incident>, position: usize) -> Beginning {
-        if incidents.iter().any(|incident| matches!(incident, Incident::Outage { .. })) {
-            self.black_out(cause, position);
+        for incident in &incidents {
+            if let Incident::Outage { actors, scope, .. } = incident {
+                let cut_off = if *scope == Scope::Everything { actors.clone() } else { Vec::new() };
+                self.blackouts.push(Blackout { cause, since: position, cut_off });
+            }
         }
         let beginnings = Vec::from_iter(incidents.into_iter().map(|incident| self.incidents.begin(incident)));
         let ((lift, lifted), (tell, told)) = (oneshot::channel(), oneshot::channel());
@@ -84,19 +96,28 @@ impl Mishaps {
 
     pub fn lift(&mut self, cause: Cause) {
         self.ongoing.retain(|(own, _)| *own != cause);
-        self.blackouts.retain(|(own, _)| *own != cause);
+        self.blackouts.retain(|blackout| blackout.cause != cause);
         for uid in self.pending.extract_if(.., |pods| pods.cause == cause).flat_map(|pods| pods.uids) {
             self.pods.trouble(&uid, None);
         }
     }
 
     pub fn black_out(&mut self, cause: Cause, position: usize) {
-        self.blackouts.push((cause, position));
+        self.blackouts.push(Blackout { cause, since: position, cut_off: Vec::new() });
     }
 
     /// Where in the history the first of those that stand began.
     pub fn blackout(&self) -> Option<usize> {
-        self.blackouts.first().map(|(_, since)| *since)
+        self.blackouts.first().map(|blackout| blackout.since)
+    }
+
+    pub fn is_cut_off(&self, controller: &str) -> bool {
+        self.blackouts.iter().flat_map(|blackout| &blackout.cut_off).any(|actor| actor == controller)
+    }
+
+    /// Whether pods were to be kept Pending for that cause, and none has come.
+    pub fn has_waited_in_vain(&self, cause: Cause) -> bool {
+        self.pending.iter().any(|pods| pods.cause == cause && pods.uids.is_empty())
     }
 
     pub fn keep_down(&mut self, process: Option<Credential>) {

@@ -215,7 +215,8 @@ impl<'a> Stage<'a> {
         let is_its_start =
             |entry: &Entry| matches!(entry, Entry::Restarted { process } if *process == exit.process);
         let has_a_reason = Some(self.journal.read()).is_some_and(|history| {
-            !history.leases_of(exit.process).is_empty() || history.entries()[since..].iter().any(is_its_start)
+            self.injector.mishaps.is_cut_off(exit.name) && !history.leases_of(exit.process).is_empty()
+                || history.entries()[since..].iter().any(is_its_start)
         });
         let panic = self.controllers.panic().or(exit.panic());
         if let Some(panic) = panic.filter(|_| !has_a_reason && self.scenario.allows(exit::CHECK.name)) {

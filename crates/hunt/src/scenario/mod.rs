@@ -174,9 +174,13 @@ impl Scenario {
         faults.next_back().is_some_and(|last| !matches!(last, StepFault::Over))
     }
 
+    pub(crate) fn point_after(&self, number: usize) -> Point {
+        self.points().find(|point| *point > Point::BeforeStep(number)).unwrap_or(Point::End)
+    }
+
     /// Whether the cluster has its time, and no fault of a step's, at the point of rest that follows a step.
     pub(crate) fn rests_freely_after(&self, number: usize) -> bool {
-        let next = self.points().find(|point| *point > Point::BeforeStep(number)).unwrap_or(Point::End);
+        let next = self.point_after(number);
         !self.is_timed(next) && !self.has_a_fault_at(next)
     }
 

@@ -50,7 +50,7 @@ pub(crate) enum Ending {
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with `name` and `trouble`")]
 pub(crate) struct SickPod {
-    /// `name` or `namespace/name`, with `*` for the suffix of a generated name.
+    /// `name` or `namespace/name`, where a `*` at the end stands for any text.
     pub name: String,
     pub trouble: Trouble,
 }

@@ -101,6 +101,9 @@ fn forms(
     // What is owed is judged at a true rest, with nothing else in the way.
     let is_fair = behaviour.debt(&fault.at).is_none()
         || plan.0.is_empty() && scenario.rests_freely_after(fault.at.after_step());
+    // A restart would undo a step's `stop`, or fail where the baseline's process goes on working.
+    let is_fair = is_fair
+        && !(scenario.has_a_fault_at(scenario.point_after(fault.at.after_step())) && fault.restarts());
     let is_timed = times.is_virtual && worth < Worth::Minor && scenario.tests(&fault.victim());
     let mut lengths =
         Vec::from_iter(behaviour.lengths().iter().map(|(seconds, most)| (Some(*seconds), worth.max(*most))));

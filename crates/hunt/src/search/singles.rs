@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::candidates::Candidate;
 use super::{Strategy, spanning};
-use crate::faults::{Span, Worth};
+use crate::faults::{FAMILIES, Span, Worth};
 use crate::history::Record;
 use crate::plan::{Fault, Plan};
 use crate::scenario::Scenario;
@@ -23,6 +23,7 @@ pub(super) struct Singles<'a> {
     scenario: &'a Scenario,
     lanes: BTreeMap<Lane, VecDeque<Plan>>,
     turns: VecDeque<Lane>,
+    sitting_out: HashSet<Lane>,
     /// Steps that go before a held request find the most, so they wait for no turn.
     early_steps: Vec<Plan>,
     given: HashSet<Plan>,
@@ -50,6 +51,7 @@ impl<'a> Singles<'a> {
             scenario,
             lanes: BTreeMap::new(),
             turns: VecDeque::new(),
+            sitting_out: HashSet::new(),
             early_steps: Vec::new(),
             given: HashSet::new(),
         };
@@ -81,7 +83,11 @@ impl<'a> Singles<'a> {
     fn take_turn(&mut self) -> Option<Plan> {
         loop {
             let lane = self.turns.pop_front()?;
-            if let Some(plan) = self.lanes.get_mut(&lane)?.pop_front() {
+            // A bad day has fewer ways to go wrong than an order has, so its lane sits out every other round.
+            if FAMILIES[lane.1].at_rest.is_some() && !self.sitting_out.insert(lane) {
+                self.sitting_out.remove(&lane);
+                self.turns.push_back(lane);
+            } else if let Some(plan) = self.lanes.get_mut(&lane)?.pop_front() {
                 self.turns.push_back(lane);
                 return Some(plan);
             }

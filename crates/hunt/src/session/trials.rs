@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, OnceCell};
 use super::bench::{Bench, How, Trial, judge};
 use super::pool::Ticket;
 use crate::checks::{Control, Controls, Ending, FORCED_RECONCILE, Judged, Verdict, endless_error};
-use crate::history::{Baseline, Record, Tolerance};
+use crate::history::{Arrival, Baseline, Record, Tolerance};
 use crate::model::error::{Error, Result};
 use crate::model::violation::Point;
 use crate::plan::Plan;
@@ -184,8 +184,15 @@ impl<'a> Trials<'a> {
             Control::Gentler => of.plan.gentler().unwrap_or_default(),
             _ => return self.shared_control(control.clone()).await,
         };
+        // What the suspect has not done in time, a gentler run must be given all the time for.
+        let is_in_doubt = |arrival: &Arrival| {
+            matches!(arrival, Arrival::Missed(_) | Arrival::Diverged { was_patient: true })
+        };
+        let doubts =
+            of.history.rests().filter(|(.., arrival)| *control == Control::Gentler && is_in_doubt(arrival));
+        let patient_at = BTreeSet::from_iter(doubts.map(|(_, point, _)| point));
         for _ in 0..if plan.0.is_empty() || plan == of.struck_plan() { 0 } else { ATTEMPTS_AT_A_CONTROL } {
-            let (record, _) = self.perform(self.bench.pool.ticket().await, &plan, &BTreeSet::new()).await?;
+            let (record, _) = self.perform(self.bench.pool.ticket().await, &plan, &patient_at).await?;
             if record.first_not_injected().is_none() && record.halt.is_none() {
                 return Ok(Some(record));
             }

@@ -86,6 +86,21 @@ tests! {
         }
     }
 
+    fn a_hunt_does_not_start_a_controller_that_a_step_has_stopped() {
+        let steps = format!("steps: [fault: {{stop: steady}}, apply: widget.yaml, fault: over, {IS_READY}]");
+        assert_clean(&Project::with(&["steady"], &with(&["restart"], &steps)), "restart");
+    }
+
+    fn a_pod_that_is_to_stay_pending_must_come() {
+        let project = Project::with(&["steady"], "steps: [fault: {pod: {name: typo-*, trouble: pending}}, fault: over]");
+        assert!(project.shakedown("run scenario.yaml").expect(2).stderr.contains("no pod has started"));
+    }
+
+    fn drift_of_what_is_ignored_by_comparisons_still_ends_the_run() {
+        let steps = "steps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}, wait: \"get('cm', 'child-a') != null\"]";
+        assert_clean(&Project::with(&["quitter"], &with(&["drift"], &format!("ignore: [ConfigMap]\n{steps}"))), "drift");
+    }
+
     fn a_child_that_is_never_restored_earns_advice() {
         let steps = "steps: [apply: widget.yaml, wait: \"get('cm', 'child-a') != null\"]";
         let scenario = assert_clean(&Project::with(&["quitter"], &with(&["drift"], steps)), "drift");

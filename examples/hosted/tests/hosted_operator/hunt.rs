@@ -10,5 +10,5 @@ async fn unlocked_status_is_found() {
 
 #[tokio::test]
 async fn the_correct_operator_is_clean() {
-    HOSTED.assert_clean("unlocked-status", 48, &["hold", "early step", "lag", "crash", "error"]).await;
+    HOSTED.assert_clean("unlocked-status", 80, &["hold", "early step", "lag", "crash", "error"]).await;
 }
