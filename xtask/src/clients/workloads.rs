@@ -42,15 +42,15 @@ pub fn drain(shell: &Shell) -> Result<()> {
     shell.run("kubectl create deployment web --image=web:1 --replicas=2")?;
     shell.run("kubectl create poddisruptionbudget web --selector=app=web --min-available=2")?;
     roll_out(shell)?;
-    let nodes = || shell.run("kubectl get pods -o jsonpath={..nodeName}");
-    nodes()?.is("node-1 node-1")?;
+    let nodes = || shell.run("kubectl get pods --sort-by=.spec.nodeName -o jsonpath={..nodeName}");
+    nodes()?.is("node-1 node-2")?;
     shell.fail("kubectl drain node-1 --timeout=2s")?.has("would violate the pod's disruption budget")?;
 
     shell.run(r#"kubectl patch pdb web -p {"spec":{"minAvailable":0}}"#)?;
     shell.run("kubectl wait pdb/web --for=jsonpath={.status.disruptionsAllowed}=2")?;
     shell.run("kubectl drain node-1 --timeout=60s")?.has("node/node-1 drained")?;
     roll_out(shell)?;
-    nodes()?.is("node-2 node-2")?;
+    nodes()?.is("node-2 node-3")?;
     shell.run("kubectl get nodes")?.has("node-1 Ready,SchedulingDisabled")?;
     Ok(())
 }

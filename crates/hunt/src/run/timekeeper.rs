@@ -13,13 +13,21 @@ pub(super) struct Timekeeper {
     pub is_virtual: bool,
     /// A command of the user's has no credential of its own.
     programs: RefCell<Vec<(Option<Credential>, Tracer)>>,
+    /// Those of programs that ended before they were asked.
+    last_dials: RefCell<Vec<Dial>>,
     /// Some programs have yet to make the last leap.
     has_stragglers: Cell<bool>,
 }
 
 impl Timekeeper {
     pub fn new(clock: Clock, is_virtual: bool) -> Timekeeper {
-        Timekeeper { clock, is_virtual, programs: RefCell::default(), has_stragglers: false.into() }
+        Timekeeper {
+            clock,
+            is_virtual,
+            programs: RefCell::default(),
+            last_dials: RefCell::default(),
+            has_stragglers: false.into(),
+        }
     }
 
     /// For a program that starts now.
@@ -37,13 +45,17 @@ impl Timekeeper {
         self.programs.borrow_mut().retain(|(_, tracer)| {
             let has_ended = tracer.status().is_some();
             all = all.and(if has_ended { Look::Dozing } else { tracer.look() });
+            if has_ended {
+                self.last_dials.borrow_mut().extend(tracer.take_dials());
+            }
             !has_ended
         });
         all
     }
 
     pub fn take_dials(&self) -> Vec<Dial> {
-        self.programs.borrow().iter().flat_map(|(_, tracer)| tracer.take_dials()).collect()
+        let programs = self.programs.borrow();
+        programs.iter().flat_map(|(_, tracer)| tracer.take_dials()).chain(self.last_dials.take()).collect()
     }
 
     pub fn is_a_strangers_port(&self, port: u16) -> bool {
