@@ -94,7 +94,10 @@ impl Stage<'_> {
 
             let is_blocked = quiet >= moment && lasting.is_none()
                 || !is_expecting && self.observer.repetition.is_futile(self.journal.now());
-            if obstructed && (is_blocked || began.elapsed() >= timeout || waited >= settled.max(timeout)) {
+            // One leap to a far timer can be that long, and a long fault must still stand when the timer fires.
+            let is_overdue =
+                began.elapsed() >= timeout || waited >= settled.max(timeout) && lasting.is_none();
+            if obstructed && (is_blocked || is_overdue) {
                 let next = self.next_action().filter(|_| is_blocked).map(|step| step.number);
                 if !self.advance(|fault| next.is_none_or(|next| fault.through_step < Some(next)))? {
                     return Ok(Waited::Obstructed);
