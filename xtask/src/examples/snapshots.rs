@@ -35,7 +35,7 @@ pub fn check(program: &Path) -> Result<()> {
     let replayed = shakedown(FLAW, &format!("replay {} --times 2 --jobs 2", finding["file"].text()), 1)?;
     ensure!(replayed["reproduced"].int() == 2, "the finding does not always replay: {replayed}");
 
-    let fixed = shakedown("", HUNT, 0)?;
+    let fixed = shakedown("", &format!("{HUNT} --runs 10"), 0)?;
     ensure!(fixed["scenarios"][0].at("coverage.lag.tried").int() > 0, "no lag was tried: {fixed}");
     Ok(())
 }

@@ -6,6 +6,9 @@ use crate::planted::bugs::{ALL, BAD_DAYS, Bug, only};
 use crate::reports;
 use crate::support::Project;
 
+/// Each fault has its turn several times within so many runs.
+const SAMPLE: &str = "--depth 1 --runs 45 --budget 10m";
+
 /// Nothing but real time shows that a loop does not end, so the patience is short.
 pub fn project(bug: &Bug, faults: impl Fn(&str) -> bool) -> Project {
     Project::with(bug.controllers, &format!("patience: 400ms\n{}\n{}", only(faults), bug.scenario))
@@ -43,10 +46,10 @@ pub fn check(bug: &Bug) {
     let is_another = |name: &str| name != bug.needs[0] && !bug.overlaps.contains(&name);
     let with_the_others =
         project(bug, |name| is_another(name) && (is_of_its_sort(name) || !BAD_DAYS.contains(&name)));
-    with_the_others.shakedown("hunt scenario.yaml --depth 1 --budget 10m").expect(0);
+    with_the_others.shakedown(&format!("hunt scenario.yaml {SAMPLE}")).expect(0);
 
     let twin = project(bug, is_of_its_sort)
-        .shakedown("FIXED hunt scenario.yaml --depth 1 --budget 10m --format json")
+        .shakedown(&format!("FIXED hunt scenario.yaml {SAMPLE} --format json"))
         .expect(0);
     let coverage = &twin.json()["scenarios"][0]["coverage"][bug.needs[0].replace('-', " ").as_str()];
     assert!(coverage["tried"].int() + coverage["pruned"].int() > 0, "{}", twin.stderr);
