@@ -77,8 +77,6 @@ pub enum Scope {
     Creates(Str),
     /// Streaming lists are among them.
     Watches,
-    /// Watches with `sendInitialEvents=true`.
-    StreamingLists,
     /// All that is not for a resource, such as `/apis`, `/version` and `/openapi`.
     Discovery,
 }

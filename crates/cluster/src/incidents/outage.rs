@@ -19,7 +19,6 @@ impl Scope {
             Scope::Writes(resource) => verb.is_some_and(Verb::writes) && is_for(call, resource),
             Scope::Creates(resource) => verb == Some(Verb::Create) && is_for(call, resource),
             Scope::Watches => verb == Some(Verb::Watch),
-            Scope::StreamingLists => call.is_streaming_list(),
             Scope::Discovery => verb.is_none(),
         }
     }

@@ -40,10 +40,7 @@ pub(super) fn of(scenario: &Scenario, record: &Record) -> Vec<String> {
         (history.skipped(history.len()) - history.skipped(history.end_of_steps()), scenario.times.horizon());
     if scenario.times.is_virtual && record.halt.is_none() && record.is_complete() && looked + LONG < horizon {
         let [looked, horizon] = [looked, horizon].map(duration_in_words);
-        lines.insert(
-            0,
-            format!("the cluster is so busy that the run looks {looked} ahead, and not {horizon}"),
-        );
+        lines.insert(0, format!("so many timers fire that the run looks {looked} ahead, and not {horizon}"));
     }
     lines
 }

@@ -1,10 +1,10 @@
-//! The levers of a fault that a step asks for. They are those that a hunt pulls.
+//! What befalls the cluster when a step asks for a fault. It is the same as in a hunt.
 
 use shakedown_cluster::{Incident, Refusal, Scope, Trouble};
 use shakedown_objects::route::qualified;
 use shakedown_objects::{Str, Value};
 
-use super::behaviour::Lever;
+use super::behaviour::Mishap;
 use super::{broken_watch, sick_pod};
 use crate::history::Present;
 use crate::model::target::Target;
@@ -18,11 +18,11 @@ fn is_called(object: &Value, label: &str) -> bool {
 }
 
 /// Fails with the mistake that the step makes.
-pub(crate) fn levers(
+pub(crate) fn mishaps(
     fault: &StepFault,
     scenario: &Scenario,
     present: &Present,
-) -> Result<Vec<Lever>, String> {
+) -> Result<Vec<Mishap>, String> {
     let actors = Vec::from_iter(scenario.controllers.iter().map(|it| Str::from(it.name.as_str())));
     let outage = |scope, refusal| Incident::Outage { actors: actors.clone(), scope, refusal };
     let resource = |kind: &str| {
@@ -46,7 +46,7 @@ pub(crate) fn levers(
         None => Ok(written.to_owned()),
     };
     let incident = match fault {
-        StepFault::Over => return Ok(vec![Lever::Lift]),
+        StepFault::Over => return Ok(vec![Mishap::Lift]),
         StepFault::Stop(_) => return Ok(Vec::new()),
         StepFault::Outage(of) => match of.as_str() {
             "all" => outage(Scope::Everything, Refusal::Unavailable),
@@ -57,12 +57,12 @@ pub(crate) fn levers(
         StepFault::Quota(kind) => outage(Scope::Creates(resource(kind)?), Refusal::Quota),
         StepFault::Denial(kind) => outage(Scope::Writes(resource(kind)?), Refusal::Webhook),
         StepFault::Watches(ending) => {
-            let broken = |actor| Lever::begin(broken_watch::incident(actor, *ending == Ending::Error));
+            let broken = |actor| Mishap::begin(broken_watch::incident(actor, *ending == Ending::Error));
             return Ok(actors.iter().map(broken).collect());
         }
         StepFault::Pod(SickPod { name, trouble: Trouble::Pending }) => {
             let label = Target::new("Pod", name).to_string();
-            return Ok(vec![Lever::KeepPending(Box::new(move |pod, _| is_called(pod, &label)))]);
+            return Ok(vec![Mishap::KeepPending(Box::new(move |pod, _| is_called(pod, &label)))]);
         }
         StepFault::Pod(SickPod { name, trouble }) => sick_pod::incident(pod(name)?, *trouble),
         StepFault::LoseNode(written) => Incident::NodeLoss { node: node(written)? },
@@ -75,5 +75,5 @@ pub(crate) fn levers(
         }
         StepFault::Webhooks(written) => Incident::Webhooks { delay: webhook_delay(written)? },
     };
-    Ok(vec![Lever::begin(incident)])
+    Ok(vec![Mishap::begin(incident)])
 }

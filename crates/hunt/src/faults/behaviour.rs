@@ -10,6 +10,9 @@ use crate::history::{Debt, Interest, Present, Tolerance};
 use crate::model::world::World;
 use crate::plan::{FaultKind, Occasion, Trigger};
 
+pub(crate) const INTERNAL_ERROR: u16 = 500;
+pub(super) const TIMED_OUT: u16 = 504;
+
 pub(super) type Offers = Vec<(FaultKind, Worth)>;
 
 /// Faults that users know by one name.
@@ -142,6 +145,10 @@ impl Phase {
         Phase { levers: levers.into(), words: words.into(), is_prompt: false }
     }
 
+    pub fn restarts(&self) -> bool {
+        self.levers.iter().any(|lever| matches!(lever, Lever::Restart))
+    }
+
     /// The request, if there is one, waits until the cluster has answered the levers.
     pub fn before_its_request_goes_on(at: &Occasion, levers: impl Into<Vec<Lever>>) -> Vec<Phase> {
         let goes_on = (!at.is_at_rest()).then(|| Phase::then([Lever::Pass], "goes on"));
@@ -185,24 +192,37 @@ pub(crate) enum Lever {
         namespace: Str,
         pod: String,
     },
-    /// These two last until the next, or else to the end of the run.
+    Befall(Mishap),
+}
+
+/// What needs neither a request nor a process, so that a step can ask for it too.
+pub(crate) enum Mishap {
+    /// These two last until they are lifted, or else to the end of the run.
     Begin(Occurrence),
     KeepPending(PodFilter),
     Lift,
 }
 
+impl Mishap {
+    pub fn begin(incident: Incident) -> Mishap {
+        Mishap::Begin(Box::new(|_| Some(vec![incident])))
+    }
+}
+
 impl Lever {
+    pub const LIFT: Lever = Lever::Befall(Mishap::Lift);
+
     pub fn begin(incident: Incident) -> Lever {
-        Lever::Begin(Box::new(|_| Some(vec![incident])))
+        Lever::Befall(Mishap::begin(incident))
     }
 
     /// `incident` is given the object with that stable label, and its path.
     pub fn upon(label: &str, incident: impl FnOnce(&Value, String) -> Option<Incident> + 'static) -> Lever {
         let label = label.to_owned();
-        Lever::Begin(Box::new(move |present| {
+        Lever::Befall(Mishap::Begin(Box::new(move |present| {
             let object = present.living(&label)?;
             Some(vec![incident(object, present.path_of(object)?)?])
-        }))
+        })))
     }
 }
 

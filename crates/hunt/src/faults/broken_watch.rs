@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::{Incident, Refusal, Scope};
 use shakedown_objects::Str;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, INTERNAL_ERROR, Lever, Moment, Phase, Span, Voice, read};
 use super::site::{Setting, Site, Worth};
 use crate::model::violation::Point;
 use crate::plan::{FaultKind, Occasion};
@@ -34,8 +34,6 @@ enum Breakage {
     #[serde(rename = "watches-are-refused")]
     Refusal,
 }
-
-const INTERNAL_ERROR: u16 = 500;
 
 pub(super) fn incident(actor: &Str, with_an_error: bool) -> Incident {
     Incident::BrokenWatches {
@@ -69,7 +67,7 @@ impl Behaviour for Breakage {
         match self {
             Breakage::End => vec![first(incident(&actor, false))],
             Breakage::Error => vec![first(incident(&actor, true))],
-            Breakage::Refusal => vec![first(refused), Phase::then([Lever::Lift], "may watch again")],
+            Breakage::Refusal => vec![first(refused), Phase::then([Lever::LIFT], "may watch again")],
         }
     }
 

@@ -84,7 +84,7 @@ impl Behaviour for Addition {
                     Some(Incident::Finalizer { path, name: FOREIGN_KEY.to_owned() })
                 })]),
                 Phase { is_prompt: true, ..Phase::then([Lever::Pass], "goes on") },
-                Phase::then([Lever::Lift], "has that finalizer taken off again"),
+                Phase::then([Lever::LIFT], "has that finalizer taken off again"),
             ],
         }
     }

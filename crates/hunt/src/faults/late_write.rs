@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use shakedown_objects::route::Verb;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, TIMED_OUT, Voice, read};
 use super::crash::Crash;
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
@@ -31,8 +31,6 @@ pub(super) static FAMILY: Family = Family {
 enum LateWrite {
     LateWrite,
 }
-
-const TIMED_OUT: u16 = 504;
 
 fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
     // Any other write lands only if it has not been retried.

@@ -31,7 +31,9 @@ use std::time::Duration;
 
 use shakedown_objects::Str;
 
-pub(crate) use behaviour::{Behaviour, Family, Lever, Moment, Phase, PodFilter, Span, Symptoms, Voice};
+pub(crate) use behaviour::{
+    Behaviour, Family, INTERNAL_ERROR, Lever, Mishap, Moment, Phase, PodFilter, Span, Symptoms, Voice,
+};
 pub(crate) use site::{Setting, Site, Terrain, Worth};
 pub(crate) use trail::{Trail, Wait};
 
@@ -119,7 +121,7 @@ impl Fault {
     }
 
     pub(crate) fn restarts(&self) -> bool {
-        self.phases().iter().flat_map(|phase| &phase.levers).any(|lever| matches!(lever, Lever::Restart))
+        self.phases().iter().any(Phase::restarts)
     }
 
     /// The actor that it happens to.

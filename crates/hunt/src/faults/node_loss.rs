@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::{Incident, Trouble};
 use shakedown_objects::{Value, object};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Mishap, Moment, Phase, Span, Voice, read};
 use super::sick_pod;
 use super::site::{Setting, Site, Worth};
 use crate::history::{Debt, Present};
@@ -102,17 +102,18 @@ impl Behaviour for Loss {
             Loss::ForGood { node } => vec![first(Incident::NodeLoss { node: node.clone() }), stays_away],
             Loss::ForATime { node } => vec![
                 first(Incident::NodeLoss { node: node.clone() }),
-                Phase::then([Lever::Lift], "has that node back"),
+                Phase::then([Lever::LIFT], "has that node back"),
             ],
             Loss::Drain { node } => vec![
                 first(Incident::Drain { node: node.clone() }),
-                Phase::then([Lever::Lift], "has that node uncordoned"),
+                Phase::then([Lever::LIFT], "has that node uncordoned"),
             ],
             Loss::Vacate { node } => {
                 let (lost, node) = (node.clone(), node.clone());
-                let keep =
-                    Lever::KeepPending(Box::new(move |pod, before| cannot_start_without(&lost, pod, before)));
-                let empty = Lever::Begin(Box::new(move |present| vacate(&node, present)));
+                let keep = Lever::Befall(Mishap::KeepPending(Box::new(move |pod, before| {
+                    cannot_start_without(&lost, pod, before)
+                })));
+                let empty = Lever::Befall(Mishap::Begin(Box::new(move |present| vacate(&node, present))));
                 vec![Phase::first([keep, empty, Lever::Pass]), stays_away]
             }
         }

@@ -70,7 +70,7 @@ impl Behaviour for Outage {
             Outage::FailingDiscovery => Phase::first([Lever::Kill, Lever::Cut, begin, Lever::Restart]),
             _ => Phase::first([begin, Lever::Refuse(refusal)]),
         };
-        vec![first, Phase::then([Lever::Lift], "is served again")]
+        vec![first, Phase::then([Lever::LIFT], "is served again")]
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::Refusal;
 use shakedown_objects::route::Verb;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, TIMED_OUT, Voice, read};
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
 use crate::plan::{FaultKind, Occasion};
@@ -34,8 +34,6 @@ enum Answer {
     /// kube-rs sends the write again after this one.
     StoredThenTimeout,
 }
-
-const TIMED_OUT: u16 = 504;
 
 fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
     if !site.is_a_tested_write() {

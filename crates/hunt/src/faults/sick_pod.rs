@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::{Incident, Trouble};
 use shakedown_objects::Value;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Mishap, Moment, Phase, Span, Voice, read};
 use super::site::{Setting, Site, Worth};
 use crate::history::Debt;
 use crate::model::{USER, world};
@@ -35,7 +35,7 @@ pub(super) fn incident(pod: &Value, trouble: Trouble) -> Incident {
 }
 
 fn keep_pending(label: String) -> Lever {
-    Lever::KeepPending(Box::new(move |pod, _| world::stable_label(pod) == label))
+    Lever::Befall(Mishap::KeepPending(Box::new(move |pod, _| world::stable_label(pod) == label)))
 }
 
 fn offer(pod: String, trouble: Trouble, worth: Worth) -> (FaultKind, Worth) {
@@ -80,7 +80,7 @@ impl Behaviour for Sickness {
             Trouble::Pending => Some(Incident::Deletion { path, in_foreground: false }),
             _ => (pod.at("status.phase") == "Running").then(|| incident(pod, trouble)),
         });
-        let heals = |words| Phase::then([Lever::Lift], words);
+        let heals = |words| Phase::then([Lever::LIFT], words);
         match trouble {
             Trouble::Crash | Trouble::Failed => vec![Phase::first([strike, Lever::Pass])],
             Trouble::Unready => vec![Phase::first([strike, Lever::Pass]), heals("has that pod recover")],

@@ -54,7 +54,7 @@ impl Behaviour for Webhooks {
         let delay = matches!(self, Webhooks::Slow).then_some(DELAY);
         vec![
             Phase::first([Lever::begin(Incident::Webhooks { delay }), Lever::Pass]),
-            Phase::then([Lever::Lift], "finds webhooks answering again"),
+            Phase::then([Lever::LIFT], "finds webhooks answering again"),
         ]
     }
 

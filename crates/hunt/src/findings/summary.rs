@@ -83,7 +83,7 @@ impl Summary {
             None if self.never_reacted => "no controller reacted to the user's objects".to_owned(),
             None if self.needs_no_plan => return None,
             None if tried == 0 && count(|row| row.left) > 0 => {
-                "the budget ran out before any plan was tried".to_owned()
+                "the budget ran out before any plan was tried; raise --budget, or shorten the scenario's `horizon`".to_owned()
             }
             None if tried == 0 => "there is no plan to try".to_owned(),
             None if inconclusive * 2 > tried => {
@@ -143,7 +143,7 @@ mod tests {
         assert_eq!(undecided([4, 2, 9, 2]), "each fault missed its request, or was inconclusive");
         assert_eq!(undecided([4, 0, 9, 3]), "3 of its 5 runs were inconclusive");
         assert_eq!(undecided([4, 4, 0, 0]), "no fault met its request");
-        assert_eq!(undecided([0, 0, 9, 0]), "the budget ran out before any plan was tried");
+        assert!(undecided([0, 0, 9, 0]).starts_with("the budget ran out before any plan was tried"));
         assert_eq!(undecided([0, 0, 0, 0]), "there is no plan to try");
     }
 }

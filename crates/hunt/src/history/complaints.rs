@@ -29,6 +29,15 @@ static LESSER_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
 static PARTICULARS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\w*\d\w*|\b[a-f]{4}\b").expect("the pattern is valid"));
 
+/// zap puts it after the error, where it would take the room of the cause when a line is cut short.
+static STACK_TRACE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#", ?"(stacktrace|errorVerbose)": ?"([^"\\]|\\.)*""#).expect("the pattern is valid")
+});
+
+fn without_stack_traces(line: &str) -> String {
+    STACK_TRACE.replace_all(line, "").into_owned()
+}
+
 /// The first level in a line is its own.
 fn is_an_error(line: &str) -> bool {
     ERROR_LEVEL.find(line).is_some_and(|level| !LESSER_LEVEL.is_match(level.as_str()))
@@ -86,7 +95,7 @@ impl Record {
                     controller,
                     false,
                     PARTICULARS.replace_all(line, "#").into_owned(),
-                    &|| line.clone(),
+                    &|| without_stack_traces(line),
                     *time,
                 );
             }
@@ -99,6 +108,12 @@ impl Record {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_error_is_told_without_its_stack_trace() {
+        let line = r#"{"msg":"failed","error":"no \"x\"","errorVerbose":"no \"x\"\nmain.f","stacktrace":"main.g\n\tg.go:1"}"#;
+        assert_eq!(without_stack_traces(line), r#"{"msg":"failed","error":"no \"x\""}"#);
+    }
 
     #[test]
     fn errors_are_told_from_talk_of_them() {

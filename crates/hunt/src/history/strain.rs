@@ -66,7 +66,7 @@ impl Record {
             Entry::Step { .. } => Some((self.history.time(position), Duration::ZERO, Duration::ZERO)),
             _ => None,
         }));
-        // A leader gives up well before its Lease expires, and just at that limit it may do so only now and then.
+        // A leader gives up after two thirds of its Lease. That must also hold its own pause, and the real time of a turn.
         let (troubles, leases) = (self.troubles(), self.history.changes().map(Change::subject));
         let lost = leases.filter(|it| {
             lease::resource(it).is_some() && troubles.contains_key(&loss_of(&world::label_of(it)))
@@ -76,7 +76,7 @@ impl Record {
             .filter(|it| *it > 1)
             .min();
         let bearable =
-            duration.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.unsigned_abs()) / 2);
+            duration.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.unsigned_abs()) / 3);
         let strain = |(sign, time)| {
             let (_, stride, past) = *leaps[..leaps.partition_point(|(began, ..)| *began <= time)].last()?;
             (past >= LATE).then_some(Strain { sign, stride, shorter: bearable.min(stride * 2 / 3) })

@@ -12,12 +12,10 @@ use shakedown_objects::route::{RequestId, Verb};
 
 use super::journal::Journal;
 use super::precedence::Precedence;
-use crate::faults::Moment;
+use crate::faults::{INTERNAL_ERROR, Moment};
 use crate::history::{Entry, Interest, Sighting};
 use crate::plan::{Occasion, Plan};
 use crate::scenario::Scenario;
-
-const INTERNAL_ERROR: u16 = 500;
 
 /// A fault whose time has come. Its request, if it has one, waits for the run to decide its fate.
 pub(super) struct Strike {

@@ -1,25 +1,18 @@
-//! The course of a run: come to rest, take a step, and so on to the end.
+//! Brings a run to its next point of rest, and judges how long to wait for what it should find there.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::time::Duration;
-
-use shakedown_objects::Value;
 
 use super::job::{Manner, Stay, Stop};
 use super::meddler::Meddler;
-use super::recovery;
 use super::stage::Stage;
-use super::user::{Reception, User};
+use super::user::User;
 use super::waiting::{Wait, Waited};
+use super::{forcing, recovery};
 use crate::checks::exit;
 use crate::checks::goal::{self, Amiss, Unmet};
-use crate::history::{Arrival, Conduct, Entry, Halt, Obligation, Record, Tolerated};
-use crate::model::USER;
+use crate::history::{Arrival, Conduct, Entry, Obligation, Record, Tolerated};
 use crate::model::violation::{Miss, Point};
-use crate::model::world::DEFINITION;
-use crate::scenario::rules::Rule;
-use crate::scenario::{Action, Step};
 
 /// How long a controller has to reach its goal after a forced reconcile, at the least.
 const AFTER_FORCING: Duration = Duration::from_secs(1);
@@ -30,14 +23,14 @@ const ROUNDS_TO_WAIT_FOR: u32 = 3;
 
 pub(super) struct Driver<'a> {
     pub stage: Stage<'a>,
-    user: User<'a>,
+    pub user: User<'a>,
     meddler: Meddler,
     /// The record as it was at the start.
-    record: &'a Record,
+    pub record: &'a Record,
     /// Where the run had missed its goal. What follows only tells whether it recovers, and is not judged.
     pub forced_from: Option<usize>,
     pub conduct: Conduct,
-    has_overtaken: bool,
+    pub has_overtaken: bool,
     /// How many moves the faults had made when the cluster was last at rest.
     moves_at_rest: usize,
 }
@@ -57,40 +50,13 @@ impl<'a> Driver<'a> {
         Driver { stage, user, meddler, record, forced_from, conduct, has_overtaken, moves_at_rest }
     }
 
-    pub async fn play(&mut self) -> Result<(), Stop> {
-        let scenario = self.stage.scenario;
-        self.stage.observer.check_names(&scenario.steps, false)?;
-        self.stage.observer.check_rules(None)?;
-        for (position, step) in scenario.steps.iter().enumerate() {
-            self.stage.position = position;
-            match &step.action {
-                Action::Wait(rule) => self.wait(step, rule).await?,
-                Action::Sleep(length) => _ = self.stage.pass(*length, &|_| false).await?,
-                _ => self.act(step).await?,
-            }
-        }
-        self.stage.position = scenario.steps.len();
-        let whole = self.stage.baseline;
-        if let Some(interim) = whole.and_then(|baseline| baseline.interim.as_deref()) {
-            (self.stage.baseline, self.conduct.is_within_the_interim) = (Some(interim), true);
-            if !self.come_to_rest(Point::End).await? {
-                return self.end();
-            }
-            (self.stage.baseline, self.conduct.is_within_the_interim) = (whole, false);
-        }
-        if self.come_to_rest(Point::End).await? && whole.is_none() && scenario.times.is_virtual {
-            self.look_ahead().await?;
-        }
-        self.end()
-    }
-
-    fn end(&mut self) -> Result<(), Stop> {
+    pub fn end(&mut self) -> Result<(), Stop> {
         let panic = self.stage.controllers.panic().filter(|_| self.stage.scenario.allows(exit::CHECK.name));
         panic.map_or(Ok(()), |panic| Err(panic.into()))
     }
 
     /// The kinds and fields that a scenario names are known once the controllers have installed their CRDs.
-    fn check_names(&self) -> Result<(), Stop> {
+    pub fn check_names(&self) -> Result<(), Stop> {
         let Stage { scenario, observer, position, .. } = &self.stage;
         Ok(observer.check_names(&scenario.steps[*position..], true)?)
     }
@@ -116,7 +82,7 @@ impl<'a> Driver<'a> {
     }
 
     /// False if what comes next is early: a fault keeps something back, or the cluster rests elsewhere than in the baseline.
-    async fn come_to_rest(&mut self, point: Point) -> Result<bool, Stop> {
+    pub async fn come_to_rest(&mut self, point: Point) -> Result<bool, Stop> {
         while self.arrive(point).await? {
             if !self.stage.injector.strike_at_rest() {
                 return Ok(true);
@@ -233,7 +199,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Silence is not failure, since a controller may be asleep on a timer. A baseline run waits until its horizon.
-    async fn be_patient(
+    pub async fn be_patient(
         &mut self,
         point: Point,
         Unmet { symptom, sort }: Unmet,
@@ -292,7 +258,7 @@ impl<'a> Driver<'a> {
 
     /// What the second changes, every reconcile does.
     async fn force_twice(&mut self, point: Point) -> Result<(), Stop> {
-        let paths = self.objects_to_force();
+        let paths = forcing::paths(&self.stage, self.record);
         for _ in 0..if paths.is_empty() { 0 } else { 2 } {
             self.stage.observer.begin_anew();
             self.stage.during(self.meddler.touch_all(&paths)).await?;
@@ -325,7 +291,7 @@ impl<'a> Driver<'a> {
     }
 
     /// It notes the state once on the way, when every retry has come and no periodic resync has.
-    async fn look_ahead(&mut self) -> Result<(), Stop> {
+    pub async fn look_ahead(&mut self) -> Result<(), Stop> {
         let (times, is_spent) = (self.stage.scenario.times, budget(&self.stage));
         let near = times.patience().min(times.horizon());
         self.linger(Point::End, near, &is_spent).await?;
@@ -335,35 +301,9 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// The paths of the user's objects, of the kinds that a controller reads.
-    fn objects_to_force(&self) -> Vec<String> {
-        let (history, present) = (self.stage.journal.read(), &self.stage.observer.present);
-        let written =
-            history.changes().filter(|change| history.author(change).is_some_and(|actor| actor == USER));
-        let uids: HashSet<&str> = written
-            .map(|it| it.subject().uid())
-            .chain(self.record.set_up.iter().map(String::as_str))
-            .collect();
-        let tested = history
-            .calls_from(0)
-            .filter(|call| call.actor.as_ref().is_some_and(|actor| self.stage.scenario.tests(actor)));
-        let kinds: HashSet<&str> = tested
-            .filter_map(|call| Some(present.catalog.of_route(call.route.as_ref()?)?.kind.as_str()))
-            .collect();
-        let is_meant =
-            |it: &&Value| uids.contains(it.uid()) && kinds.contains(it.kind()) && it.kind() != DEFINITION;
-        let meant = Vec::from_iter(present.world.all().filter(is_meant));
-        drop(history);
-        meant
-            .into_iter()
-            .filter(|object| self.stage.cluster.is_the_runs_own(object))
-            .filter_map(|object| present.path_of(object))
-            .collect()
-    }
-
     /// Tells a controller that is stuck from one that has only lost its wake-up, and would get another from its periodic
     /// resync or from a forced reconcile. Gives whether it then reaches the goal.
-    async fn try_to_recover(&mut self, miss: &Miss, goal: impl Fn(&Stage) -> bool) -> Option<bool> {
+    pub async fn try_to_recover(&mut self, miss: &Miss, goal: impl Fn(&Stage) -> bool) -> Option<bool> {
         if !miss.was_patient || self.stage.baseline.is_none() {
             return None;
         }
@@ -383,123 +323,11 @@ impl<'a> Driver<'a> {
             }
         }
         self.stage.observer.begin_anew();
-        self.meddler.annotate_for_a_moment(&self.objects_to_force()).await;
+        self.meddler.annotate_for_a_moment(&forcing::paths(&self.stage, self.record)).await;
         let patience = times.settled().max(AFTER_FORCING.min(times.patience()));
         Some(matches!(
             self.stage.until(wait.with_patience(patience, &|_| false), &goal).await,
             Ok(Waited::Reached)
-        ))
-    }
-
-    /// Waits for what a step needs. `details` says what is amiss.
-    async fn until_unstuck(
-        &mut self,
-        step: &Step,
-        silence: Duration,
-        goal: impl Fn(&Stage) -> bool,
-        details: impl FnOnce(&Stage) -> Vec<String>,
-    ) -> Result<(), Stop> {
-        let (point, symptom) = (Point::BeforeStep(step.number), format!("stuck at step {}", step.number));
-        let miss = loop {
-            let unmet = Unmet { symptom: symptom.clone(), sort: Amiss::Rule };
-            match self.be_patient(point, unmet, Wait::for_silence(silence), &goal).await? {
-                Ok(Waited::Obstructed) => _ = self.stage.advance(|_| true)?,
-                Ok(_) => return Ok(()),
-                Err(miss) => break miss,
-            }
-        };
-        self.stage.observer.check_names(&[], true)?;
-        let details = details(&self.stage);
-        let recovers_when_forced = self.try_to_recover(&miss, goal).await;
-        Err(Halt::Stuck { step: step.number, details, miss, recovers_when_forced }.into())
-    }
-
-    async fn wait(&mut self, step: &Step, rule: &'a Rule) -> Result<(), Stop> {
-        self.stage.until(Wait::for_silence(self.stage.scenario.times.moment()), |_| true).await?;
-        self.check_names()?;
-        // After a fault that has changed the cluster, what is owed is asked at the next point of rest.
-        let plan = &self.record.plan;
-        let is_moot = |stage: &Stage| {
-            recovery::is_under_way(stage, plan) || stage.observer.debt.is_some() && !rule.is_about_state()
-        };
-        self.stage.observer.wait_for(rule);
-        let details = |stage: &Stage| {
-            [vec![rule.source.clone()], rule.why_false(stage.observer.present.view(), None)].concat()
-        };
-        self.until_unstuck(
-            step,
-            Duration::ZERO,
-            |stage| stage.observer.awaited.is_none() || is_moot(stage),
-            details,
-        )
-        .await?;
-        self.conduct.took.insert(self.stage.position, self.stage.observer.rested_since_step());
-        Ok(())
-    }
-
-    async fn act(&mut self, step: &Step) -> Result<(), Stop> {
-        let point = Point::BeforeStep(step.number);
-        let mut early = !self.come_to_rest(point).await?;
-        let Some(baseline) = self.stage.baseline else { return self.act_in_the_baseline(step).await };
-        let mut retried = false;
-        loop {
-            let lull = self.stage.injector.lull();
-            let refusal = match self.attempt(step, early).await? {
-                Reception::Refused { cause, output } if !step.refused => {
-                    format!("{cause} {output}").trim_end().to_owned()
-                }
-                Reception::BeingDeleted
-                    if !baseline.shows(|run| run.applied_to_deleted.contains(&step.number)) =>
-                {
-                    "its object is still being deleted".to_owned()
-                }
-                _ => return Ok(()),
-            };
-            // As a user would, try again once the cluster has settled, and then whenever it has moved on.
-            // A fault may itself be the cause, by way of a webhook, and can end with no change to show for it.
-            self.stage.attend()?;
-            let had_a_fault = lull.is_none() || lull != self.stage.injector.lull();
-            let progress = self.stage.observer.changes;
-            while self.stage.advance(|_| true)? {}
-            let has_moved_on = |stage: &Stage| !retried || had_a_fault || stage.observer.changes > progress;
-            self.until_unstuck(step, self.stage.scenario.times.aftermath(), has_moved_on, |_| vec![refusal])
-                .await?;
-            // A part of the step may have been accepted, so the cluster cannot be compared with the baseline.
-            (early, retried) = (early || self.stage.injector.is_obstructing(), true);
-        }
-    }
-
-    async fn act_in_the_baseline(&mut self, step: &Step) -> Result<(), Stop> {
-        let error = match (self.attempt(step, false).await?, step.refused) {
-            (Reception::Refused { cause, output }, false) if output.is_empty() => step.place.mistake(cause),
-            (Reception::Refused { cause, output }, false) => step.place.failed(cause, output),
-            (Reception::Refused { .. }, true) | (Reception::Accepted, false) => return Ok(()),
-            (Reception::BeingDeleted, false) => {
-                return Ok(_ = self.conduct.applied_to_deleted.insert(step.number));
-            }
-            (_, true) => step.place.mistake("this step says `refused: true`, and was accepted"),
-        };
-        Err(Halt::Spoilt(error).into())
-    }
-
-    async fn attempt(&mut self, step: &Step, early: bool) -> Result<Reception, Stop> {
-        self.has_overtaken |= early;
-        self.stage.journal.write(Entry::Step { number: step.number, early });
-        let Action::Fault(fault) = &step.action else {
-            return Ok(self.stage.during(self.user.take(step)).await??);
-        };
-        self.stage.attend()?;
-        let begun = match self
-            .stage
-            .injector
-            .take_a_step(fault, (&mut self.stage.controllers, &mut self.stage.observer))
-        {
-            Ok(beginning) => self.stage.during(beginning).await?,
-            Err(cause) => Err(cause),
-        };
-        Ok(begun.map_or_else(
-            |cause| Reception::Refused { cause, output: String::new() },
-            |()| Reception::Accepted,
         ))
     }
 }

@@ -16,7 +16,7 @@ use super::journal::Journal;
 use super::meddler::Meddler;
 use super::mishaps::{Beginning, Cause, Mishaps};
 use super::observer::Observer;
-use crate::faults::{Lever, Phase, Trail, Wait, asked};
+use crate::faults::{Lever, Mishap, Phase, Trail, Wait, asked};
 use crate::history::{Call, Course, Entry};
 use crate::model::error::Result;
 use crate::model::masks::stable_name;
@@ -131,9 +131,9 @@ impl<'a> Injector<'a> {
                 self.mishaps.keep_down(process);
             }
         }
-        let levers = asked::levers(fault, self.scenario, &observer.present)?;
+        let mishaps = asked::mishaps(fault, self.scenario, &observer.present)?;
         let beginnings =
-            Vec::from_iter(levers.into_iter().map(|lever| self.befall(lever, Cause::Step, observer)));
+            Vec::from_iter(mishaps.into_iter().map(|mishap| self.befall(mishap, Cause::Step, observer)));
         Ok(Box::pin(async { try_join_all(beginnings).await.map(drop) }))
     }
 
@@ -259,9 +259,7 @@ impl<'a> Injector<'a> {
     /// A brief fault lets all else go first, and that includes pods. A crash keeps nothing back.
     fn set_the_pace_of_pods(&self) {
         let is_brief = |Standing { fault, phases, .. }: &Standing| {
-            let restarts =
-                phases.iter().flat_map(|phase| &phase.levers).any(|lever| matches!(lever, Lever::Restart));
-            self.plan.0[*fault].seconds.is_none() && !restarts
+            self.plan.0[*fault].seconds.is_none() && !phases.iter().any(Phase::restarts)
         };
         self.cluster
             .pods()
@@ -338,25 +336,24 @@ impl<'a> Injector<'a> {
                     Box::pin(async move { meddler.0.evict(&pod).await.map(drop).map_err(refused) }),
                 );
             }
-            Lever::Begin(_) | Lever::KeepPending(_) | Lever::Lift => {
-                let beginning = self.befall(lever, Cause::Fault(*fault), observer);
+            Lever::Befall(mishap) => {
+                let beginning = self.befall(mishap, Cause::Fault(*fault), observer);
                 self.see_through(*fault, beginning);
             }
         }
         Ok(None)
     }
 
-    /// Pulls a lever that needs neither a request nor a process.
-    fn befall(&mut self, lever: Lever, cause: Cause, observer: &Observer) -> Beginning {
-        match lever {
-            Lever::Begin(occurrence) => match occurrence(&observer.present) {
+    fn befall(&mut self, mishap: Mishap, cause: Cause, observer: &Observer) -> Beginning {
+        match mishap {
+            Mishap::Begin(occurrence) => match occurrence(&observer.present) {
                 Some(incidents) => return self.mishaps.begin(cause, incidents, observer.seen()),
                 None => return Box::pin(ready(Err("its object is not there".to_owned()))),
             },
-            Lever::KeepPending(is_meant) => {
+            Mishap::KeepPending(is_meant) => {
                 self.mishaps.keep_pending(cause, is_meant, &observer.present.world)
             }
-            _ => self.mishaps.lift(cause),
+            Mishap::Lift => self.mishaps.lift(cause),
         }
         Box::pin(ready(Ok(())))
     }

@@ -30,7 +30,6 @@ async fn an_outage_refuses_its_actors_within_its_scope_and_ends_their_watches_th
         (Scope::Everything, "discovery get patch other watch stream", true),
         (Scope::Writes("configmaps".into()), "patch", false),
         (Scope::Watches, "watch stream", true),
-        (Scope::StreamingLists, "stream", false),
         (Scope::Discovery, "discovery", false),
     ] {
         let bench = Bench::start().await;
