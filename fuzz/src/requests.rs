@@ -8,11 +8,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::Request;
+use futures::future::BoxFuture;
+use http::{Request, Response};
 use http_body_util::BodyExt;
 use rustls_pki_types::CertificateDer;
 use rustls_pki_types::pem::PemObject;
-use shakedown_apiserver::{ApiServer, Config, Containers, Execution, User};
+use shakedown_apiserver::{ApiServer, Config, Connection, Containers, Execution, Logs, User};
 use shakedown_objects::Value;
 use tokio::io::{AsyncWriteExt, DuplexStream, duplex};
 use tokio::sync::mpsc;
@@ -55,12 +56,25 @@ const SPDY_OPENING: &[u8] = b"\x80\x03\0\x01\0\0\0\x2c\0\0\0\x01\0\0\0\0\0\0\x78
 struct Talkative;
 
 impl Containers for Talkative {
-    fn logs(&self, _: &Value) -> String {
-        "é\ntwo\n".to_owned()
+    fn logs(&self, _: &Value, _: &str, _: bool) -> Logs {
+        Logs { so_far: ["é\n", "two\n"].map(|line| (None, line.to_owned())).into(), later: None }
     }
 
-    fn exec(&self, _: &Value) -> Option<Execution> {
-        Some(Execution { stdout: "out".to_owned(), stderr: "error".to_owned(), status: 1 })
+    fn exec(&self, _: &Value, _: &[String]) -> Result<BoxFuture<'static, Execution>, String> {
+        Ok(Box::pin(async { Execution::done("out".to_owned(), "error".to_owned(), 1) }))
+    }
+
+    fn connect(&self, _: &Value, _: u16) -> BoxFuture<'static, std::io::Result<Connection>> {
+        Box::pin(async { Ok(Execution::done("out".to_owned(), String::new(), 0).streams) })
+    }
+
+    fn forward(
+        &self,
+        _: &Value,
+        _: u16,
+        request: Request<Bytes>,
+    ) -> BoxFuture<'static, Result<Response<Bytes>, String>> {
+        Box::pin(async { Ok(Response::new(request.into_body())) })
     }
 }
 

@@ -81,11 +81,6 @@ pub fn python(program: &str) -> Result<PathBuf> {
     Ok(environment.join("bin").join(program))
 }
 
-/// A `PATH` that starts with that environment's programs.
-pub fn path_with_python() -> Result<OsString> {
-    path_with([python("")?])
-}
-
 /// This process's `PATH`, after some folders.
 pub fn path_with(folders: impl IntoIterator<Item = PathBuf>) -> Result<OsString> {
     let inherited = env::var_os("PATH").unwrap_or_default();

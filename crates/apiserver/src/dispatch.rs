@@ -39,7 +39,10 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
     routing::check(request, &resource, &route)?;
     warnings.extend(resource.custom_kind().and_then(|kind| kind.deprecation_warning()));
     warnings.extend(resource.strategy().traits().deprecation);
-    let media = Media::negotiate(request, resource.go_type().is_some(), route.verb)?;
+    // What a proxied request accepts is for its pod to read.
+    let plain = route.is_proxied().then(Request::default);
+    let media =
+        Media::negotiate(plain.as_ref().unwrap_or(request), resource.go_type().is_some(), route.verb)?;
     let query = Query::of(request);
     verbs::answer(&Call {
         server,

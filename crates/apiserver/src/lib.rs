@@ -34,5 +34,5 @@ pub use auth::User;
 pub use server::{ApiServer, Config};
 pub use shakedown_kinds::platform::addresses::Cidr;
 pub use store::Change;
-pub use verbs::{Containers, Execution};
+pub use verbs::{Connection, Containers, Execution, LogLine, Logs};
 pub use webhooks::{CallOutcome, Cause, Post, ServicePort, Webhooks};

@@ -33,7 +33,7 @@ pub struct Config {
     pub descriptions: Option<fn() -> Value>,
     /// The feature gate `MaxUnavailableStatefulSet`.
     pub max_unavailable_stateful_set: bool,
-    /// Answers `pods/log` and `pods/exec`. Without it, they are refused.
+    /// Answers logs, `exec`, `portforward` and the proxies. Without it, they are refused.
     pub containers: Option<Arc<dyn Containers>>,
     /// Reaches admission and conversion webhooks. Without it, every call fails.
     pub webhooks: Option<Arc<dyn Webhooks>>,
@@ -136,6 +136,16 @@ impl ApiServer {
     /// not call the server.
     pub fn observe(&self, observer: impl Fn(&Change) + Send + 'static) -> Vec<Value> {
         self.0.store.observe(Box::new(observer))
+    }
+
+    /// A stored object of a collection, such as `priorityclasses.scheduling.k8s.io`. No request is made.
+    pub fn object(&self, collection: &str, namespace: &str, name: &str) -> Option<Value> {
+        self.0.object(collection, namespace, name)
+    }
+
+    /// The same for all of one namespace or, with `""`, of all.
+    pub fn objects(&self, collection: &str, namespace: &str) -> Vec<Value> {
+        self.0.objects(collection, namespace)
     }
 
     /// What discovery lists at this moment, preferred versions first.

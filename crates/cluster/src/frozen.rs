@@ -30,6 +30,7 @@ impl Cluster {
             server,
             lasting: None,
             pods: Default::default(),
+            containers: Default::default(),
             webhooks: Default::default(),
             workloads: Default::default(),
         })

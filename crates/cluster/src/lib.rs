@@ -11,8 +11,10 @@
 //! # }
 //! ```
 
+mod containers;
 mod data;
 mod delays;
+mod exchange;
 mod frozen;
 mod incidents;
 mod real;
@@ -21,25 +23,28 @@ mod webhooks;
 use std::io;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use shakedown_apiserver::{ApiServer, Containers, Execution, User};
+use shakedown_apiserver::User;
 use shakedown_gateway::Gateway;
-use shakedown_objects::Value;
-use shakedown_workloads::Workloads;
+use shakedown_workloads::{Runtime, Workloads};
 use tokio::net::{TcpListener, TcpSocket};
 
+pub use containers::Programs;
 pub use delays::Delays;
+pub use exchange::exchange;
 pub use incidents::{Incident, Incidents, Ongoing, Scope};
 pub use real::{RealCluster, Terms, Visit};
-pub use shakedown_apiserver::{Change, Cidr, Config as ServerConfig};
+pub use shakedown_apiserver::{ApiServer, Change, Cidr, Config as ServerConfig};
 pub use shakedown_clock::Clock;
 pub use shakedown_gateway::{Certificates, Client, Refusal, RequestError};
 pub use shakedown_workloads::{
-    Exec, MANAGER, Outcome, PodRule, PodRules, SIMULATED, Trouble, controller_names,
+    CERT_MANAGER, Exec, HttpAnswer, MANAGER, Outcome, PodProgram, PodRule, PodRules, SIMULATED, Trouble,
+    controller_names,
 };
 pub use webhooks::ServingCertificate;
 
+use containers::Scripted;
 use incidents::Embedded;
 use webhooks::Loopback;
 
@@ -81,27 +86,13 @@ impl Options {
     }
 }
 
-/// Containers that do what the rules say.
-#[derive(Debug)]
-struct Scripted(PodRules);
-
-impl Containers for Scripted {
-    fn logs(&self, pod: &Value) -> String {
-        self.0.decide(pod, |rule| rule.logs.clone()).unwrap_or_default()
-    }
-
-    fn exec(&self, pod: &Value) -> Option<Execution> {
-        let Exec { stdout, stderr, status } = self.0.decide(pod, |rule| rule.exec.clone())?;
-        Some(Execution { stdout, stderr, status })
-    }
-}
-
 /// Runs until it is dropped.
 pub struct Cluster {
     server: ApiServer,
     gateway: Gateway,
     lasting: Option<Client>,
     pods: PodRules,
+    containers: Arc<Scripted>,
     webhooks: Arc<Loopback>,
     workloads: Workloads,
 }
@@ -113,7 +104,8 @@ impl Cluster {
 
     pub async fn start_with(mut options: Options) -> io::Result<Cluster> {
         let pods = PodRules::default();
-        options.server.containers = Some(Arc::new(Scripted(pods.clone())));
+        let containers = Arc::new(Scripted::new(pods.clone()));
+        options.server.containers = Some(containers.clone());
         let webhooks = Arc::new(Loopback::default());
         options.server.webhooks = Some(webhooks.clone());
         let without = std::mem::take(&mut options.without);
@@ -141,6 +133,7 @@ impl Cluster {
             gateway,
             lasting,
             pods: pods.clone(),
+            containers,
             webhooks,
             workloads: Workloads::default(),
         };
@@ -173,6 +166,18 @@ impl Cluster {
     /// What the simulated pods do.
     pub fn pods(&self) -> &PodRules {
         &self.pods
+    }
+
+    /// Has the rules' programs and HTTP answers run, for as long as `runtime` lasts.
+    pub fn run_pods_with(&self, runtime: Weak<impl Runtime + Programs + 'static>) {
+        self.containers.hand_over_to(runtime.clone());
+        self.pods.set_runtime(runtime);
+    }
+
+    /// Starts a stand-in for cert-manager. Each CA bundle that it injects `also_trusts` that PEM.
+    pub async fn add_cert_manager(&mut self, also_trusts: String) -> io::Result<()> {
+        let (client, clock) = (self.actor(CERT_MANAGER), self.clock().clone());
+        clock.scope(self.workloads.add_cert_manager(client, also_trusts)).await.map_err(io::Error::other)
     }
 
     /// `client` is the somebody else who makes their writes.

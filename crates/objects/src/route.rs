@@ -113,6 +113,16 @@ impl Route {
         })
     }
 
+    pub fn is_proxied(&self) -> bool {
+        self.subresource.split('/').next() == Some("proxy")
+    }
+
+    /// Whether it reaches into a pod, and changes no object whatever its verb.
+    pub fn enters_a_pod(&self) -> bool {
+        self.group.is_empty()
+            && (self.is_proxied() || ["exec", "portforward"].contains(&self.subresource.as_str()))
+    }
+
     pub fn qualified_resource(&self) -> Str {
         qualified(&self.resource, &self.group)
     }

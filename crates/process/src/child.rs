@@ -1,6 +1,7 @@
 //! The first process of a program, with the hold that this process has on it and on its children.
 
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command, ExitStatus};
 
@@ -21,7 +22,8 @@ pub(crate) enum Child {
 }
 
 impl Child {
-    pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    pub fn spawn(mut command: Command, [input, output, errors]: [OwnedFd; 3]) -> io::Result<Child> {
+        command.stdin(input).stdout(output).stderr(errors);
         let mut leash = Leash::put_on(command.process_group(0))?;
         let spawned = command.spawn()?;
         let held = leash.include_group(Pid::from_child(&spawned));
@@ -46,18 +48,22 @@ impl Child {
     }
 
     /// It may also return sooner.
-    pub async fn ended(&self) -> io::Result<()> {
-        match self {
-            // A handler for SIGCHLD would run at every stop of every traced thread.
-            Child::Plain(..) => {
-                let (id, (report, reported)) = (self.id(), oneshot::channel());
-                std::thread::Builder::new()
-                    .spawn(move || report.send(waitid(WaitId::Pid(id), UNREAPED_END).is_ok()))?;
-                let _ = reported.await;
+    pub fn ended(&self) -> impl Future<Output = io::Result<()>> + Send + use<> {
+        let (id, tracer) =
+            (self.id(), if let Child::Traced(tracer) = self { Some(tracer.clone()) } else { None });
+        async move {
+            match tracer {
+                // A handler for SIGCHLD would run at every stop of every traced thread.
+                None => {
+                    let (report, reported) = oneshot::channel();
+                    std::thread::Builder::new()
+                        .spawn(move || report.send(waitid(WaitId::Pid(id), UNREAPED_END).is_ok()))?;
+                    let _ = reported.await;
+                }
+                Some(tracer) => tracer.ended().await,
             }
-            Child::Traced(tracer) => tracer.ended().await,
+            Ok(())
         }
-        Ok(())
     }
 
     /// SIGKILL for it and its children. It is dead when this returns.

@@ -12,16 +12,19 @@ mod watchdog;
 
 use std::fs::File;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
-use shakedown_system::tracer::{Shift, Tracer};
+use shakedown_system::tracer::{Tracer, Tracing};
 use shakedown_system::tree;
+use tokio::net::unix::pipe::{Receiver, Sender};
+use tokio::sync::broadcast;
 
 use child::Child;
-use isolation::Host;
+use isolation::Machine;
 pub use leash::Leash;
 use output::Output;
 pub use scratch::ScratchFolder;
@@ -33,6 +36,10 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
     let found =
         std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| path.is_file());
     std::path::absolute(found?).ok()
+}
+
+fn no_input() -> io::Result<OwnedFd> {
+    File::open("/dev/null").map(OwnedFd::from)
 }
 
 pub struct Process {
@@ -48,28 +55,61 @@ impl Process {
     }
 
     /// Like [`Process::start`], for a program with a host name and folders of its own, or with a clock that can leap.
-    pub fn start_on(command: Command, host: Option<&Host>, shift: Option<Shift>) -> io::Result<Process> {
-        Process::start_with(command, |command, output| {
-            let start = || match shift {
-                Some(shift) => Tracer::start(command, output.into(), shift).map(Child::Traced),
-                None => Child::spawn(command.stdout(output)),
-            };
-            if let Some(host) = host { host.within(start) } else { start() }
-        })
+    pub fn start_on(
+        command: Command,
+        host: Option<&dyn Machine>,
+        tracing: Option<Tracing>,
+    ) -> io::Result<Process> {
+        let (reader, writer) = io::pipe()?;
+        Process::start_with(
+            command,
+            [no_input()?, writer.try_clone()?.into(), writer.into()],
+            reader,
+            host,
+            tracing,
+        )
     }
 
     /// Like [`Process::start`], with its standard output going to a file. Its last lines are its complaints.
     pub fn start_printing_to(command: Command, file: &File) -> io::Result<Process> {
-        Process::start_with(command, |command, _| Child::spawn(command.stdout(file.try_clone()?)))
+        let (reader, writer) = io::pipe()?;
+        Process::start_with(
+            command,
+            [no_input()?, file.try_clone()?.into(), writer.into()],
+            reader,
+            None,
+            None,
+        )
+    }
+
+    /// Like [`Process::start_on`], with nothing captured. Gives its input, its output and its error output.
+    pub fn start_piped(
+        command: Command,
+        host: Option<&dyn Machine>,
+        tracing: Option<Tracing>,
+    ) -> io::Result<(Process, Sender, [Receiver; 2])> {
+        let [(its_input, input), (output, its_output), (errors, its_errors)] =
+            [io::pipe()?, io::pipe()?, io::pipe()?];
+        let streams = [its_input.into(), its_output.into(), its_errors.into()];
+        let process = Process::start_with(command, streams, io::pipe()?.0, host, tracing)?;
+        let outputs = [Receiver::from_owned_fd(output.into())?, Receiver::from_owned_fd(errors.into())?];
+        Ok((process, Sender::from_owned_fd(input.into())?, outputs))
     }
 
     fn start_with(
-        mut command: Command,
-        spawn: impl FnOnce(&mut Command, io::PipeWriter) -> io::Result<Child>,
+        command: Command,
+        streams: [OwnedFd; 3],
+        captured: io::PipeReader,
+        host: Option<&dyn Machine>,
+        tracing: Option<Tracing>,
     ) -> io::Result<Process> {
-        let (reader, writer) = io::pipe()?;
-        command.stdin(Stdio::null()).stderr(writer.try_clone()?);
-        Ok(Process { output: Output::capture(reader)?, child: spawn(&mut command, writer)?, status: None })
+        let start = || match tracing {
+            Some(tracing) => Tracer::start(&command, streams, tracing).map(Child::Traced),
+            None => Child::spawn(command, streams),
+        };
+        let output = Output::capture(captured)?;
+        let child = if let Some(host) = host { isolation::within(host, start) } else { start() }?;
+        Ok(Process { child, output, status: None })
     }
 
     /// `None` if it is on the machine's clock.
@@ -103,6 +143,11 @@ impl Process {
             }
             self.child.ended().await?;
         }
+    }
+
+    /// Returns when [`Process::exit_status`] is worth asking again. It borrows nothing.
+    pub fn stirred(&self) -> impl Future<Output = io::Result<()>> + Send + use<> {
+        self.child.ended()
     }
 
     /// SIGKILL for it and its children. It is dead when this returns.
@@ -149,6 +194,11 @@ impl Process {
     /// What it has printed since this was last asked, as far as that is still kept.
     pub fn take_transcript(&self) -> Transcript {
         self.output.take_transcript()
+    }
+
+    /// The end of all that it has printed, and what it prints from now on. A slow reader misses some of that.
+    pub fn follow(&self) -> (Transcript, broadcast::Receiver<Vec<u8>>) {
+        self.output.follow()
     }
 
     fn id(&self) -> Pid {

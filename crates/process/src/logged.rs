@@ -8,15 +8,13 @@ use std::time::Duration;
 use rustix::process::{Signal, kill_process, kill_process_group};
 use shakedown_system::tree;
 
-use crate::Process;
-use crate::child::Child;
+use crate::{Process, no_input};
 
 impl Process {
     /// Like [`Process::start`], with both outputs going to a file. So it has no last lines.
     pub fn start_writing_to(command: Command, file: &File) -> io::Result<Process> {
-        Process::start_with(command, |command, _| {
-            Child::spawn(command.stdout(file.try_clone()?).stderr(file.try_clone()?))
-        })
+        let streams = [no_input()?, file.try_clone()?.into(), file.try_clone()?.into()];
+        Process::start_with(command, streams, io::pipe()?.0, None, None)
     }
 
     /// SIGABRT for its group, on which a Go program prints its stacks. Once it has ended, or after `grace`, SIGKILL

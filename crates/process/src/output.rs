@@ -12,9 +12,13 @@ use parking_lot::{Mutex, MutexGuard};
 use shakedown_clock::Clock;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::unix::pipe::Receiver;
+use tokio::sync::broadcast;
 use tokio::task::AbortHandle;
 
 use crate::transcript::{self, KEPT_BYTES, Transcript};
+
+/// How many reads of the pipe a follower may be behind.
+const MOST_UNREAD: usize = 256;
 
 struct Tail {
     clock: Clock,
@@ -23,6 +27,7 @@ struct Tail {
     untaken: Transcript,
     /// How many of the last bytes have not been given as new.
     new: usize,
+    followers: Option<broadcast::Sender<Vec<u8>>>,
 }
 
 pub(crate) struct Output {
@@ -37,7 +42,8 @@ impl Output {
         let mut receiver = Receiver::from_owned_fd(OwnedFd::from(reader))?;
         let pipe = File::from(receiver.as_fd().try_clone_to_owned()?);
         let (kept, untaken) = Default::default();
-        let tail = Arc::new(Mutex::new(Tail { clock: Clock::current(), kept, untaken, new: 0 }));
+        let tail =
+            Arc::new(Mutex::new(Tail { clock: Clock::current(), kept, untaken, new: 0, followers: None }));
         let kept = tail.clone();
         let reading = tokio::spawn(async move {
             let mut chunk = vec![0; 8 << 10];
@@ -73,6 +79,14 @@ impl Output {
         std::mem::take(&mut self.caught_up().untaken)
     }
 
+    pub fn follow(&self) -> (Transcript, broadcast::Receiver<Vec<u8>>) {
+        let tail = &mut *self.caught_up();
+        (
+            tail.kept.clone(),
+            tail.followers.get_or_insert_with(|| broadcast::Sender::new(MOST_UNREAD)).subscribe(),
+        )
+    }
+
     fn caught_up(&self) -> MutexGuard<'_, Tail> {
         let mut tail = self.tail.lock();
         let mut unread = Vec::new();
@@ -87,6 +101,10 @@ impl Tail {
     fn keep(&mut self, chunk: &[u8]) {
         [&mut self.kept, &mut self.untaken].into_iter().for_each(|it| it.add(chunk, self.clock.elapsed()));
         self.new = self.kept.bytes.len().min(self.new + chunk.len());
+        self.followers
+            .iter()
+            .filter(|_| !chunk.is_empty())
+            .for_each(|followers| _ = followers.send(chunk.to_vec()));
     }
 }
 

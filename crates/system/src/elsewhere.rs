@@ -1,6 +1,47 @@
 //! Takes the place of the module `linux` on systems that have neither namespaces nor `/proc`.
 
+use std::fs::File;
+use std::io;
+use std::net::Ipv4Addr;
+
 use tokio::net::TcpStream;
+
+fn unsupported<T>() -> io::Result<T> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "only Linux has them"))
+}
+
+/// There is no network to open one in.
+pub enum Routing {}
+
+impl Routing {
+    pub fn open() -> io::Result<Routing> {
+        unsupported()
+    }
+
+    pub fn become_a_router(&self, _: Ipv4Addr) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn add_link(&self, _: u32, _: &File) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn take_up_the_link(&self, _: Ipv4Addr) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn wait_for_link(&self, _: u32) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn set_route(&self, _: Ipv4Addr, _: u32, _: bool) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn set_default_route(&self, _: Ipv4Addr, _: bool) -> io::Result<()> {
+        match *self {}
+    }
+}
 
 /// Only as fine as tokio's own.
 pub struct FineTimer;
@@ -35,9 +76,7 @@ pub mod namespaces {
     use std::io;
     use std::path::Path;
 
-    fn unsupported<T>() -> io::Result<T> {
-        Err(io::Error::new(io::ErrorKind::Unsupported, "only Linux has them"))
-    }
+    use super::unsupported;
 
     pub fn enter_new_user_namespace() -> io::Result<()> {
         unsupported()
@@ -51,7 +90,7 @@ pub mod namespaces {
         unsupported()
     }
 
-    pub fn enter_network(_: &File) -> io::Result<()> {
+    pub fn enter(_: &File) -> io::Result<()> {
         unsupported()
     }
 
@@ -60,6 +99,22 @@ pub mod namespaces {
     }
 
     pub fn enter_new_host(_: &str) -> io::Result<()> {
+        unsupported()
+    }
+
+    pub fn mount_empty(_: &Path) -> io::Result<()> {
+        unsupported()
+    }
+
+    pub fn make_read_only(_: &Path) -> io::Result<()> {
+        unsupported()
+    }
+
+    pub fn current_machine() -> io::Result<Vec<File>> {
+        unsupported()
+    }
+
+    pub fn enter_machine(_: &[File], _: &Path) -> io::Result<()> {
         unsupported()
     }
 

@@ -7,9 +7,13 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Signal, kill_process};
-use shakedown_system::tracer::{Look, Peer, Shift, Tracer, obstacle};
+use shakedown_system::tracer::{Look, Peer, Shift, Tracer, Tracing, obstacle};
 
 const HOUR: Duration = Duration::from_secs(3600);
+
+fn streams(output: std::io::PipeWriter) -> [std::os::fd::OwnedFd; 3] {
+    [std::io::pipe().unwrap().0.into(), output.try_clone().unwrap().into(), output.into()]
+}
 
 struct Program {
     tracer: Tracer,
@@ -22,7 +26,7 @@ impl Program {
         let (output, writer) = std::io::pipe().unwrap();
         let shift = Shift { head_start: 30 * HOUR, skipped: 5 * HOUR };
         Program {
-            tracer: Tracer::start(command, writer.into(), shift).unwrap(),
+            tracer: Tracer::start(command, streams(writer), Tracing { shift, doorman: None }).unwrap(),
             output,
             skipped: shift.skipped,
         }
@@ -118,7 +122,7 @@ fn a_program_that_computes_is_never_asleep() {
 #[test]
 fn a_program_that_cannot_start_says_why() {
     let error = |program| {
-        Tracer::start(&Command::new(program), std::io::pipe().unwrap().1.into(), Shift::default())
+        Tracer::start(&Command::new(program), streams(std::io::pipe().unwrap().1), Tracing::default())
             .err()
             .unwrap()
             .kind()

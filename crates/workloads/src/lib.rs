@@ -3,6 +3,7 @@
 //! Each controller is an actor like any other: it reads through watches, and each change of state is a request
 //! of its own through the gateway. As in the real controller manager, they share one cache for each resource.
 
+mod cert_manager;
 mod children;
 mod controllers;
 mod nodes;
@@ -20,11 +21,17 @@ use tokio::task::JoinSet;
 
 pub use controllers::SweepOrder;
 use nodes::Existing;
-pub use nodes::{Exec, Outcome, PodRule, PodRules, Trouble, is_simulated_node, volume_fits};
+pub use nodes::{
+    Exec, HttpAnswer, Outcome, PodProgram, PodRule, PodRules, ProgramState, Reach, Runtime, Trouble, Wake,
+    is_a_pod_address, is_simulated_node, volume_fits,
+};
 use runtime::{Api, CLAIMS, Caches, PODS, VOLUMES};
 
 /// The actor that lists and watches for all the controllers.
 pub const MANAGER: &str = "controller-manager";
+
+/// The actor that stands in for cert-manager, on request.
+pub const CERT_MANAGER: &str = "cert-manager";
 
 const KUBELET: &str = "kubelet";
 const SCHEDULER: &str = "scheduler";
@@ -116,6 +123,18 @@ impl Workloads {
         tasks.spawn(nodes::scheduler(scheduler));
         tasks.spawn(nodes::provisioner(provisioner));
         Ok(Workloads { tasks, has_kubelet: true, ..Workloads::default() })
+    }
+
+    /// Defines cert-manager's kinds, and starts a stand-in for it. Each CA bundle that it injects `also_trusts` that PEM.
+    pub async fn add_cert_manager(
+        &mut self,
+        client: Client,
+        also_trusts: String,
+    ) -> Result<(), RequestError> {
+        let api = Api::new(client.clone(), Caches::new(client, |_| true));
+        cert_manager::install(&api).await?;
+        self.tasks.spawn(Clock::current().scope(cert_manager::run(api, also_trusts)));
+        Ok(())
     }
 
     pub fn has_kubelet(&self) -> bool {

@@ -38,7 +38,7 @@ pub struct Hunt {
 }
 
 impl Hunt {
-    fn milliseconds_each(&self, seconds: f64) -> f64 {
+    pub fn milliseconds_each(&self, seconds: f64) -> f64 {
         seconds * 1e3 / self.runs
     }
 }
@@ -106,7 +106,8 @@ pub fn hunt(program: &Path, original: &Path, flags: &[&str]) -> Result<Hunt> {
     let (mut command, out) = (Command::new(program), TempDir::with_prefix("bench-")?);
     let log = out.path().join("log");
     command.arg("hunt").arg(copy.path()).args(flags).args(["--format", "json", "--out"]).arg(out.path());
-    command.env_remove("FLAW").env("XTASK", released("xtask")).env("PATH", tools::path_with_python()?);
+    let tools = [tools::python("")?, tools::conda("redis-server")?.with_file_name("")];
+    command.env_remove("FLAW").env("XTASK", released("xtask")).env("PATH", tools::path_with(tools)?);
     let began = Instant::now();
     let mut child = command.stdout(Stdio::piped()).stderr(fs::File::create(&log)?).spawn()?;
     let (process, mut stdout) = (child.id(), child.stdout.take().context("it has no output")?);

@@ -3,6 +3,7 @@
 mod hunts;
 mod meter;
 mod peers;
+mod pods;
 mod requests;
 mod scale;
 pub mod sleeper;
@@ -32,6 +33,8 @@ pub enum Part {
     Hunts,
     /// Hunts with one job, of a controller that sleeps and of the examples that do not
     Timers,
+    /// Hunts with one job, with and without programs in pods
+    Pods,
     /// Ten times the objects, watchers and updates
     Scale,
     /// Ten times the runs
@@ -49,6 +52,7 @@ pub fn run(parts: &[Part], against: Option<&Path>) -> Result<()> {
             Part::Load => requests::compare_node_load()?,
             Part::Hunts => hunts::of_each_example()?,
             Part::Timers => timers::compare(against)?,
+            Part::Pods => pods::compare(against)?,
             Part::Scale => scale::of_the_server()?,
             Part::LongHunt => hunts::at_scale()?,
         }

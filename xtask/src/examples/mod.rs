@@ -1,5 +1,7 @@
-//! The examples that cargo cannot test, since they are in other languages.
+//! The examples that cargo cannot test, since they are in other languages or need other programs.
 
+mod caches;
+mod sample;
 mod snapshots;
 mod websites;
 
@@ -11,7 +13,8 @@ use crate::tools;
 
 type Check = fn(&Path) -> Result<()>;
 
-const EXAMPLES: [(&str, Check); 2] = [("websites", websites::check), ("snapshots", snapshots::check)];
+const EXAMPLES: [(&str, Check); 3] =
+    [("caches", caches::check), ("websites", websites::check), ("snapshots", snapshots::check)];
 
 pub fn run(only: &str, program: Option<PathBuf>) -> Result<()> {
     let chosen: Vec<_> = EXAMPLES.iter().filter(|(name, _)| name.contains(only)).collect();

@@ -32,7 +32,7 @@ use crate::store::Stored;
 use crate::webhooks::{Caller, Cause};
 use crate::writes::{Operation, WriteOptions, Written};
 
-pub use containers::{Containers, Execution};
+pub use containers::{Connection, Containers, Execution, LogLine, Logs};
 
 /// A request that has been authenticated and routed.
 pub(crate) struct Call<'a> {
@@ -60,6 +60,8 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
         }
         (_, "log") => containers::logs(call),
         (_, "exec") => containers::exec(call),
+        (_, "portforward") => containers::port_forward(call),
+        _ if call.route.is_proxied() && resource != "nodes" => containers::proxy(call).await,
         (_, "token") => auth::request_token(call).await,
         _ if reviews::is_review(&call.route.group) => reviews::answer(call).await,
         _ if !whole_object => {

@@ -37,7 +37,7 @@ pub enum Incident {
         path: String,
         name: String,
     },
-    /// `Unready` and `Pending` last until it ends. The others strike once, even if it ends first. It replaces any
+    /// `Unready`, `Pending` and `Unreachable` last until it ends. The others strike once, even if it ends first. It replaces any
     /// other trouble of that pod, and fails unless the pod exists and is for a simulated node.
     Pod {
         namespace: Str,

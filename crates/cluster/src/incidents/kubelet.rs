@@ -29,10 +29,13 @@ impl Incidents {
             Some(node) => self.kubelet_of(node)?,
             None => self.kubelet.ok_or("no node is simulated")?,
         };
+        if trouble == Trouble::Unreachable && !kubelet.answers(&pod) {
+            return Err(format!("nothing answers at the address of {name} as it is"));
+        }
         kubelet.trouble(pod.uid(), Some(trouble));
         Ok(match trouble {
             Trouble::Crash | Trouble::Failed => Ongoing::done(),
-            Trouble::Unready | Trouble::Pending => {
+            Trouble::Unready | Trouble::Pending | Trouble::Unreachable => {
                 Ongoing::lifted_by(move || kubelet.end_trouble(pod.uid(), trouble))
             }
         })

@@ -4,29 +4,23 @@ mod certificate;
 mod hindrance;
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::{fmt, io};
 
 use bytes::Bytes;
 use futures::future::BoxFuture;
-use http::header::{ACCEPT, CONTENT_TYPE, HOST, USER_AGENT};
+use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Request, Response};
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::client::conn::http1;
-use hyper_util::rt::TokioIo;
 use parking_lot::RwLock;
 use shakedown_apiserver::{CallOutcome, Cause, Post, ServicePort, Webhooks};
 use shakedown_gateway::Controls;
-use shakedown_remote::trust;
 use tokio::net::TcpStream;
-use tokio_rustls::client::TlsStream;
 
 pub use certificate::ServingCertificate;
 use hindrance::Hindrances;
 
-const MAX_ANSWER_BYTES: usize = 256 << 20;
+use crate::exchange::{dial_failure, exchange};
 
 /// A Service's namespace and name, and one of its ports or all.
 type Route = (String, String, Option<u16>);
@@ -88,9 +82,12 @@ impl Webhooks for Loopback {
             };
             self.meet_hindrance(&post, SocketAddr::new(addresses[0], port)).await?;
             let socket = connect(&addresses, port).await?;
-            let config = trust::client(Some(trust::certificates(&post.authorities)))?.with_no_client_auth();
-            let stream = trust::handshake(&Arc::new(config).into(), socket, host).await?;
-            exchange(stream, post).await.map_err(|cause| cause.to_string())
+            let request = Request::post(post.url)
+                .header(USER_AGENT, "kube-apiserver-admission")
+                .header(ACCEPT, "application/json, */*")
+                .header(CONTENT_TYPE, "application/json");
+            let request = request.body(post.body).map_err(|cause| cause.to_string())?;
+            exchange(socket, request, Some(&post.authorities)).await
         })
     }
 
@@ -123,29 +120,6 @@ async fn connect(addresses: &[IpAddr], port: u16) -> Result<TcpStream, String> {
         };
     }
     Err(first_failure.unwrap_or_default())
-}
-
-fn dial_failure(address: SocketAddr, cause: io::ErrorKind) -> String {
-    format!("dial tcp {address}: connect: {}", io::Error::from(cause))
-}
-
-async fn exchange(
-    stream: TlsStream<TcpStream>,
-    post: Post,
-) -> Result<Response<Bytes>, Box<dyn Error + Send + Sync>> {
-    let request = Request::post(post.url.path_and_query().map_or("/", |path| path.as_str()))
-        .header(HOST, post.url.authority().map_or("", |authority| authority.as_str()))
-        .header(USER_AGENT, "kube-apiserver-admission")
-        .header(ACCEPT, "application/json, */*")
-        .header(CONTENT_TYPE, "application/json")
-        .body(Full::new(post.body))?;
-    let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
-    let answer = async move {
-        let (head, body) = sender.send_request(request).await?.into_parts();
-        Ok(Response::from_parts(head, Limited::new(body, MAX_ANSWER_BYTES).collect().await?.to_bytes()))
-    };
-    // The connection ends once the sender has gone, and what goes wrong with it shows in the answer.
-    tokio::join!(answer, connection).0
 }
 
 #[cfg(test)]

@@ -46,7 +46,10 @@ fn at_a_miss(
             || case.tolerates(Tolerated::Difference, &difference.object.label(), position)
     };
     let at_first = expected.differences_but(state.clone(), is_tolerated);
-    if at_first.is_empty() || case.has_a_tolerance(|it| succession::explains(it, &at_first)) {
+    if at_first.is_empty()
+        || case.has_a_tolerance(|it| succession::explains(it, &at_first))
+        || succession::is_among_answering_pods(scenario, &present.world, &at_first)
+    {
         return Ok(Vec::new());
     }
     let controls = case

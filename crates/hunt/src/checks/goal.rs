@@ -59,9 +59,12 @@ pub(super) fn difference(
             .iter()
             .any(|it| it.covers(Tolerated::Difference, &difference.object.label(), it.span.start))
     });
-    if tolerances.iter().any(|tolerance| succession::explains(tolerance, &differences)) {
+    if differences.is_empty()
+        || tolerances.iter().any(|tolerance| succession::explains(tolerance, &differences))
+        || succession::is_among_answering_pods(scenario, &present.world, &differences)
+    {
         return None;
     }
     let sort = if is_checked { Amiss::Difference } else { Amiss::Unchecked };
-    (!differences.is_empty()).then(|| Unmet { symptom: digest(&format!("{point} {differences:?}")), sort })
+    Some(Unmet { symptom: digest(&format!("{point} {differences:?}")), sort })
 }

@@ -1,15 +1,31 @@
 //! Telling a state in which another replica is the primary from one that is wrong.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::history::{Tolerance, Tolerated};
+use crate::model::pods::is_a_pod;
 use crate::model::state::{Difference, What};
+use crate::model::world::{World, stable_label};
+use crate::scenario::Scenario;
 
-/// Whether the pods of a tolerance have only changed places: no object is missing or extra, and they have swapped their
-/// labels, or else a field names one of them in place of another.
+/// Among pods that answer, who leads may depend on timing whatever the fault.
+pub(super) fn is_among_answering_pods(
+    scenario: &Scenario,
+    world: &World,
+    differences: &[Difference],
+) -> bool {
+    let pods = world.all().filter(|it| is_a_pod(it) && scenario.answers_for(it));
+    have_changed_places(&pods.map(stable_label).collect(), differences)
+}
+
 pub(super) fn explains(tolerance: &Tolerance, differences: &[Difference]) -> bool {
-    let pods = &tolerance.objects;
-    if tolerance.of != Tolerated::Succession || pods.len() < 2 {
+    tolerance.of == Tolerated::Succession && have_changed_places(&tolerance.objects, differences)
+}
+
+/// Whether that is all that some pods have done: no object is missing or extra, and they have swapped their
+/// labels, or else a field names one of them in place of another.
+fn have_changed_places(pods: &BTreeSet<String>, differences: &[Difference]) -> bool {
+    if pods.len() < 2 {
         return false;
     }
     let named = |value: &Option<String>| {
@@ -37,7 +53,6 @@ mod tests {
 
     use super::*;
     use crate::model::state::{Expectation, Ignored, Snapshot};
-    use crate::model::world::World;
 
     /// Takes the roles of two pods, and the pod that a status names.
     fn state([first, second, primary]: [&str; 3]) -> Snapshot {

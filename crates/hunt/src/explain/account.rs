@@ -8,6 +8,7 @@ use shakedown_objects::Value;
 
 use super::timers;
 use crate::history::{Complaint, Entry, Record};
+use crate::model::pods::is_a_pod;
 use crate::model::text::{Line, without_the_middle};
 use crate::model::world::{self, Change};
 use crate::model::{USER, state};
@@ -27,6 +28,9 @@ pub struct Account {
     /// Long waits, periodic work, and work that comes long after the last step.
     #[serde(default)]
     pub timers: Vec<String>,
+    /// Who found nobody at an address, with the lines to add, and which programs of pods are not well.
+    #[serde(default)]
+    pub pods: Vec<String>,
     pub errors: Vec<String>,
     pub refusals: Vec<String>,
     /// The numbers of the steps after which they changed nothing.
@@ -69,6 +73,16 @@ fn status_in_words(status: &Value) -> String {
     Some(Vec::from_iter(fields.chain(conditions)).join(", "))
         .filter(|words| !words.is_empty())
         .unwrap_or_else(|| status.to_string())
+}
+
+fn idle_rules(scenario: &Scenario, Record { history, .. }: &Record) -> impl Iterator<Item = String> {
+    let pods =
+        || history.start.iter().chain(history.changes().map(Change::subject)).filter(|it| is_a_pod(it));
+    let idle = scenario
+        .pods
+        .iter()
+        .filter(move |setup| setup.answers() && !pods().any(|pod| setup.rule.matches(pod.labels())));
+    idle.map(|setup| format!("no pod has the labels of the rule at {}", setup.place))
 }
 
 impl Account {
@@ -127,6 +141,7 @@ impl Account {
                 record,
             ),
             timers: few(timers::of(scenario, record).into_iter(), record),
+            pods: few(record.conduct.unanswered.iter().cloned().chain(idle_rules(scenario, record)), record),
             errors: complaints_of(false),
             refusals: complaints_of(true),
             ignored_steps: taken
@@ -146,6 +161,7 @@ impl Account {
         let lists = [
             ("status", &self.statuses),
             ("timers", &self.timers),
+            ("pods", &self.pods),
             ("refused", &self.refusals),
             ("error", &self.errors),
         ];
@@ -158,7 +174,7 @@ impl Account {
     /// All that the controllers printed, in order.
     pub(crate) fn logs(record: &Record) -> Vec<(Duration, Line)> {
         let mut logs = Vec::new();
-        for replica in &record.printed {
+        for replica in record.printed.iter().chain(&record.printed_by_others) {
             logs.extend(
                 replica
                     .lines

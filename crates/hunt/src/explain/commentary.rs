@@ -42,6 +42,7 @@ impl Commentary {
             let line = match entry {
                 Entry::Change(_) => None,
                 Entry::Webhook { webhook, outcome, .. } => Some(narration::webhook(webhook, outcome)),
+                Entry::Connection { actor, peer } => Some(narration::connection(actor, peer)),
                 Entry::Step { number, early } => Some(Line::new(
                     USER,
                     format!("takes step {number}{}", if *early { ", early" } else { "" }),

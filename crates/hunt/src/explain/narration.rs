@@ -9,7 +9,7 @@ use crate::model::state::{self, Edit};
 use crate::model::text::{Line, Mark};
 use crate::model::world::{self, Change};
 use crate::model::{THIRD_PARTY, USER, bypass};
-use crate::plan::Plan;
+use crate::plan::{Fault, Occasion, Plan};
 use crate::scenario::{Action, Scenario, StepFault};
 
 /// Past this many characters, a line tells no further edits.
@@ -57,6 +57,12 @@ impl<'a> Narrator<'a> {
             }
             Entry::Webhook { webhook: name, outcome, .. } => {
                 (!["allowed", "patched"].contains(&outcome.as_str())).then(|| webhook(name, outcome))
+            }
+            // A story tells them only where one is the point.
+            Entry::Connection { actor, peer } => {
+                let is_struck =
+                    |fault: &Fault| matches!(&fault.at, Occasion::Connection(at) if at.actor == *actor);
+                self.plan.0.iter().any(is_struck).then(|| connection(actor, peer))
             }
             Entry::Request(_)
             | Entry::Response { .. }
@@ -110,6 +116,10 @@ impl<'a> Narrator<'a> {
 
 pub(crate) fn webhook(name: &str, outcome: &str) -> Line {
     Line::new("server", format!("calls the webhook {name} → {outcome}"))
+}
+
+pub(crate) fn connection(actor: &str, peer: &str) -> Line {
+    Line::new(actor, format!("connects to {peer}"))
 }
 
 /// A request that has ended, and how.

@@ -34,6 +34,9 @@ pub(super) enum Crash {
 }
 
 fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
+    if site.is_tested() && site.sighting.request.subresource == "exec" {
+        return vec![(FaultKind::of(&Crash::KilledBefore), Worth::Major)];
+    }
     if !site.is_a_tested_write() {
         return Vec::new();
     }
@@ -52,6 +55,11 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
         (Crash::TerminateAfter, if shuts_down { Worth::Minor } else { Worth::Pruned }),
     ];
     offers.map(|(crash, worth)| (FaultKind::of(&crash), worth)).into()
+}
+
+/// The one fault that can strike at a connection. What the last one did is done, and what this one was to do is not.
+pub(crate) fn at_a_connection() -> FaultKind {
+    FaultKind::of(&Crash::KilledBefore)
 }
 
 impl Behaviour for Crash {

@@ -34,12 +34,13 @@ use shakedown_objects::Str;
 pub(crate) use behaviour::{
     Behaviour, Family, INTERNAL_ERROR, Lever, Mishap, Moment, Phase, PodFilter, Span, Symptoms, Voice,
 };
+pub(crate) use crash::at_a_connection;
 pub(crate) use site::{Setting, Site, Terrain, Worth};
 pub(crate) use trail::{Trail, Wait};
 
 use crate::history::{Debt, History, Interest, Obligation, Tolerance};
 use crate::model::error::Result;
-use crate::plan::{Fault, Plan};
+use crate::plan::{Fault, Occasion, Plan};
 use crate::scenario::{Scenario, out_of_reach};
 
 /// From the commonest in production to the rarest.
@@ -89,6 +90,9 @@ impl Fault {
         let family = family.ok_or_else(|| format!("there is no fault `{}`", self.kind.name()))?;
         if self.at.is_at_rest() && family.at_rest.is_none() {
             return Err(format!("`{}` needs a request, and cannot strike at rest", self.kind.name()));
+        }
+        if matches!(self.at, Occasion::Connection(_)) && self.kind != at_a_connection() {
+            return Err(format!("`{}` cannot strike at a connection", self.kind.name()));
         }
         (family.read)(&self.kind).map(drop)
     }

@@ -8,7 +8,9 @@ use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, rea
 use super::crash::Crash;
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
+use crate::history::{Tolerance, Tolerated};
 use crate::model::USER;
+use crate::model::world::{Change, stable_label};
 use crate::plan::{FaultKind, Occasion, Trigger};
 
 pub(super) static FAMILY: Family = Family {
@@ -105,6 +107,24 @@ impl Behaviour for Rewind {
             .calls_from(*trail.phases.get(1)?)
             .any(|call| call.allows_stale_list() && call.interest() == interest);
         (trail.phases.len() == 2 && !has_listed).then_some(Wait::AtMost(LONGEST_START))
+    }
+
+    /// To run a pod a second time is not undone by deleting it.
+    fn tolerances(&self, trail: &Trail) -> Vec<Tolerance> {
+        let history = trail.history;
+        let is_a_relapse = |(_, change): &(_, &Change)| {
+            change.before.is_none()
+                && history.author(change) == Some(trail.at.actor())
+                && !["Pod", "Job"].contains(&change.subject().kind())
+        };
+        let tolerance = |(position, change): (_, &Change)| Tolerance {
+            of: Tolerated::Deletion,
+            objects: [stable_label(change.subject())].into(),
+            span: history.until_rest(position),
+            why: "a controller may delete what it has made again from an old list".to_owned(),
+            habit: None,
+        };
+        history.changes_in(trail.phase(1)).filter(is_a_relapse).map(tolerance).collect()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -1,4 +1,4 @@
-//! A pod's containers crash, or it turns unready, stays Pending, or is left as Failed by its kubelet.
+//! A pod's containers crash, or it turns unready, cannot be reached, stays Pending, or is left as Failed by its kubelet.
 
 use serde::{Deserialize, Serialize};
 use shakedown_cluster::{Incident, Trouble};
@@ -43,10 +43,20 @@ fn offer(pod: String, trouble: Trouble, worth: Worth) -> (FaultKind, Worth) {
 }
 
 fn at_rest(setting: &Setting) -> Vec<(FaultKind, Worth)> {
+    troubles_at(setting).map(|(pod, trouble)| offer(pod, trouble, Worth::Major)).collect()
+}
+
+/// Each with the stable label of its pod.
+fn troubles_at(setting: &Setting) -> impl Iterator<Item = (String, Trouble)> {
     let pods = setting.inventory.pods.iter().filter(|_| setting.can_trouble_pods());
     let troubles = [Trouble::Failed, Trouble::Unready, Trouble::Crash, Trouble::Pending];
-    pods.flat_map(|pod| troubles.map(|trouble| offer(world::stable_label(pod), trouble, Worth::Major)))
-        .collect()
+    let of_one = move |pod| {
+        let troubles = troubles
+            .into_iter()
+            .chain(setting.terrain.scenario.answers_for(pod).then_some(Trouble::Unreachable));
+        troubles.map(move |trouble| (world::stable_label(pod), trouble))
+    };
+    pods.flat_map(of_one)
 }
 
 /// A pod stays Pending from its creation. The other troubles need one that runs.
@@ -59,10 +69,9 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
     };
     let mut offers = site.as_at_rest(|setting| {
         let running = |label: &String| site.circumstances.pods.iter().any(|(_, name)| label.ends_with(name));
-        let pods =
-            setting.inventory.pods.iter().filter(|_| setting.can_trouble_pods()).map(world::stable_label);
-        let troubles = [Trouble::Failed, Trouble::Unready, Trouble::Crash];
-        pods.filter(running).flat_map(|pod| troubles.map(|it| offer(pod.clone(), it, Worth::Minor))).collect()
+        let possible =
+            troubles_at(setting).filter(|(pod, trouble)| running(pod) && *trouble != Trouble::Pending);
+        possible.map(|(pod, trouble)| offer(pod, trouble, Worth::Minor)).collect()
     });
     offers.extend(label.filter(stays).map(|pod| offer(pod, Trouble::Pending, Worth::Major)));
     offers
@@ -83,7 +92,9 @@ impl Behaviour for Sickness {
         let heals = |words| Phase::then([Lever::LIFT], words);
         match trouble {
             Trouble::Crash | Trouble::Failed => vec![Phase::first([strike, Lever::Pass])],
-            Trouble::Unready => vec![Phase::first([strike, Lever::Pass]), heals("has that pod recover")],
+            Trouble::Unready | Trouble::Unreachable => {
+                vec![Phase::first([strike, Lever::Pass]), heals("has that pod recover")]
+            }
             Trouble::Pending => {
                 let keep = keep_pending(label.clone());
                 let first = if at.is_at_rest() { [keep, strike] } else { [keep, Lever::Pass] };
@@ -97,6 +108,7 @@ impl Behaviour for Sickness {
         match trouble {
             Trouble::Crash => format!("has the containers of {pod} crash {}", at.timing()),
             Trouble::Unready => format!("has {pod} turn unready {}", at.timing()),
+            Trouble::Unreachable => format!("has {pod} cut off from the network {}", at.timing()),
             Trouble::Pending if at.is_at_rest() => {
                 format!("has {pod} deleted, and its successor stay Pending")
             }
@@ -108,7 +120,9 @@ impl Behaviour for Sickness {
     /// Controllers commonly give a pod five minutes to start.
     fn lengths(&self) -> &'static [(u32, Worth)] {
         match self {
-            Sickness::SickPod { trouble: Trouble::Unready, .. } => &[(60, Worth::Major)],
+            Sickness::SickPod { trouble: Trouble::Unready | Trouble::Unreachable, .. } => {
+                &[(60, Worth::Major)]
+            }
             Sickness::SickPod { trouble: Trouble::Pending, .. } => &[(366, Worth::Major)],
             Sickness::SickPod { trouble: Trouble::Crash | Trouble::Failed, .. } => &[],
         }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use shakedown_gateway::Credential;
 use shakedown_objects::Str;
-use shakedown_objects::route::{RequestId, Route, Verb};
+use shakedown_objects::route::{RequestId, Route, Verb, query_pairs};
 
 use crate::model::target::DEFAULT_NAMESPACE;
 use crate::model::{THIRD_PARTY, world};
@@ -79,7 +79,7 @@ impl Call {
         (actor != THIRD_PARTY && *verb != Verb::Watch && !world::is_chatter(group, resource)).then(|| {
             Request {
                 actor: actor.clone(),
-                verb: *verb,
+                verb: if route.enters_a_pod() { Verb::Get } else { *verb },
                 resource: route.qualified_resource(),
                 subresource: subresource.clone(),
                 namespace: namespace.clone(),
@@ -97,6 +97,9 @@ impl Call {
             (namespace, "") => format!("in {namespace}"),
             (namespace, name) => joined([namespace, name]),
         };
-        format!("{} {resource} {object}", route.verb).trim_end().to_owned()
+        let command = query_pairs(&self.query).filter(|(key, _)| key == "command").map(|(_, word)| word);
+        let command = Some(Vec::from_iter(command).join(" ")).filter(|_| route.subresource == "exec");
+        let command = command.map(|words| format!(" -- {words}")).unwrap_or_default();
+        format!("{} {resource} {object}{command}", route.verb).trim_end().to_owned()
     }
 }

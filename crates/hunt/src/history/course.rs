@@ -21,10 +21,13 @@ use crate::model::secrets::Secrets;
 use crate::model::violation::Point;
 use crate::model::world::{self, Change};
 use crate::model::{USER, lease, state};
+use crate::plan::AtConnection;
 use crate::scenario::Scenario;
 
 /// Of a cluster with more, the pods that have started last are offered for eviction at each write.
 const MOST_PODS: usize = 8;
+/// Further connections to one peer, with no write between them, are a poll.
+const MOST_LIKE_CONNECTIONS: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Course {
@@ -37,6 +40,8 @@ pub(crate) struct Course {
     pub discoverers: BTreeSet<Str>,
     /// Empty for a run with faults: one that came to rest as the baseline does has left nothing to build on.
     pub rests: Vec<Inventory>,
+    /// Those of the controllers that follow another with no write between them, each with whether a write follows.
+    pub connections: Vec<(AtConnection, bool)>,
     /// The request that the last fault struck, or the last before it if it struck at rest.
     pub struck: Option<RequestId>,
     /// How many sightings there had been when a fault last moved on.
@@ -106,11 +111,13 @@ impl Course {
                 Entry::Change(change) => reader.change(change, rhythms.is_routine(position)),
                 Entry::Step { number, .. } => {
                     let so_far = &mut reader.so_far;
-                    (so_far.step, so_far.changes, so_far.is_in_a_routine) = (*number, HashMap::new(), false)
+                    (so_far.step, so_far.changes, so_far.is_in_a_routine) = (*number, HashMap::new(), false);
+                    so_far.dialled.clear();
                 }
                 Entry::Rest { point: Point::End, .. } => {
                     first_late = first_late.min(reader.course.sightings.len())
                 }
+                Entry::Connection { actor, peer } if scenario.tests(actor) => reader.connection(actor, peer),
                 Entry::Webhook { request, .. } => reader.so_far.with_webhooks.extend(*request),
                 Entry::Struck { request, .. } => {
                     reader.course.struck = request.or(reader.so_far.last_request)
@@ -149,6 +156,8 @@ struct SoFar {
     last_request: Option<RequestId>,
     with_webhooks: HashSet<RequestId>,
     last_writer: Option<(usize, Str)>,
+    /// Whom each actor has connected to since its last change, and how often.
+    dialled: HashMap<Str, HashMap<String, usize>>,
     sorts: HashSet<crate::plan::Request>,
     /// Who wrote the holder of each lease, by its label.
     leaders: HashMap<String, Credential>,
@@ -178,7 +187,10 @@ impl Reader<'_> {
     fn request(&mut self, call: &Call) {
         self.so_far.last_request = Some(call.id);
         self.course.discoverers.extend(call.actor.clone().filter(|_| call.is_discovery()));
-        if call.route.as_ref().is_none_or(|route| route.verb.writes() || self.history.is_chatter(route)) {
+        let Some(route) = call.route.as_ref().filter(|route| !self.history.is_chatter(route)) else { return };
+        if route.enters_a_pod() {
+            self.so_far.last_writer = None;
+        } else if route.verb.writes() {
             return;
         }
         self.course
@@ -188,6 +200,26 @@ impl Reader<'_> {
             let earlier_changes = self.so_far.changes.get(&request.actor).copied().unwrap_or(0);
             self.note(Sighting::of_read(request, self.so_far.step, call, earlier_changes), call, None);
         }
+    }
+
+    /// What it does there may last, as a write does.
+    fn connection(&mut self, actor: &Str, peer: &str) {
+        let is_secret = self.is_secret(peer);
+        let SoFar { step, changes, dialled, last_writer, is_in_a_routine, .. } = &mut self.so_far;
+        let dialled = dialled.entry(actor.clone()).or_default();
+        let (is_the_first, count) = (dialled.is_empty(), dialled.entry(peer.to_owned()).or_default());
+        if !is_the_first && *count < MOST_LIKE_CONNECTIONS && !is_secret && !*is_in_a_routine {
+            let (actor, after_writes) = (actor.clone(), changes.get(actor).copied().unwrap_or(0));
+            let at = AtConnection {
+                after_step: *step,
+                actor,
+                connects_to: peer.to_owned(),
+                after_writes,
+                skip: *count,
+            };
+            self.course.connections.push((at, false));
+        }
+        (*count, *last_writer) = (*count + 1, None);
     }
 
     fn chatter(&mut self, change: &Change) {
@@ -208,6 +240,13 @@ impl Reader<'_> {
         let Some((call, request)) = call.and_then(|call| Some((call, call.request()?))) else { return };
         let (so_far, uid) = (&mut self.so_far, object.uid().to_owned());
         *so_far.changes.entry(request.actor.clone()).or_default() += 1;
+        if so_far.dialled.remove(&request.actor).is_some() {
+            let earlier =
+                self.course.connections.iter_mut().rev().take_while(|(at, _)| at.after_step == so_far.step);
+            earlier
+                .filter(|(at, _)| at.actor == request.actor)
+                .for_each(|(_, precedes_a_write)| *precedes_a_write = true);
+        }
         let by_controller = self.scenario.tests(&request.actor);
         if by_controller && change.before.is_none() {
             so_far.made.insert(uid.clone());
@@ -252,6 +291,7 @@ impl Reader<'_> {
         let owners = pod.owner_references();
         pod.at("status.phase") == "Running"
             && !pod.is_being_deleted()
+            && !self.scenario.is_a_controllers_pod(pod)
             && (self.so_far.made.contains(pod.uid())
                 || owners.iter().any(|owner| owner["controller"].is_true()))
             && owners.iter().all(|owner| owner.kind() != "Job")

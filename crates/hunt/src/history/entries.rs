@@ -54,6 +54,11 @@ pub(crate) enum Entry {
         webhook: Str,
         outcome: Str,
     },
+    /// A program opens a TCP connection to a pod, a Service or an outside address: `Pod/db-0:6379`.
+    Connection {
+        actor: Str,
+        peer: String,
+    },
     /// A fault strikes, at a request or at rest, and its first phase begins.
     Struck {
         fault: usize,

@@ -120,7 +120,8 @@ impl Authors<'_> {
         let runs = |pod: &Value| pod.at("status.phase") == "Running";
         // A Job remembers what its finished pods have done.
         let is_of_a_job = |pod: &Value| pod.owner_references().iter().any(|owner| owner.kind() == "Job");
-        let needed = living().filter(|it| is_a_pod(it) && (runs(it) || runs_once(it) && !is_of_a_job(it)));
+        let pods = living().filter(|it| is_a_pod(it) && !scenario.is_a_controllers_pod(it));
+        let needed = pods.filter(|it| runs(it) || runs_once(it) && !is_of_a_job(it));
         let (replaced, others): (Vec<_>, Vec<_>) = needed.partition(|pod| self.is_replaced(pod));
         let node_of = |pod: &&Value| pod.at("spec.nodeName").text().to_owned();
         let (used, pinned): (BTreeSet<_>, BTreeSet<_>) =

@@ -1,6 +1,6 @@
 //! The cluster at one place of a history, as rules and comparisons see it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,8 +26,8 @@ pub(crate) struct Present {
     counts: Counts,
     /// The time of day at the last entry, since 1970.
     now: Duration,
-    /// The versions of the objects that the cluster came with.
-    scenery: HashSet<Str>,
+    /// The objects that the cluster came with, by UID.
+    scenery: HashMap<Str, Value>,
 }
 
 impl Present {
@@ -44,7 +44,7 @@ impl Present {
                 counts
             }),
             now: record.history.began,
-            scenery: scenery.map(|object| object.resource_version().into()).collect(),
+            scenery: scenery.map(|object| (object.uid().into(), object.clone())).collect(),
         }
     }
 

@@ -37,6 +37,9 @@ pub(crate) struct Record {
     /// What the controllers owe in place of the baseline's state, if a fault has changed the cluster itself.
     pub obligation: Option<Obligation>,
     pub printed: Vec<Printed>,
+    /// The same for the helpers and the programs of pods.
+    #[serde(default)]
+    pub printed_by_others: Vec<Printed>,
     pub conduct: Conduct,
     #[serde(skip)]
     pub secrets: Secrets,
@@ -111,6 +114,9 @@ pub(crate) struct Conduct {
     pub applied_to_deleted: BTreeSet<usize>,
     /// The `always` rules that a fault has broken by itself, and that were not checked from then on.
     pub waived_rules: BTreeSet<String>,
+    /// What was dialled or looked up in vain, each with the lines to add, and the programs of pods that are not well.
+    #[serde(default)]
+    pub unanswered: Vec<String>,
     /// For each fault that has ended, the next step that could have gone first.
     pub could_span: BTreeMap<usize, usize>,
 }

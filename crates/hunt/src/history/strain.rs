@@ -66,17 +66,19 @@ impl Record {
             Entry::Step { .. } => Some((self.history.time(position), Duration::ZERO, Duration::ZERO)),
             _ => None,
         }));
-        // A leader gives up after two thirds of its Lease. That must also hold its own pause, and the real time of a turn.
+        // A leader gives up after two thirds of its Lease. Its own pause, with jitter, may take half of that.
         let (troubles, leases) = (self.troubles(), self.history.changes().map(Change::subject));
+        // One that exits may be gone before it has released its Lease.
         let lost = leases.filter(|it| {
-            lease::resource(it).is_some() && troubles.contains_key(&loss_of(&world::label_of(it)))
+            lease::resource(it).is_some()
+                && (self.halt.is_some() || troubles.contains_key(&loss_of(&world::label_of(it))))
         });
         let duration = lost
             .filter_map(|lease| lease.at("spec.leaseDurationSeconds").as_int())
             .filter(|it| *it > 1)
             .min();
         let bearable =
-            duration.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.unsigned_abs()) / 3);
+            duration.map_or(Duration::MAX, |seconds| Duration::from_secs(seconds.unsigned_abs()) / 4);
         let strain = |(sign, time)| {
             let (_, stride, past) = *leaps[..leaps.partition_point(|(began, ..)| *began <= time)].last()?;
             (past >= LATE).then_some(Strain { sign, stride, shorter: bearable.min(stride * 2 / 3) })

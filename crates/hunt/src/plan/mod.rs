@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-pub use occasion::{AtRest, Occasion};
+pub use occasion::{AtConnection, AtRest, Occasion};
 pub use trigger::{Request, Trigger};
 
 /// Each fault looks for its request once the one before it has been injected.

@@ -1,4 +1,4 @@
-//! When a fault strikes: at a request, or while the cluster is at rest.
+//! When a fault strikes: at a request, at a connection to a pod, or while the cluster is at rest.
 
 use std::fmt;
 
@@ -15,6 +15,21 @@ use super::trigger::Trigger;
 pub enum Occasion {
     Request(Trigger),
     Rest(AtRest),
+    Connection(AtConnection),
+}
+
+/// As a controller is about to open one. It is placed as a read is, by the writes that come before it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AtConnection {
+    pub after_step: usize,
+    pub actor: Str,
+    /// A stable label and a port: `Pod/db-0:6379`.
+    pub connects_to: String,
+    /// How many changes the actor has made since the step.
+    pub after_writes: usize,
+    /// How many such connections pass first, from then on.
+    pub skip: usize,
 }
 
 /// Once the cluster is where the baseline has it, and before the next step that acts.
@@ -33,6 +48,9 @@ impl<'de> Deserialize<'de> for Occasion {
         let saved = Value::deserialize(deserializer)?;
         let read = match saved.get("at_rest_after_step") {
             Some(_) => AtRest::deserialize(&saved).map(Occasion::Rest),
+            None if saved.get("connects_to").is_some() => {
+                AtConnection::deserialize(&saved).map(Occasion::Connection)
+            }
             None => Trigger::deserialize(&saved).map(Occasion::Request),
         };
         read.map_err(D::Error::custom)
@@ -45,13 +63,14 @@ impl Occasion {
     }
 
     pub(crate) fn is_at_rest(&self) -> bool {
-        self.trigger().is_none()
+        matches!(self, Occasion::Rest(_))
     }
 
     pub(crate) fn after_step(&self) -> usize {
         match self {
             Occasion::Request(trigger) => trigger.after_step,
             Occasion::Rest(rest) => rest.at_rest_after_step,
+            Occasion::Connection(connection) => connection.after_step,
         }
     }
 
@@ -59,6 +78,7 @@ impl Occasion {
         match self {
             Occasion::Request(trigger) => &trigger.request.actor,
             Occasion::Rest(rest) => &rest.actor,
+            Occasion::Connection(connection) => &connection.actor,
         }
     }
 
@@ -78,7 +98,16 @@ impl Occasion {
 
     /// What its actor is in the middle of: `its patch of mirrors docs`.
     pub(crate) fn deed(&self) -> String {
-        self.trigger().map_or("its rest".to_owned(), Trigger::deed)
+        match self {
+            Occasion::Request(trigger) => trigger.deed(),
+            Occasion::Rest(_) => "its rest".to_owned(),
+            Occasion::Connection(AtConnection { connects_to, skip: 0, .. }) => {
+                format!("it connects to {connects_to}")
+            }
+            Occasion::Connection(AtConnection { connects_to, .. }) => {
+                format!("it connects to {connects_to} again")
+            }
+        }
     }
 
     /// `at its patch of mirrors docs`, or `while all is at rest`.
@@ -91,6 +120,12 @@ impl fmt::Display for Occasion {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self, self.after_step()) {
             (Occasion::Request(trigger), _) => trigger.fmt(formatter),
+            (Occasion::Connection(AtConnection { actor, connects_to, after_writes, .. }), step) => {
+                write!(
+                    formatter,
+                    "after step {step} and {after_writes} of its writes, {actor} connects to {connects_to}"
+                )
+            }
             (_, 0) => write!(formatter, "before the first step, the cluster rests as in a baseline run"),
             (_, step) => write!(formatter, "after step {step}, the cluster rests as in a baseline run"),
         }

@@ -1,10 +1,11 @@
 //! A network for one further replica, so that it can listen on the same fixed ports as the first.
 //!
-//! Only two kinds of connection cross to the run's network: the replica's to the gateway, and webhook calls.
+//! It reaches pods as the first does. Only two kinds of connection cross to the run's network: the replica's to the gateway, and webhook calls.
 
 use std::io;
 use std::net::Ipv4Addr;
 
+use shakedown_pods::{Pods, Port};
 use shakedown_process::isolation::Network;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
@@ -40,11 +41,14 @@ pub(super) struct Annex {
     /// For each port that the replica serves, the port of the run's network that leads there.
     pub doors: Vec<u16>,
     _forwarding: JoinSet<()>,
+    _port: Option<Port>,
 }
 
 impl Annex {
-    pub fn open(gateway: u16, served: &[u16]) -> io::Result<Annex> {
-        let (inside, outside) = (Loopback(Some(Network::create()?)), Loopback::default());
+    pub fn open(gateway: u16, served: &[u16], pods: Option<&Pods>) -> io::Result<Annex> {
+        let network = Network::create()?;
+        let _port = pods.map(|pods| pods.admit(network.clone())).transpose()?;
+        let (inside, outside) = (Loopback(Some(network)), Loopback::default());
         let (mut forwarding, mut doors) = (JoinSet::new(), Vec::new());
         forwarding.spawn(forward(inside.listen(gateway)?, outside.clone(), gateway));
         for port in served {
@@ -52,7 +56,7 @@ impl Annex {
             doors.push(door.local_addr()?.port());
             forwarding.spawn(forward(door, inside.clone(), *port));
         }
-        Ok(Annex { loopback: inside, doors, _forwarding: forwarding })
+        Ok(Annex { loopback: inside, doors, _forwarding: forwarding, _port })
     }
 
     pub fn loopback(&self) -> Loopback {

@@ -24,7 +24,13 @@ impl Cluster {
             let mut options = Options::default();
             options.server.clock = Clock::ahead_by(head_start);
             let started = shakedown_cluster::Cluster::start_with(options).await;
-            return started.map(Cluster::Embedded).map_err(Error::machine("start a cluster"));
+            let mut cluster = started.map_err(Error::machine("start a cluster"))?;
+            if scenario.has_cert_manager {
+                // A controller that `serves` may show either certificate.
+                let own = scenario.certificate.as_ref().map(|it| it.authority.clone()).unwrap_or_default();
+                cluster.add_cert_manager(own).await.map_err(Error::machine("stand in for cert-manager"))?;
+            }
+            return Ok(Cluster::Embedded(cluster));
         };
         let visit = real.visit().await.map_err(Error::machine("use the cluster"))?;
         let served = scenario.controllers.iter().flat_map(|controller| &controller.serves);
@@ -33,6 +39,10 @@ impl Cluster {
             .await
             .map_err(Error::machine("use the cluster"))?;
         Ok(Cluster::Real(visit))
+    }
+
+    pub fn embedded(&self) -> Option<&shakedown_cluster::Cluster> {
+        if let Cluster::Embedded(cluster) = self { Some(cluster) } else { None }
     }
 
     fn real(&self) -> Option<&Visit> {

@@ -9,13 +9,13 @@ use shakedown_process::{Process, Transcript};
 use super::annex::{Annex, Loopback};
 use super::cluster::Cluster;
 use super::exit::Exit;
-use super::panic;
+use super::own_pod::Deployed;
 use super::readiness::{Endpoint, Probe};
 use super::sandbox::{Identity, SHOWN_LINES, Sandbox};
 use super::vigil::{TIMEOUTS_OF_THE_STARVED, Vigil};
+use super::{panic, transcripts};
 use crate::history::{Halt, History, Printed};
 use crate::model::error::{Error, Place, Result};
-use crate::model::target::DEFAULT_NAMESPACE;
 use crate::model::text::duration_in_words;
 use crate::scenario::{Controller, Scenario};
 
@@ -107,10 +107,10 @@ impl<'a> Controllers<'a> {
                 };
                 let ports: Vec<u16> =
                     controller.serves.iter().map(|served| port(&served.port)).collect::<Result<_>>()?;
-                let namespace = controller.service_account.as_ref().map_or(DEFAULT_NAMESPACE, |name| &name.0);
-                let identity = sandbox.identity(&client, namespace)?;
+                let deployed = Deployed::of(controller, number, cluster);
+                let identity = sandbox.identity(&client, controller.namespace(), deployed)?;
                 let annex = (number > 0 && scenario.is_isolated())
-                    .then(|| Annex::open(identity.server.port(), &ports));
+                    .then(|| Annex::open(identity.server.port(), &ports, sandbox.pods.as_deref()));
                 let credential = Some(client.credential());
                 controllers.replicas.push(Replica {
                     controller,
@@ -142,11 +142,8 @@ impl<'a> Controllers<'a> {
         let sandbox = self.sandbox;
         let Some(replica) = self.replica(credential) else { return Ok(()) };
         let Controller { program, ready, .. } = replica.controller;
-        let endpoint = |url: &String| {
-            let url = sandbox.expand(url, program, replica.number)?;
-            let cause = || format!("`ready` must be http://127.0.0.1:PORT/PATH, and `{url}` is not");
-            Endpoint::parse(&url).ok_or_else(|| program.place.mistake(cause()))
-        };
+        let endpoint =
+            |url: &String| Endpoint::of(&sandbox.expand(url, program, replica.number)?, &program.place);
         let endpoint = ready.as_ref().map(endpoint).transpose()?;
         let probe = Probe::start(replica.loopback(), endpoint, replica.ports.clone());
         let start = || sandbox.start_controller(replica.controller, &replica.identity, replica.number);
@@ -375,13 +372,6 @@ impl<'a> Controllers<'a> {
 
     /// Kills them all. Times are counted from when the run `began`.
     pub fn into_printed(self, began: Duration) -> Vec<Printed> {
-        let lines_of = |transcript: &Transcript| {
-            let mut lines = transcript.lines();
-            if let Some((time, _)) = lines.first().filter(|_| !transcript.is_whole()) {
-                lines.insert(0, (*time, "(its earlier output was too long to keep)".to_owned()));
-            }
-            lines.into_iter().map(|(time, line)| (time - began, line)).filter(|(_, line)| !line.is_empty())
-        };
         let printed = |mut replica: Replica| {
             replica.end_process();
             let Controller { name, replicas, .. } = replica.controller;
@@ -389,7 +379,7 @@ impl<'a> Controllers<'a> {
                 controller: name.clone(),
                 name: if *replicas > 1 { format!("{name} {}", replica.number + 1) } else { name.clone() },
                 process: replica.credential,
-                lines: replica.transcripts.iter().flat_map(lines_of).collect(),
+                lines: transcripts::printed(&replica.transcripts, began),
             }
         };
         self.replicas.into_iter().map(printed).collect()

@@ -2,15 +2,16 @@
 //! keeps back the events and lists that it is told to.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
-use shakedown_gateway::{Call, Hold, Rule, Upstream, Verdict};
+use shakedown_gateway::{Call, Credential, Hold, Rule, Upstream, Verdict};
 use shakedown_objects::Value;
 use shakedown_objects::route::{RequestId, Verb};
 
 use super::journal::Journal;
+use super::own_pod::OwnPods;
 use super::precedence::Precedence;
 use crate::faults::{INTERNAL_ERROR, Moment};
 use crate::history::{Entry, Interest, Sighting};
@@ -21,6 +22,8 @@ use crate::scenario::Scenario;
 pub(super) struct Strike {
     pub fault: usize,
     pub request: Option<RequestId>,
+    /// Whose connection it has struck at, if it has.
+    pub process: Option<Credential>,
     pub hold: Hold,
 }
 
@@ -64,6 +67,7 @@ pub(super) struct Director {
     journal: Arc<Journal>,
     plan: Vec<(Occasion, Moment)>,
     precedence: Precedence,
+    own_pods: Weak<OwnPods>,
     state: Mutex<State>,
 }
 
@@ -72,7 +76,7 @@ fn interest(call: &Call) -> Option<Interest> {
 }
 
 impl Director {
-    pub fn new(scenario: &Scenario, plan: &Plan, journal: Arc<Journal>) -> Self {
+    pub fn new(scenario: &Scenario, plan: &Plan, journal: Arc<Journal>, own_pods: Weak<OwnPods>) -> Self {
         let state = State {
             current: 0,
             stage: Stage::Armed { passed: 0 },
@@ -84,6 +88,7 @@ impl Director {
             journal,
             plan: plan.0.iter().map(|fault| (fault.at.clone(), fault.behaviour().moment())).collect(),
             precedence: Precedence::new(scenario),
+            own_pods,
             state: Mutex::new(state),
         }
     }
@@ -98,7 +103,24 @@ impl Director {
         let is_due =
             self.plan.get(state.current).is_some_and(|(at, _)| at.is_at_rest() && at.after_step() == step)
                 && matches!(state.stage, Stage::Armed { .. });
-        is_due.then(|| self.strike(state, None)).is_some()
+        is_due.then(|| self.strike(state, None, None)).is_some()
+    }
+
+    /// Is told of a connection that a controller is about to open. False if a fault strikes there.
+    pub fn admits_a_connection(&self, actor: &str, process: Option<Credential>, peer: &str) -> bool {
+        let progress =
+            Some(self.journal.read()).map(|history| (history.step(), history.changes_since_step(actor)));
+        let ((step, writes), state) = (progress.unwrap_or_default(), &mut *self.state.lock());
+        if let (Some((Occasion::Connection(at), _)), Stage::Armed { passed }) =
+            (self.plan.get(state.current), &mut state.stage)
+            && (at.after_step, at.actor.as_str(), at.connects_to.as_str()) == (step, actor, peer)
+            && writes >= at.after_writes
+            && std::mem::replace(passed, *passed + 1) == at.skip
+        {
+            self.strike(state, None, process);
+            return false;
+        }
+        true
     }
 
     /// No further fault strikes.
@@ -126,9 +148,9 @@ impl Director {
             .unwrap_or_default()
     }
 
-    fn strike(&self, state: &mut State, request: Option<RequestId>) -> Verdict {
+    fn strike(&self, state: &mut State, request: Option<RequestId>, process: Option<Credential>) -> Verdict {
         let ((hold, verdict), fault) = (Hold::new(), state.current);
-        state.strikes.push_back(Strike { fault, request, hold });
+        state.strikes.push_back(Strike { fault, request, process, hold });
         (state.current, state.stage) = (fault + 1, Stage::Armed { passed: 0 });
         self.journal.write(Entry::Struck { fault, request });
         verdict
@@ -172,7 +194,7 @@ impl Director {
             state.stage = Stage::AwaitingAnswer(request);
             return None;
         }
-        Some((*moment, self.strike(state, Some(request))))
+        Some((*moment, self.strike(state, Some(request), None)))
     }
 
     /// A process may have several caches of one resource, and the one that lists first may not be the one that matters.
@@ -198,6 +220,9 @@ fn delete_changes(object: &Value) -> bool {
 impl Rule for Director {
     fn before<'a>(&'a self, call: &'a Call, upstream: &'a Upstream) -> BoxFuture<'a, Verdict> {
         Box::pin(async move {
+            if let Some(own_pods) = self.own_pods.upgrade() {
+                own_pods.provide_for(call).await;
+            }
             self.precedence.wait_for_turn(call).await;
             // A write that starts a lag goes on, and may meet the next fault too.
             while let Some(sighting) = self.sight(call, upstream).await
@@ -215,7 +240,7 @@ impl Rule for Director {
     fn after(&self, call: &Call) -> Verdict {
         let state = &mut *self.state.lock();
         match state.stage {
-            Stage::AwaitingAnswer(request) if request == call.id => self.strike(state, Some(request)),
+            Stage::AwaitingAnswer(request) if request == call.id => self.strike(state, Some(request), None),
             _ => Verdict::Pass,
         }
     }

@@ -55,10 +55,10 @@ impl<'a> Driver<'a> {
         panic.map_or(Ok(()), |panic| Err(panic.into()))
     }
 
-    /// The kinds and fields that a scenario names are known once the controllers have installed their CRDs.
+    /// A controller may define a kind as it starts, or in answer to any step.
     pub fn check_names(&self) -> Result<(), Stop> {
         let Stage { scenario, observer, position, .. } = &self.stage;
-        Ok(observer.check_names(&scenario.steps[*position..], true)?)
+        Ok(observer.check_names(&scenario.steps[*position..], *position == scenario.steps.len())?)
     }
 
     fn note_rest(&mut self, point: Point, arrival: Arrival) -> Result<(), Stop> {

@@ -139,7 +139,7 @@ impl<'a> Injector<'a> {
 
     /// Begins the faults that have struck since the last look.
     pub fn begin_those_that_struck(&mut self, (controllers, observer): Reach<'_, 'a>) -> Result<()> {
-        while let Some(Strike { fault, request, hold }) = self.director.next_strike() {
+        while let Some(Strike { fault, request, process, hold }) = self.director.next_strike() {
             let call = request.and_then(|request| self.journal.read().call(request).cloned());
             let leader = || {
                 let (replicas, leaders) =
@@ -151,7 +151,7 @@ impl<'a> Injector<'a> {
                     .copied()
                     .flatten()
             };
-            let process = call.as_ref().map_or_else(leader, |call| call.process);
+            let process = call.as_ref().map_or_else(|| process.or_else(leader), |call| call.process);
             controllers.forgive_exits();
             observer.debt = self.plan.debt();
             let standing = Standing {

@@ -11,12 +11,16 @@ mod injector;
 mod job;
 mod journal;
 mod lookout;
+mod machine;
 mod meddler;
 mod mishaps;
+mod neighbours;
 mod network;
 mod observer;
 mod outsiders;
+mod own_pod;
 mod panic;
+mod peers;
 mod pod_name;
 mod precedence;
 mod prepare;
@@ -28,9 +32,11 @@ mod stage;
 mod steps;
 mod stride;
 mod timekeeper;
+mod transcripts;
 mod user;
 mod vigil;
 mod waiting;
+mod witness;
 
 use std::sync::Arc;
 
@@ -50,12 +56,13 @@ use job::Stop;
 use journal::Journal;
 use lookout::Lookout;
 use meddler::Meddler;
+use neighbours::Neighbours;
 use observer::Observer;
 use outsiders::Outsiders;
 use sandbox::Sandbox;
 use stage::Stage;
-use timekeeper::Timekeeper;
 use user::User;
+use witness::Witness;
 
 /// All runs share the process's descriptors.
 const MOST_CONNECTIONS: usize = 1000;
@@ -88,16 +95,16 @@ pub(crate) async fn perform(job: &Job) -> Result<Record> {
 /// `secrets` learns of all that the run has seen, also if it fails.
 async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Result<Record> {
     let Job { scenario, manner, follower } = job;
-    let timekeeper = Timekeeper::new(cluster.clock(), scenario.times.is_virtual);
-    let sandbox = Sandbox::new(scenario, &timekeeper)?;
+    let witness = Witness::new(scenario, cluster);
+    let (sandbox, timekeeper) = (Sandbox::new(scenario, cluster, &witness)?, &*witness.timekeeper);
     let (user, meddler) =
         (User::new(cluster, cluster.actor(USER), &sandbox), Meddler(cluster.actor(THIRD_PARTY)));
-    scenario.pods.iter().for_each(|rule| cluster.pods().add(rule.clone()));
     if let (Manner::Baseline { ordinal, .. }, Cluster::Embedded(_)) = (manner, cluster) {
         meddler.skip_versions(*ordinal).await;
     }
     cluster.let_built_ins_rest().await;
     let set_up = user.set_up(&scenario.setup).await?;
+    let neighbours = Neighbours::start(scenario, cluster, &sandbox).await?;
     cluster.let_built_ins_rest().await;
     cluster.pods().set_slow(scenario.times.has_slow_pods);
 
@@ -111,8 +118,10 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
     (record.history.start, record.history.began) =
         (journal.read().start.clone(), timekeeper.clock.now().as_duration().unsigned_abs());
     record.history.start.iter().for_each(|object| secrets.note(object, &Source::Given));
-    let director = Arc::new(Director::new(scenario, &record.plan, journal.clone()));
+    let director =
+        Arc::new(Director::new(scenario, &record.plan, journal.clone(), Arc::downgrade(&sandbox.own_pods)));
     cluster.gateway().set_rule(director.clone());
+    witness.report_to(journal.clone(), director.clone());
     let stage = Stage {
         scenario,
         manner,
@@ -121,6 +130,7 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         journal: &journal,
         observer: Observer::new(scenario, cluster, &record, manner.baseline()),
         controllers: Controllers::start(scenario, cluster, &sandbox)?,
+        neighbours,
         injector: Injector::new(
             scenario,
             &record.plan,
@@ -131,7 +141,7 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         ),
         follower: follower.as_ref().map(|start| start()),
         position: 0,
-        timekeeper: &timekeeper,
+        timekeeper,
         lookout: Lookout::new().map_err(Error::machine("make a timer"))?,
         outsiders: Outsiders::new(
             scenario.is_isolated(),
@@ -142,8 +152,12 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
     };
     let mut driver = Driver::new(stage, user, meddler, &record);
     let played = driver.play().await;
-    let Driver { stage: Stage { observer, controllers, injector, .. }, forced_from, mut conduct, .. } =
-        driver;
+    let Driver {
+        stage: Stage { observer, controllers, neighbours, injector, .. },
+        forced_from,
+        mut conduct,
+        ..
+    } = driver;
 
     let mut history = journal.take();
     eavesdropping::learn(secrets, history.entries(), &history, scenario);
@@ -166,11 +180,14 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         catching_termination: controllers.catching_termination(),
         could_span: injector.could_span,
         waived_rules: observer.waived_rules,
+        unanswered: neighbours.ailments().chain(witness.lacks()).collect(),
         ..conduct
     };
-    let mut printed = controllers.into_printed(journal.began);
+    let (mut printed, mut printed_by_others) =
+        (controllers.into_printed(journal.began), neighbours.into_printed(journal.began));
     printed
         .iter_mut()
+        .chain(&mut printed_by_others)
         .for_each(|replica| replica.lines.retain(|(time, _)| cut_off.is_none_or(|end| *time < end)));
     let (aftermath, catalog) = (forced_from.map(|_| later), observer.present.catalog);
     let obligation = record.plan.obligation(&history);
@@ -181,6 +198,7 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         aftermath,
         obligation,
         printed,
+        printed_by_others,
         conduct,
         readings: Default::default(),
         ..record

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use shakedown_objects::route::{RequestId, Verb};
+use shakedown_objects::route::{RequestId, Route, Verb};
 
 use super::cluster::Cluster;
 use super::job::Stop;
@@ -121,9 +121,9 @@ impl<'a> Observer<'a> {
         }
     }
 
-    /// Refuses a field that a schema lacks. Once the controllers `have_started`, it also refuses a kind that the
-    /// cluster does not serve. It does neither while one of the steps to come might define a kind.
-    pub fn check_names(&self, to_come: &[Step], have_started: bool) -> Result<()> {
+    /// Refuses a field that a schema lacks. If the cluster `has_all_kinds`, it also refuses a kind that it
+    /// does not serve. It does neither while one of the steps to come might define a kind.
+    pub fn check_names(&self, to_come: &[Step], has_all_kinds: bool) -> Result<()> {
         let may_define = |step: &Step| match &step.action {
             Action::Apply(manifests) => manifests.iter().any(|manifest| manifest.object.kind() == DEFINITION),
             action => matches!(action, Action::Run(_)),
@@ -132,7 +132,7 @@ impl<'a> Observer<'a> {
             return Ok(());
         }
         self.scenario.rules().try_for_each(|rule| rule.check_fields(self.present.view()))?;
-        if !have_started {
+        if !has_all_kinds {
             return Ok(());
         }
         for (kind, place) in self.scenario.rules().flat_map(|rule| rule.kinds()) {
@@ -182,6 +182,7 @@ impl<'a> Observer<'a> {
                 | Entry::Restarted { .. }
                 | Entry::Exited { .. } => self.begin_anew(),
                 Entry::Event { .. }
+                | Entry::Connection { .. }
                 | Entry::Webhook { .. }
                 | Entry::Rest { .. }
                 | Entry::Misfired { .. }
@@ -250,7 +251,8 @@ impl<'a> Observer<'a> {
         }
         // Until the baseline has shown how much work there is, many creates may just be many objects.
         let may_loop = call.actor.as_ref().zip(call.verb()).is_some_and(|(actor, verb)| {
-            self.scenario.tests(actor) && verb.writes() && !(self.is_baseline && verb == Verb::Create)
+            let is_a_write = verb.writes() && !call.route.as_ref().is_some_and(Route::enters_a_pod);
+            self.scenario.tests(actor) && is_a_write && !(self.is_baseline && verb == Verb::Create)
         });
         self.repetition.count(call, may_loop, self.now)
     }

@@ -40,6 +40,7 @@ impl Outsiders {
                 Peer::Tcp(address) => {
                     return Err(format!("a program connects to {address}, which is outside the run"));
                 }
+                Peer::NameServer if self.is_isolated => {}
                 Peer::UnixSocket(path) if path.starts_with(&self.folder) => {}
                 Peer::NameServer | Peer::UnixSocket(_) => self.errands.push((dial, Instant::now())),
             }

@@ -30,6 +30,9 @@ async fn build_and_gather(mut scenario: Scenario) -> Result<Scenario> {
         scenario.take_manifests(step, manifests);
     }
     scenario.issue_certificate()?;
+    if scenario.cluster.is_none() {
+        scenario.find_deployments()?;
+    }
     Ok(scenario)
 }
 

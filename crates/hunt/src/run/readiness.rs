@@ -7,6 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::task::JoinHandle;
 
 use super::annex::Loopback;
+use crate::model::error::{Place, Result};
 
 pub(super) const POLL: Duration = Duration::from_millis(5);
 
@@ -17,8 +18,13 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    /// `None` for anything else, since a scenario's controllers run on this machine.
-    pub fn parse(url: &str) -> Option<Endpoint> {
+    /// Refuses anything else, since a scenario's programs run on this machine.
+    pub fn of(url: &str, place: &Place) -> Result<Endpoint> {
+        let cause = || format!("`ready` must be http://127.0.0.1:PORT/PATH, and `{url}` is not");
+        Endpoint::parse(url).ok_or_else(|| place.mistake(cause()))
+    }
+
+    fn parse(url: &str) -> Option<Endpoint> {
         let rest =
             ["http://127.0.0.1:", "http://localhost:"].iter().find_map(|start| url.strip_prefix(start))?;
         let (port, path) = rest.split_once('/').unwrap_or((rest, ""));

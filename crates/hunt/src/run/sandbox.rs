@@ -2,24 +2,32 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::UNIX_EPOCH;
-use std::{env, fs};
+use std::{env, fs, io};
 
-use shakedown_cluster::Client;
+use shakedown_cluster::{Client, PodProgram, PodRule};
 use shakedown_gateway::Credential;
-use shakedown_process::isolation::{Host, PrivateFolder};
-use shakedown_process::{Process, ScratchFolder};
+use shakedown_pods::{Pods, Settings};
+use shakedown_process::isolation::PrivateFolder;
+use shakedown_process::{Process, ScratchFolder, on_path};
 
+use super::cluster::Cluster;
+use super::machine::Furnishing;
+use super::own_pod::{Deployed, OwnPods};
 use super::pod_name;
 use super::timekeeper::Timekeeper;
+use super::witness::Witness;
+use crate::model::THIRD_PARTY;
 use crate::model::error::{Error, Result};
+use crate::model::target::DEFAULT_NAMESPACE;
 pub(super) use crate::scenario::SHOWN_LINES;
-use crate::scenario::{Controller, Program, Scenario};
+use crate::scenario::{Controller, PodSetup, Program, Scenario};
 
 /// How a program in a pod finds its cluster.
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -53,19 +61,31 @@ pub(super) struct Identity {
     kubeconfig: PathBuf,
     service_account: Option<PrivateFolder>,
     pub server: SocketAddr,
+    deployed: Option<Deployed>,
 }
 
 pub(super) struct Sandbox<'a> {
     scenario: &'a Scenario,
     pub timekeeper: &'a Timekeeper,
+    witness: &'a Witness,
+    /// With a private network, on the embedded cluster.
+    pub pods: Option<Arc<Pods>>,
+    pub own_pods: Arc<OwnPods>,
     folder: ScratchFolder,
     /// Those that programs were given.
     tokens: RefCell<Vec<String>>,
     ports: RefCell<HashMap<(String, usize), u16>>,
 }
 
+/// The programs of pods end before their folder goes.
+impl Drop for Sandbox<'_> {
+    fn drop(&mut self) {
+        self.pods.as_ref().map(|pods| pods.end());
+    }
+}
+
 impl<'a> Sandbox<'a> {
-    pub fn new(scenario: &'a Scenario, timekeeper: &'a Timekeeper) -> Result<Self> {
+    pub fn new(scenario: &'a Scenario, cluster: &Cluster, witness: &'a Arc<Witness>) -> Result<Self> {
         let create = || {
             let folder = ScratchFolder::create()?;
             ["run", "tmp", "home"].iter().try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
@@ -83,13 +103,17 @@ impl<'a> Sandbox<'a> {
             fs::File::open(folder.path().join("run"))?.set_modified(UNIX_EPOCH)?;
             Ok(folder)
         };
-        Ok(Sandbox {
+        let mut sandbox = Sandbox {
             scenario,
-            timekeeper,
+            timekeeper: &witness.timekeeper,
+            witness,
+            pods: None,
+            own_pods: OwnPods::new(cluster.actor(THIRD_PARTY)).into(),
             folder: create().map_err(Error::machine("make a temporary folder"))?,
             tokens: RefCell::default(),
             ports: RefCell::default(),
-        })
+        };
+        sandbox.open_the_network(cluster, witness.clone()).map(|()| sandbox)
     }
 
     pub fn path(&self) -> &Path {
@@ -114,7 +138,7 @@ impl<'a> Sandbox<'a> {
     }
 
     /// With a private network, a controller also gets what a pod would.
-    pub fn identity(&self, client: &Client, namespace: &str) -> Result<Identity> {
+    pub fn identity(&self, client: &Client, namespace: &str, deployed: Option<Deployed>) -> Result<Identity> {
         let kubeconfig = self.kubeconfig(client)?;
         let mount = || {
             let folder =
@@ -128,22 +152,33 @@ impl<'a> Sandbox<'a> {
             kubeconfig,
             service_account,
             server: client.address(),
+            deployed,
         })
     }
 
-    /// Starts a command of the user's.
-    pub fn start(&self, program: &Program, kubeconfig: &Path) -> Result<Process> {
-        self.launch(program, self.command(program, kubeconfig, 0)?, None, None)
+    /// Starts a helper, or a command of the user's.
+    pub fn start(&self, actor: &str, program: &Program, kubeconfig: &Path) -> Result<Process> {
+        let furnishing = self.pods.as_ref().map(|_| Furnishing {
+            host_name: pod_name::as_host_name(actor),
+            namespace: Some(DEFAULT_NAMESPACE),
+            store: kubeconfig,
+            folders: Vec::new(),
+            volumes: Vec::new(),
+        });
+        self.launch(program, self.command(program, kubeconfig, 0)?, furnishing, (actor, None))
     }
 
     fn launch(
         &self,
         program: &Program,
         command: Command,
-        host: Option<&Host>,
-        credential: Option<Credential>,
+        furnishing: Option<Furnishing>,
+        (actor, credential): (&str, Option<Credential>),
     ) -> Result<Process> {
-        let process = Process::start_on(command, host, self.timekeeper.shift());
+        let machine =
+            furnishing.map(Furnishing::machine).transpose().map_err(|error| program.cannot_start(&error))?;
+        let process =
+            Process::start_on(command, machine.as_deref(), self.witness.tracing_of(actor, credential));
         process
             .inspect(|process| self.timekeeper.follow(process, credential))
             .map_err(|error| program.cannot_start(&error))
@@ -155,22 +190,88 @@ impl<'a> Sandbox<'a> {
         identity: &Identity,
         replica: usize,
     ) -> Result<Process> {
-        let (program, Identity { credential, kubeconfig, service_account, server }) =
+        let (program, Identity { credential, kubeconfig, service_account, server, deployed }) =
             (&controller.program, identity);
         let mut command = self.command(program, kubeconfig, replica)?;
-        let name = pod_name::give(&mut command, controller, replica);
+        let [host_name, pod] =
+            pod_name::give(&mut command, controller, replica, deployed.as_ref().map(|it| it.pod.name()));
         if service_account.is_some() {
             command.env(SERVER_HOST, server.ip().to_string()).env(SERVER_PORT, server.port().to_string());
         }
+        let mut volumes = Vec::new();
+        if let Some((pods, Deployed { pod, container })) = self.pods.as_ref().zip(deployed.as_ref()) {
+            let is_set = |name: &String| command.get_envs().any(|(own, _)| own == name.as_str());
+            let variables = Vec::from_iter(
+                pods.environment_of(pod, container).into_iter().filter(|(name, _)| !is_set(name)),
+            );
+            command.envs(variables);
+            volumes = pods.files_of(pod, container).map_err(|error| program.cannot_start(&error))?;
+        }
+        if self.pods.is_some() {
+            self.own_pods.expect(controller, &pod, deployed.as_ref());
+        }
         let certificates = service_account.as_ref().and_then(|_| self.certificates_at_the_usual_path());
-        let folders = certificates.iter().chain(service_account).collect();
-        let host = Host { name, hosts_file: kubeconfig.with_extension("hosts"), folders };
-        self.launch(
-            program,
-            command,
-            self.scenario.gives_a_host_to(controller).then_some(&host),
-            Some(*credential),
-        )
+        let usual = Path::new("/").join(CERTIFICATES);
+        let folders = [(usual.as_path(), &certificates), (Path::new(SERVICE_ACCOUNT), service_account)];
+        let furnishing = self.scenario.gives_a_host_to(controller).then(|| Furnishing {
+            host_name,
+            namespace: self.pods.as_ref().map(|_| controller.namespace()),
+            store: kubeconfig,
+            folders: folders
+                .into_iter()
+                .filter_map(|(path, folder)| Some((path, folder.as_ref()?)))
+                .collect(),
+            volumes,
+        });
+        self.launch(program, command, furnishing, (&controller.name, Some(*credential)))
+    }
+
+    /// Gives the cluster the scenario's rules for pods and, with a private network, its DNS and its Services.
+    fn open_the_network(&mut self, cluster: &Cluster, witness: Arc<Witness>) -> Result<()> {
+        let scenario = self.scenario;
+        for PodSetup { rule, program, .. } in &scenario.pods {
+            let program =
+                rule.program.clone().zip(program.as_ref()).map(|(it, written)| self.pod_program(it, written));
+            cluster.pods().add(PodRule { program: program.transpose()?, ..rule.clone() });
+        }
+        let Some(cluster) = cluster.embedded().filter(|_| scenario.is_isolated()) else { return Ok(()) };
+        let settings = Settings {
+            store: self.path().join("pods"),
+            working_folder: scenario
+                .folder
+                .canonicalize()
+                .map_err(Error::machine("find the scenario's folder"))?,
+            shared_folder: self.path().join("run"),
+            env: self.surroundings(),
+            hosts: scenario.helpers.iter().flat_map(|helper| helper.hosts.clone()).collect(),
+        };
+        let pods =
+            Pods::start(cluster, settings, witness).map_err(Error::machine("make the cluster's network"))?;
+        if scenario.pods.iter().any(PodSetup::answers) {
+            pods.run(cluster).map_err(Error::machine("make a folder for volumes"))?;
+        }
+        self.pods = Some(pods);
+        Ok(())
+    }
+
+    fn pod_program(&self, unfinished: PodProgram, written: &Program) -> Result<PodProgram> {
+        let expand = |text: &String| written.expand(text, &self.surroundings(), |name| self.port(name, 0));
+        let mut arguments = written.command.iter().map(expand).collect::<Result<Vec<_>>>()?;
+        let name = arguments.remove(0);
+        let found = if name.contains('/') { Some(self.scenario.folder.join(name)) } else { on_path(&name) };
+        let missing =
+            || written.cannot_start(&io::Error::new(io::ErrorKind::NotFound, "there is no such program"));
+        let env = written
+            .env
+            .iter()
+            .map(|(name, value)| Ok((name.clone(), expand(value)?)))
+            .collect::<Result<_>>()?;
+        Ok(PodProgram {
+            executable: found.filter(|it| it.is_file()).ok_or_else(missing)?,
+            arguments,
+            env,
+            ..unfinished
+        })
     }
 
     /// Many operators spell out `/tmp`, whatever `TMPDIR` says. The machine gets an empty folder there to mount on.
@@ -181,23 +282,28 @@ impl<'a> Sandbox<'a> {
         PrivateFolder::create(&usual, self.folder.path().join(CERTIFICATES)).ok()
     }
 
-    fn command(&self, program: &Program, kubeconfig: &Path, replica: usize) -> Result<Command> {
-        let private = |name: &str| self.folder.path().join(name).into_os_string();
-        let mut given =
-            vec![("RUN_DIR", private("run")), ("TMPDIR", private("tmp")), ("HOME", private("home"))];
-        given.extend([("KUBECONFIG", kubeconfig.into()), ("CERT_DIR", private(CERTIFICATES))]);
-        given.push((JAVA_OPTIONS, self.java_options().into()));
-        given.push(("REPLICA", replica.to_string().into()));
+    /// What every program gets, in a pod too.
+    fn surroundings(&self) -> Vec<(&'static str, OsString)> {
+        let mut given = vec![("RUN_DIR", self.path().join("run").into())];
         if let Some(home) = env::home_dir() {
             let unset = TOOLCHAIN_HOMES.iter().filter(|(name, _)| env::var_os(name).is_none());
             given.extend(unset.map(|(name, folder)| (*name, home.join(folder).into())));
         }
         for name in ["NO_PROXY", "no_proxy"] {
-            given.push((
-                name,
-                env::var(name).map_or("127.0.0.1".into(), |hosts| format!("127.0.0.1,{hosts}").into()),
-            ));
+            let direct = env::var(name).map_or("127.0.0.1".to_owned(), |hosts| format!("127.0.0.1,{hosts}"));
+            // No proxy can be reached from a private network.
+            given.push((name, if self.scenario.is_isolated() { "*".into() } else { direct.into() }));
         }
+        given
+    }
+
+    fn command(&self, program: &Program, kubeconfig: &Path, replica: usize) -> Result<Command> {
+        let (private, mut given) =
+            (|name: &str| self.path().join(name).into_os_string(), self.surroundings());
+        given.extend([("TMPDIR", private("tmp")), ("HOME", private("home"))]);
+        given.extend([("KUBECONFIG", kubeconfig.into()), ("CERT_DIR", private(CERTIFICATES))]);
+        given.push((JAVA_OPTIONS, self.java_options().into()));
+        given.push(("REPLICA", replica.to_string().into()));
         let mut command = program.command(&self.scenario.folder, &given, |name| self.port(name, replica))?;
         // With these set, clients would prefer the cluster that shakedown itself runs in.
         command.env_remove(SERVER_HOST).env_remove(SERVER_PORT);

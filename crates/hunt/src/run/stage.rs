@@ -11,6 +11,7 @@ use super::injector::Injector;
 use super::job::{Follower, Manner, Stay, Stop};
 use super::journal::Journal;
 use super::lookout::{Lookout, Rest};
+use super::neighbours::Neighbours;
 use super::observer::Observer;
 use super::outsiders::Outsiders;
 use super::readiness;
@@ -35,6 +36,7 @@ pub(super) struct Stage<'a> {
     pub journal: &'a Journal,
     pub observer: Observer<'a>,
     pub controllers: Controllers<'a>,
+    pub neighbours: Neighbours<'a>,
     pub injector: Injector<'a>,
     pub follower: Option<Follower>,
     /// The position of the step that is next.
@@ -65,11 +67,12 @@ impl<'a> Stage<'a> {
         let is_busy = is_unanswered
             || self.cluster.is_working()
             || self.lookout.awaits_delivery(self.cluster.gateway().backlog());
-        let controllers = &self.controllers;
-        let rest = self.lookout.look(self.timekeeper, self.journal, is_busy, || controllers.are_idle()).await;
+        let are_idle = || self.controllers.are_idle() && self.neighbours.are_idle();
+        let rest = self.lookout.look(self.timekeeper, self.journal, is_busy, are_idle).await;
         let rest = rest.map_err(|why| Stop::Unfit(why.to_owned()))?;
         let (length, has_errands) =
             (self.observer.seen(), self.outsiders.are_awaited(self.timekeeper, &self.journal.read()));
+        self.neighbours.check(self.has_had_a_fault()).map_err(Halt::Spoilt)?;
         self.watch_for_exits()?;
         self.watch_starts()?;
         let is_still = !has_errands.map_err(Stop::Unfit)? && self.journal.read().len() == length;

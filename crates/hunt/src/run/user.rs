@@ -7,6 +7,7 @@ use shakedown_objects::route::qualified;
 
 use super::cluster::Cluster;
 use super::sandbox::{SHOWN_LINES, Sandbox};
+use crate::model::USER;
 use crate::model::catalog::Catalog;
 use crate::model::error::{Error, Place, Result};
 use crate::model::target::Target;
@@ -80,7 +81,7 @@ impl<'a> User<'a> {
     }
 
     async fn run(&self, program: &Program) -> Result<Reception> {
-        let mut process = self.sandbox.start(program, &self.sandbox.kubeconfig(&self.client)?)?;
+        let mut process = self.sandbox.start(USER, program, &self.sandbox.kubeconfig(&self.client)?)?;
         let status = process.finished().await.map_err(Error::machine("wait for a command"))?;
         if status.success() {
             return Ok(Reception::Accepted);

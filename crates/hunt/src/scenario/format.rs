@@ -4,10 +4,11 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
-use shakedown_cluster::PodRule;
+use shakedown_cluster::Outcome;
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 
@@ -37,6 +38,12 @@ pub(super) struct File {
     pub setup: Vec<Value>,
     /// The programs under test.
     pub controllers: Vec<Controller>,
+    /// Programs that are not under test, such as a mock of a vendor's API.
+    #[serde(default)]
+    pub helpers: Vec<Helper>,
+    /// Stands in for cert-manager: its self-signed and CA issuers, and its CA injection.
+    #[serde(default, rename = "certManager")]
+    pub cert_manager: bool,
     /// What the simulated pods do.
     #[serde(default)]
     pub pods: Vec<PodRule>,
@@ -119,6 +126,77 @@ pub(super) struct Controller {
     /// Webhook calls to these Services come to it.
     #[serde(default)]
     pub serves: Vec<Served>,
+    /// `namespace/name` of its Deployment in `setup`, if that has neither its name nor its `serviceAccount`.
+    pub deployment: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a helper: a map with `name` and `command`")]
+pub(super) struct Helper {
+    pub name: String,
+    #[schemars(with = "Vec<Word>")]
+    pub command: Vec<Value>,
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Word>")]
+    pub env: BTreeMap<String, Value>,
+    /// No controller starts until this URL answers.
+    pub ready: Option<String>,
+    /// Names that lead to it, such as `api.example.com`.
+    #[serde(default)]
+    pub hosts: Vec<String>,
+}
+
+/// Of the rules that match a pod, the last that has an opinion wins.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a map with `match`")]
+pub(super) struct PodRule {
+    /// The pods that it is about have all these labels.
+    #[serde(rename = "match")]
+    pub labels: BTreeMap<String, String>,
+    pub outcome: Option<Outcome>,
+    /// A local program that runs in each such pod. `$(NAME)` is a variable of its container.
+    #[schemars(with = "Option<Vec<Word>>")]
+    pub command: Option<Vec<Value>>,
+    /// Further variables for that program.
+    #[schemars(with = "BTreeMap<String, Word>")]
+    pub env: BTreeMap<String, Value>,
+    /// The container that it stands in for. By default the first.
+    pub container: Option<String>,
+    /// The container's own arguments follow those of `command`.
+    pub container_args: bool,
+    /// Canned answers. The first that fits a request is given.
+    pub http: Vec<HttpAnswer>,
+    #[schemars(with = "Option<Execs>")]
+    pub exec: Option<Value>,
+    /// What each of its containers has printed.
+    pub logs: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a map with `port`")]
+pub(super) struct HttpAnswer {
+    pub port: NonZeroU16,
+    /// By default any.
+    pub method: Option<String>,
+    /// By default any.
+    pub path: Option<String>,
+    /// By default 200.
+    pub status: Option<u16>,
+    /// A map or a list is sent as JSON.
+    #[schemars(with = "Option<Anything>")]
+    pub body: Option<Value>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a map with `command` and `stdout`, or a list of those")]
+pub(super) struct Exec {
+    /// A regular expression for the whole command, with a space between its words. By default any.
+    pub command: Option<String>,
+    pub stdout: String,
+    pub stderr: String,
+    pub status: u8,
+    #[schemars(with = "Option<Run>")]
+    pub run: Option<Value>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -219,6 +297,15 @@ shapes! {
     Version(_) => { "const": VERSION }
     Word(_) => { "type": ["string", "number", "boolean"] }
     Object(_) => { "type": "object" }
+    Anything(_) => {}
+    Execs(generator) => {
+        "description": "Answers to `exec`. The first that fits a command is given.",
+        "anyOf": [generator.subschema_for::<Exec>(), generator.subschema_for::<Vec<Exec>>()],
+    }
+    Run(generator) => {
+        "description": "Runs the command itself beside the pod's program, or this program with the command as its arguments.",
+        "anyOf": [{ "const": true }, generator.subschema_for::<Vec<Word>>()],
+    }
     VerbName(_) => { "enum": Verb::ALL }
     Duration(_) => {
         "anyOf": [{ "type": "string", "pattern": r"^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$" }, { "const": 0 }],

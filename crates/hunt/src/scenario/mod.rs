@@ -1,5 +1,6 @@
 //! A scenario: what a user does, to which controllers, and what must hold.
 
+mod deployment;
 mod diagnosis;
 mod fields;
 mod format;
@@ -31,6 +32,7 @@ use crate::model::target::Target;
 use crate::model::violation::Point;
 use format::Network;
 pub(crate) use format::{Acceptance, Injection};
+pub use load::pod_rules;
 pub(crate) use program::{Program, SHOWN_LINES};
 pub(crate) use real::out_of_reach;
 use rules::Rule;
@@ -40,7 +42,6 @@ use serving::{Name, Served};
 use sources::Source;
 pub(crate) use step_fault::{Ending, SickPod, StepFault, webhook_delay};
 use times::Times;
-pub use typed::pod_rules;
 
 /// What a scenario can turn off. The faults and the checks know their own names, so the loader is told them.
 pub(crate) struct Switches {
@@ -64,7 +65,9 @@ pub struct Scenario {
     pub(crate) controllers: Vec<Controller>,
     /// For the webhooks that they serve, if any.
     pub(crate) certificate: Option<ServingCertificate>,
-    pub(crate) pods: Vec<PodRule>,
+    pub(crate) helpers: Vec<Helper>,
+    pub(crate) has_cert_manager: bool,
+    pub(crate) pods: Vec<PodSetup>,
     pub(crate) steps: Vec<Step>,
     pub(crate) always: Vec<Arc<Rule>>,
     pub(crate) eventually: Vec<Arc<Rule>>,
@@ -90,6 +93,37 @@ pub(crate) struct Controller {
     /// A URL whose `${NAME}`s have yet to be filled in.
     pub ready: Option<String>,
     pub serves: Vec<Served>,
+    deployment_name: Option<Name>,
+    /// The manifest by which it would run in production. It is known once the scenario is prepared.
+    pub deployment: Option<Value>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Helper {
+    pub name: String,
+    pub program: Program,
+    pub ready: Option<String>,
+    pub hosts: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct PodSetup {
+    /// Each run fills in its program from the one here.
+    pub rule: PodRule,
+    pub program: Option<Program>,
+    pub place: Place,
+}
+
+impl PodSetup {
+    pub fn answers(&self) -> bool {
+        self.program.is_some() || !self.rule.http.is_empty()
+    }
+
+    fn key_that_needs_a_network(&self) -> Option<&'static str> {
+        let runs = self.rule.exec.iter().any(|exec| exec.run.is_some());
+        let keys = [("command", self.program.is_some()), ("http", !self.rule.http.is_empty()), ("run", runs)];
+        keys.into_iter().find_map(|(key, is_there)| is_there.then_some(key))
+    }
 }
 
 #[derive(Clone)]
@@ -198,6 +232,23 @@ impl Scenario {
 
     pub(crate) fn is_isolated(&self) -> bool {
         self.network == Network::Private
+    }
+
+    fn key_that_needs_a_network(&self) -> Option<(&'static str, &Place)> {
+        let of_pods = self.pods.iter().find_map(|it| Some((it.key_that_needs_a_network()?, &it.place)));
+        let deployed = self.controllers.iter().find(|it| it.deployment_name.is_some());
+        of_pods
+            .or(self.helpers.first().map(|helper| ("helpers", &helper.program.place)))
+            .or(deployed.map(|controller| ("deployment", &controller.program.place)))
+    }
+
+    pub(crate) fn runs_programs_in_pods(&self) -> bool {
+        self.pods.iter().any(|setup| setup.program.is_some())
+    }
+
+    /// Whether something can listen at that pod's address.
+    pub(crate) fn answers_for(&self, pod: &Value) -> bool {
+        self.pods.iter().any(|setup| setup.answers() && setup.rule.matches(pod.labels()))
     }
 
     pub(crate) fn runs_would_clash(&self) -> bool {

@@ -32,12 +32,19 @@ impl Scenario {
         let placement = PLACEMENT.iter().filter(|_| cluster.has_nodes() && !cluster.simulates_nodes());
         self.ignore
             .extend(UNSTEADY.iter().chain(placement).map(|field| (field.to_string(), self.place.clone())));
+        if let Some((key, place)) =
+            self.key_that_needs_a_network().or(self.has_cert_manager.then_some(("certManager", &self.place)))
+        {
+            return Err(place.mistake(format_args!(
+                "`{key}` needs the embedded cluster, and does not work with --cluster"
+            )));
+        }
         if !self.pods.is_empty() && !cluster.simulates_nodes() {
             return Err(self
                 .place
                 .mistake("`pods` says what simulated pods do, so it needs --simulated-nodes"));
         }
-        if self.pods.iter().any(|rule| rule.exec.is_some() || rule.logs.is_some()) {
+        if self.pods.iter().any(|it| !it.rule.exec.is_empty() || it.rule.logs.is_some()) {
             return Err(self.place.mistake("`exec` and `logs` of `pods` do not work on a real cluster, whose server cannot reach a simulated node"));
         }
         let injected = self.steps.iter().filter_map(|step| match &step.action {

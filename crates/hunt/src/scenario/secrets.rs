@@ -67,6 +67,8 @@ impl Scenario {
             _ => None,
         });
         let of_controllers = self.controllers.iter().map(|controller| &controller.program);
-        self.build.iter().chain(of_controllers).chain(of_steps).chain(of_sources)
+        let of_pods = self.pods.iter().flat_map(|setup| &setup.program);
+        let others = self.helpers.iter().map(|helper| &helper.program).chain(of_pods);
+        self.build.iter().chain(others).chain(of_controllers).chain(of_steps).chain(of_sources)
     }
 }

@@ -11,6 +11,10 @@ const SETTLED: Duration = MINUTE.saturating_mul(2);
 /// Longer than any usual back-off or requeue, and shorter than a periodic resync.
 const PATIENCE: Duration = MINUTE.saturating_mul(90);
 const HORIZON: Duration = MINUTE.saturating_mul(24 * 60);
+/// Replicas of a database give each other up after five seconds without a heartbeat, or more.
+const WITH_HEARTBEATS: Duration = Duration::from_secs(3);
+/// A day would take too many such leaps. This is still longer than a work queue's longest back-off.
+const HORIZON_WITH_HEARTBEATS: Duration = MINUTE.saturating_mul(20);
 
 /// The durations that a scenario gives.
 #[derive(Clone, Copy)]
@@ -33,6 +37,11 @@ pub(crate) struct Times {
 impl Times {
     pub(super) fn of(written: Written) -> Times {
         Times { written, is_virtual: true, longest_stride: Duration::MAX, has_slow_pods: true }
+    }
+
+    pub(super) fn keep_heartbeats(&mut self) {
+        self.longest_stride = WITH_HEARTBEATS;
+        self.written.horizon.get_or_insert(HORIZON_WITH_HEARTBEATS);
     }
 
     fn by_the_clock(&self, if_virtual: Duration) -> Duration {

@@ -1,26 +1,14 @@
 //! From YAML to a Rust type, with complaints in a YAML author's words.
 
-use std::path::Path;
-
 use serde::de::DeserializeOwned;
-use shakedown_cluster::PodRule;
 use shakedown_objects::Value;
 use shakedown_objects::nesting::with_stack;
 use shakedown_objects::yaml::Lines;
 
-use super::manifests;
 use crate::model::error::{Place, Result, suggestion};
 
 /// serde_json drops its own tree by plain recursion.
 const STACK_BYTES_PER_LEVEL: usize = 2 << 10;
-
-/// Reads a file that holds what a scenario's `pods` would.
-pub fn pod_rules(path: &Path) -> Result<Vec<PodRule>> {
-    let file = Place::file(path);
-    let documents = manifests::read_documents(path, &file)?;
-    let lists = documents.iter().map(|document| read::<Vec<_>>(&document.value, "", &file, &document.lines));
-    Ok(lists.collect::<Result<Vec<_>>>()?.concat())
-}
 
 /// `value` is at `path` in the file.
 pub(super) fn read<T: DeserializeOwned>(value: &Value, path: &str, file: &Place, lines: &Lines) -> Result<T> {

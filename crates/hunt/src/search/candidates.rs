@@ -2,7 +2,9 @@
 
 use shakedown_objects::Str;
 
-use crate::faults::{EARLY_STEP, FAMILIES, Family, Setting, Site, Span, Terrain, Worth, key_of};
+use crate::faults::{
+    EARLY_STEP, FAMILIES, Family, Setting, Site, Span, Terrain, Worth, at_a_connection, key_of,
+};
 use crate::history::{Baseline, Course};
 use crate::plan::{AtRest, Fault, Occasion, Plan};
 use crate::scenario::Scenario;
@@ -65,7 +67,24 @@ pub(super) fn after(
     }
     let allowed = families.iter().filter(|(_, spans)| !spans).map(|(family, _)| **family);
     candidates.extend(allowed.flat_map(|family| at_rest(family, &terrain)));
+    for (at, precedes_a_write) in course.connections.iter().filter(|_| last.is_none()) {
+        let fault = Fault {
+            kind: at_a_connection(),
+            at: Occasion::Connection(at.clone()),
+            through_step: None,
+            seconds: None,
+        };
+        if scenario.allows(&key_of(fault.name())) {
+            candidates.extend(alone(fault, Worth::major_if(*precedes_a_write, Worth::Minor), scenario));
+        }
+    }
     candidates
+}
+
+/// For a fault that has no request, and so comes first in its plan.
+fn alone(fault: Fault, worth: Worth, scenario: &Scenario) -> impl Iterator<Item = Candidate> + use<> {
+    let forms = forms(fault, worth, &Plan::default(), scenario);
+    forms.map(|(fault, worth)| Candidate { fault, worth, distance: 0, overlaps: false, state: 0 })
 }
 
 fn at_rest(family: &Family, terrain: &Terrain) -> Vec<Candidate> {
@@ -76,14 +95,7 @@ fn at_rest(family: &Family, terrain: &Terrain) -> Vec<Candidate> {
             for (kind, worth) in family.at_rest.into_iter().flat_map(|offers| offers(&setting)) {
                 let at = Occasion::Rest(AtRest { at_rest_after_step: inventory.step, actor: actor.clone() });
                 let fault = Fault { kind, at, through_step: None, seconds: None };
-                let forms = forms(fault, worth, &Plan::default(), scenario);
-                candidates.extend(forms.map(|(fault, worth)| Candidate {
-                    fault,
-                    worth,
-                    distance: 0,
-                    overlaps: false,
-                    state: 0,
-                }));
+                candidates.extend(alone(fault, worth, scenario));
             }
         }
     }

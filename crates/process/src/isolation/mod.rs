@@ -6,6 +6,8 @@
 mod folder;
 mod host;
 mod rights;
+mod root;
+mod thread;
 
 use std::fs::File;
 use std::io;
@@ -16,6 +18,10 @@ use shakedown_system::namespaces;
 pub use folder::PrivateFolder;
 pub use host::Host;
 pub use rights::{restart_with_rights, resume};
+pub use root::{Root, RootPlan};
+pub use thread::Machine;
+use thread::on_another_thread;
+pub(crate) use thread::within;
 
 /// A network with nothing but a loopback of its own. It lasts as long as anything uses it.
 #[derive(Clone)]
@@ -29,13 +35,18 @@ impl Network {
         })
     }
 
-    fn current() -> io::Result<Network> {
+    /// That of this thread.
+    pub fn current() -> io::Result<Network> {
         Ok(Network(namespaces::current_network()?.into()))
+    }
+
+    pub fn handle(&self) -> &File {
+        &self.0
     }
 
     /// Moves this thread into it.
     pub fn enter(&self) -> io::Result<()> {
-        namespaces::enter_network(&self.0)
+        namespaces::enter(&self.0)
     }
 
     /// Makes sockets or starts programs in it, from a thread that is in another created network.
@@ -53,12 +64,4 @@ pub fn obstacle() -> Option<&'static io::Error> {
         Network::create().and_then(|_| on_another_thread(namespaces::enter_new_mounts)).err()
     });
     OBSTACLE.as_ref()
-}
-
-/// The namespaces that `work` enters are left behind with its thread.
-fn on_another_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().spawn_scoped(scope, work)?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }

@@ -22,6 +22,8 @@ mod mistakes;
 mod networks;
 mod operators;
 mod planted;
+mod pods;
+mod production;
 mod reports;
 mod server;
 mod shards;
@@ -58,6 +60,8 @@ fn main() {
         mistakes::ALL,
         networks::ALL,
         operators::ALL,
+        pods::ALL,
+        production::ALL,
         reports::ALL,
         shards::ALL,
         sources::ALL,

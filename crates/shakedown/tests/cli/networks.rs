@@ -11,7 +11,7 @@ use crate::planted::resident::SERVICE_ACCOUNT;
 use crate::support::{Output, Project, tests};
 
 const AS_ROOT: &[&str] = &["--map-root-user"];
-const AS_AN_ORDINARY_USER: &[&str] = &["--map-user=1234", "--map-group=1234"];
+pub const AS_AN_ORDINARY_USER: &[&str] = &["--map-user=1234", "--map-group=1234"];
 const WITHOUT_NAMESPACES: &[&str] = &[
     "--map-root-user",
     "sh",
@@ -19,12 +19,16 @@ const WITHOUT_NAMESPACES: &[&str] = &[
     "echo 0 | tee /proc/sys/user/max_user_namespaces > /proc/sys/user/max_net_namespaces && exec \"$0\" \"$@\"",
 ];
 
-fn shakedown(project: &Project, manner: &[&str], words: &str) -> Output {
+pub fn shakedown(project: &Project, manner: &[&str], words: &str) -> Output {
+    project.finish(unshared(project, manner, words))
+}
+
+pub fn unshared(project: &Project, manner: &[&str], words: &str) -> Command {
     let inner = project.command(words);
     let mut command = Command::new("unshare");
     command.args(manner).arg(inner.get_program()).args(inner.get_args()).current_dir(project.path(""));
     command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    project.finish(command)
+    command
 }
 
 /// Each run holds one fixed port, and its step waits until another run does too. So they must go side by side.

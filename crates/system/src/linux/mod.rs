@@ -1,6 +1,7 @@
 //! All that only Linux offers. `elsewhere.rs` takes this module's place on other systems.
 
 pub mod namespaces;
+mod routing;
 pub mod tree;
 
 use std::io;
@@ -13,6 +14,8 @@ use rustix::time::{
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::net::TcpStream;
+
+pub use routing::Routing;
 
 /// Sleeps for less than the millisecond or two that tokio's own timer takes at the least.
 pub struct FineTimer(AsyncFd<OwnedFd>);

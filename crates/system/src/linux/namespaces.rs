@@ -15,6 +15,10 @@ fn checked(result: c_int) -> io::Result<()> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
+fn text(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}
+
 fn unshare(namespace: c_int) -> io::Result<()> {
     // SAFETY: it takes no memory, and no caller passes `CLONE_FILES`, which would part threads from their descriptors.
     checked(unsafe { libc::unshare(namespace) })
@@ -54,9 +58,9 @@ pub fn current_network() -> io::Result<File> {
     File::open("/proc/thread-self/ns/net")
 }
 
-pub fn enter_network(network: &File) -> io::Result<()> {
+pub fn enter(namespace: &File) -> io::Result<()> {
     // SAFETY: it takes no memory, and the descriptor is open.
-    checked(unsafe { libc::setns(network.as_raw_fd(), libc::CLONE_NEWNET) })
+    checked(unsafe { libc::setns(namespace.as_raw_fd(), 0) })
 }
 
 /// Nothing that this thread mounts from now on shows anywhere else.
@@ -74,6 +78,42 @@ pub fn enter_new_host(name: &str) -> io::Result<()> {
 
 /// Shows `folder`, with all that is mounted in it, at `target` too.
 pub fn bind(folder: &Path, target: &Path) -> io::Result<()> {
-    let text = |path: &Path| CString::new(path.as_os_str().as_bytes());
     mount(&text(folder)?, &text(target)?, libc::MS_BIND | libc::MS_REC)
+}
+
+/// Covers a folder with an empty one in memory.
+pub fn mount_empty(target: &Path) -> io::Result<()> {
+    let (kind, target) = (c"tmpfs".as_ptr(), text(target)?);
+    // SAFETY: the strings outlive the call, and it takes no data.
+    checked(unsafe { libc::mount(kind, target.as_ptr(), kind, 0, ptr::null()) })
+}
+
+/// That goes for all that is mounted in it too. It needs Linux 5.12.
+pub fn make_read_only(mount: &Path) -> io::Result<()> {
+    let (mount, attributes) = (text(mount)?, [libc::MOUNT_ATTR_RDONLY, 0, 0, 0]);
+    let (flags, size) = (libc::AT_RECURSIVE, size_of_val(&attributes));
+    // SAFETY: it reads the string and a `mount_attr`, which is four such numbers. Both outlive the call.
+    checked(unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            libc::AT_FDCWD,
+            mount.as_ptr(),
+            flags,
+            attributes.as_ptr(),
+            size,
+        )
+    } as c_int)
+}
+
+/// The mounts, the host name and the network of this thread.
+pub fn current_machine() -> io::Result<Vec<File>> {
+    ["mnt", "uts", "net"].iter().map(|name| File::open(format!("/proc/thread-self/ns/{name}"))).collect()
+}
+
+/// Moves this thread into those, and makes a folder there its root.
+pub fn enter_machine(namespaces: &[File], root: &Path) -> io::Result<()> {
+    unshare(libc::CLONE_FS)?;
+    namespaces.iter().try_for_each(enter)?;
+    std::os::unix::fs::chroot(root)?;
+    std::env::set_current_dir("/")
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustix::process::Pid;
 
-use super::{Dial, Look, Shift};
+use super::{Dial, Look, Tracing};
 
 const OBSTACLE: &str = "virtual time needs Linux on x86-64 or arm64";
 
@@ -19,7 +19,7 @@ pub fn obstacle() -> Option<&'static str> {
 pub enum Tracer {}
 
 impl Tracer {
-    pub fn start(_: &Command, _: OwnedFd, _: Shift) -> io::Result<Tracer> {
+    pub fn start(_: &Command, _: [OwnedFd; 3], _: Tracing) -> io::Result<Tracer> {
         Err(io::Error::new(io::ErrorKind::Unsupported, OBSTACLE))
     }
 

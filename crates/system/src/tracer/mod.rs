@@ -15,9 +15,21 @@ mod native;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use native::{Tracer, obstacle};
+
+/// Is told where a program is about to connect by TCP, on the tracer's thread. With `false` the program's thread
+/// stays where it is until it is killed.
+pub type Doorman = Arc<dyn Fn(SocketAddr) -> bool + Send + Sync>;
+
+/// How a program is traced.
+#[derive(Clone, Default)]
+pub struct Tracing {
+    pub shift: Shift,
+    pub doorman: Option<Doorman>,
+}
 
 /// How far a program's clocks are ahead of the machine's.
 #[derive(Clone, Copy, Debug, Default)]

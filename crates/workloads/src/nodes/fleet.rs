@@ -30,6 +30,10 @@ pub(super) fn pod_address(serial: u32) -> Ipv4Addr {
     (FIRST_POD_ADDRESS + serial % POD_ADDRESSES).into()
 }
 
+pub fn is_a_pod_address(address: Ipv4Addr) -> bool {
+    serial_of(&address.to_string()).is_some()
+}
+
 pub(super) fn serial_of(pod_address: &str) -> Option<u32> {
     u32::from(pod_address.parse::<Ipv4Addr>().ok()?)
         .checked_sub(FIRST_POD_ADDRESS)

@@ -1,5 +1,6 @@
 //! Takes each pod of the simulated nodes through its life, one write for each stage.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
@@ -9,7 +10,7 @@ use shakedown_objects::{Value, list, object, quoted};
 use super::needs::Needs;
 use super::pace::Pace;
 use super::pod_status::{self, Stage};
-use super::{Outcome, PodRules, Trouble, fleet};
+use super::{Outcome, PodRules, ProgramState, Reach, Trouble, fleet};
 use crate::pods;
 use crate::runtime::{Api, Key, PODS, Queue, Result, Tolerate};
 use crate::time::{time_left, time_of};
@@ -57,6 +58,7 @@ pub(crate) async fn run(api: Api, rules: PodRules) {
         Some(pod) => kubelet.sync(&pod).await,
         None => {
             kubelet.pace.lock().forget(&key);
+            kubelet.rules.runtime().inspect(|runtime| runtime.remove(&key.namespace, &key.name));
             Ok(())
         }
     };
@@ -69,6 +71,7 @@ pub(crate) async fn run(api: Api, rules: PodRules) {
 
 impl Kubelet {
     async fn sync(&self, pod: &Value) -> Result {
+        let program = self.tend(pod);
         if self.rules.is_node_lost(pod.at("spec.nodeName").text()) {
             self.pace.lock().forget(&Key::of(pod));
             return Ok(());
@@ -86,8 +89,18 @@ impl Kubelet {
             self.rules.end_trouble(pod.uid(), trouble);
             return Ok(());
         }
-        let stage = self.next_stage(pod, trouble);
+        let stage = self.next_stage(pod, trouble, program);
         if self.must_wait_for(&stage, pod) { Ok(()) } else { self.report(pod, &stage).await }
+    }
+
+    fn tend(&self, pod: &Value) -> Option<ProgramState> {
+        let (runtime, queue, key) = (self.rules.runtime()?, self.queue.clone(), Key::of(pod));
+        let reach = match self.rules.trouble_of(pod) {
+            _ if self.rules.is_node_lost(pod.at("spec.nodeName").text()) => Reach::Lost,
+            Some(Trouble::Unreachable) => Reach::CutOff,
+            _ => Reach::Connected,
+        };
+        runtime.tend(pod, reach, Arc::new(move || queue.add(key.clone())))
     }
 
     async fn report(&self, pod: &Value, stage: &Stage) -> Result {
@@ -101,6 +114,10 @@ impl Kubelet {
         }
         pod_status::advance(&mut next, stage);
         if next != *pod {
+            // Whether a controller finds a new program listening is not left to the scheduler.
+            if let Some(runtime) = self.tend(&next).and(self.rules.runtime()) {
+                runtime.until_started(&next).await;
+            }
             self.api.update_part(&PODS, "status", &next).await.tolerate(&[404])?;
         }
         Ok(())
@@ -115,11 +132,17 @@ impl Kubelet {
         true
     }
 
-    fn next_stage(&self, pod: &Value, trouble: Option<Trouble>) -> Stage {
+    fn next_stage(&self, pod: &Value, trouble: Option<Trouble>, program: Option<ProgramState>) -> Stage {
         let policy = pod.at("spec.restartPolicy").text();
         let default = if policy == "Always" { Outcome::Run } else { Outcome::Succeed };
-        let outcome = self.rules.decide(pod, |rule| rule.outcome).unwrap_or(default);
+        let written = self.rules.decide(pod, |rule| rule.outcome);
+        let outcome = written.unwrap_or(default);
         let running = pods::phase(pod) == "Running";
+        let may_be_ready = trouble != Some(Trouble::Unready) && written != Some(Outcome::Unready);
+        let program = program.filter(|_| !matches!(written, Some(Outcome::Succeed | Outcome::Fail)));
+        if let Some(program) = program.filter(|_| running && !self.is_past_its_deadline(pod)) {
+            return self.follow(program, pod, may_be_ready);
+        }
         if pod.is_being_deleted() {
             // A server shuts down in good order, and a task is cut short.
             let is_down = pod_status::is_crash_looping(pod) || pod_status::has_crashed(pod);
@@ -151,6 +174,25 @@ impl Kubelet {
         }
     }
 
+    /// The stage of a pod that a program stands in for.
+    fn follow(&self, program: ProgramState, pod: &Value, may_be_ready: bool) -> Stage {
+        let policy = pod.at("spec.restartPolicy").text();
+        match program {
+            ProgramState::Running { is_ready } => Stage::Running { ready: is_ready && may_be_ready },
+            ProgramState::Exited { code, .. }
+                if pod.is_being_deleted() || policy == "Never" || policy == "OnFailure" && code == 0 =>
+            {
+                Stage::Ended { code }
+            }
+            ProgramState::Exited { code, .. } if is_up(pod) => Stage::Crashed { code },
+            ProgramState::Exited { back_off_until, .. } if back_off_until > Clock::current().elapsed() => {
+                self.queue.add_at(Key::of(pod), back_off_until, Timing::Exact);
+                Stage::BackingOff
+            }
+            ProgramState::Exited { .. } => Stage::Running { ready: false },
+        }
+    }
+
     fn try_to_start(&self, pod: &Value, trouble: Option<Trouble>) -> Stage {
         if pod.at("status.startTime").is_null() || self.needs.lacks_a_volume(pod) {
             return Stage::Creating;
@@ -177,14 +219,18 @@ impl Kubelet {
     }
 }
 
+fn is_up(pod: &Value) -> bool {
+    pod.at("status.containerStatuses")[0].at("state.running").is_set()
+}
+
 /// Where a trouble that strikes once puts the pod, if it can strike now.
 fn blow(pod: &Value, trouble: Trouble) -> Option<Stage> {
-    let is_up = pod.at("status.containerStatuses")[0].at("state.running").is_set();
+    let is_up = is_up(pod);
     match trouble {
         _ if pod.is_being_deleted() => None,
         Trouble::Failed => Some(Stage::Evicted),
         Trouble::Crash if is_up && pod.at("spec.restartPolicy") == "Never" => Some(Stage::Ended { code: 1 }),
-        Trouble::Crash if is_up => Some(Stage::Crashed),
+        Trouble::Crash if is_up => Some(Stage::Crashed { code: 1 }),
         _ => None,
     }
 }

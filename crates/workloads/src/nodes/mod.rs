@@ -1,4 +1,4 @@
-//! Simulated nodes. Pods go through the states of real ones, and no container is ever run.
+//! Simulated nodes. Pods go through the states of real ones, and run nothing unless there is a [`Runtime`].
 
 mod crowds;
 mod fleet;
@@ -6,7 +6,9 @@ mod kubelet;
 mod needs;
 mod pace;
 mod pod_status;
+mod rule;
 mod rules;
+mod runtime;
 mod scheduler;
 mod storage;
 mod waiting;
@@ -15,10 +17,12 @@ use shakedown_objects::Value;
 
 use crate::runtime::{Api, Resource, Result, Tolerate};
 
-pub use fleet::is_simulated_node;
 pub(crate) use fleet::{GIVEN_UP, register, renew_leases};
+pub use fleet::{is_a_pod_address, is_simulated_node};
 pub(crate) use kubelet::run as kubelet;
-pub use rules::{Exec, Outcome, PodRule, PodRules, Trouble};
+pub use rule::{Exec, HttpAnswer, Outcome, PodProgram, PodRule, Trouble};
+pub use rules::PodRules;
+pub use runtime::{ProgramState, Reach, Runtime, Wake};
 pub(crate) use scheduler::run as scheduler;
 pub use storage::volume_fits;
 pub(crate) use storage::{add_default_class, provisioner, run as volume_binder};

@@ -19,8 +19,13 @@ pub(super) enum Stage {
     Running {
         ready: bool,
     },
-    /// Its containers have exited with an error, and are about to be restarted.
-    Crashed,
+    /// Its containers have exited, and are about to be restarted.
+    Crashed {
+        code: i32,
+    },
+    /// They have done so again, and must wait for that.
+    BackingOff,
+    /// They have done so many times.
     CrashLooping {
         code: i32,
     },
@@ -65,7 +70,10 @@ pub(super) fn advance(pod: &mut Value, stage: &Stage) {
         "phase",
         match stage {
             Stage::Creating | Stage::Blocked { .. } => "Pending",
-            Stage::Running { .. } | Stage::Crashed | Stage::CrashLooping { .. } => "Running",
+            Stage::Running { .. }
+            | Stage::Crashed { .. }
+            | Stage::BackingOff
+            | Stage::CrashLooping { .. } => "Running",
             Stage::Ended { code: 0 } => "Succeeded",
             Stage::Ended { .. } | Stage::PastDeadline | Stage::Evicted => "Failed",
         },
@@ -116,7 +124,11 @@ fn set_conditions(pod: &mut Value, stage: &Stage) {
     });
     let has_sandbox = matches!(
         stage,
-        Stage::Blocked { .. } | Stage::Running { .. } | Stage::Crashed | Stage::CrashLooping { .. }
+        Stage::Blocked { .. }
+            | Stage::Running { .. }
+            | Stage::Crashed { .. }
+            | Stage::BackingOff
+            | Stage::CrashLooping { .. }
     );
 
     set_condition(pod, "PodReadyToStartContainers", has_sandbox.then_some(()).ok_or(("", String::new())));
@@ -166,6 +178,7 @@ fn container_status(
 
     let (mut last_state, mut restarts) =
         (old["lastState"].clone(), old["restartCount"].int() + i64::from(replaced));
+    let last_ending = old[if old.at("state.terminated").is_set() { "state" } else { "lastState" }].clone();
     let state = match stage {
         Stage::Blocked { container: name, reason, message } if container["name"] == name.as_str() => {
             object! { "waiting" => object! { "reason" => *reason, "message" => message } }
@@ -177,12 +190,16 @@ fn container_status(
         }),
         _ if runs_to_completion => ended("state", 0),
         Stage::Running { .. } => {
-            if old.at("state.terminated").is_set() {
-                (last_state, restarts) = (old["state"].clone(), old["restartCount"].int() + 1);
+            if old.at("state.terminated").is_set() || old.at("state.waiting.reason") == "CrashLoopBackOff" {
+                (last_state, restarts) = (last_ending, old["restartCount"].int() + 1);
             }
             object! { "running" => object! { "startedAt" => &started_at } }
         }
-        Stage::Crashed => ended("state", 1),
+        Stage::Crashed { code } => ended("state", *code),
+        Stage::BackingOff => {
+            last_state = last_ending;
+            waiting("CrashLoopBackOff")
+        }
         Stage::CrashLooping { code } => {
             (last_state, restarts) = (ended("lastState", *code), restarts.max(CRASH_LOOP_RESTARTS));
             waiting("CrashLoopBackOff")

@@ -1,67 +1,16 @@
-//! What pods do, since nothing runs in them.
+//! All that steers the simulated nodes of one cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use shakedown_clock::Clock;
 use shakedown_objects::Value;
 use tokio::sync::watch;
 
 use super::fleet;
-
-/// What a rule leaves as `None` is decided by earlier rules.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PodRule {
-    /// The pods that it is about have all these labels.
-    #[serde(rename = "match")]
-    pub labels: BTreeMap<String, String>,
-    pub outcome: Option<Outcome>,
-    /// The answer to any `exec`.
-    pub exec: Option<Exec>,
-    /// What each of its containers has printed.
-    pub logs: Option<String>,
-}
-
-/// Without a rule, a pod that always restarts runs, and any other succeeds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    /// It turns Ready and stays so.
-    Run,
-    /// Its containers exit with 0.
-    Succeed,
-    /// Its containers exit with 1. A pod that restarts them ends up in `CrashLoopBackOff`.
-    Fail,
-    /// It runs, and is not Ready.
-    Unready,
-    /// Its containers are never created.
-    Pending,
-}
-
-/// What befalls one pod, whatever its outcome.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Trouble {
-    /// Its containers exit with 1, once. They are restarted, or with `restartPolicy: Never` the pod fails.
-    Crash,
-    /// It runs, and is not Ready.
-    Unready,
-    /// Unless it has started already, it stays Pending because an image cannot be pulled.
-    Pending,
-    /// Its kubelet evicts it for lack of memory, and leaves it as Failed.
-    Failed,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Exec {
-    pub stdout: String,
-    pub stderr: String,
-    pub status: u8,
-}
+use super::rule::{Exec, PodRule, Trouble};
+use super::runtime::Runtime;
 
 /// The rules of one cluster. Of those that match a pod, the latest wins.
 #[derive(Clone, Debug, Default)]
@@ -74,6 +23,7 @@ pub(crate) struct Rules {
     troubles: BTreeMap<String, Trouble>,
     lost_nodes: BTreeSet<String>,
     are_slow: bool,
+    runtime: Option<Weak<dyn Runtime>>,
     /// When the last stage that a pod is waiting for is due.
     changing_until: Duration,
 }
@@ -86,10 +36,22 @@ impl PodRules {
 
     /// What the latest rule that matches the pod, and has an opinion, says.
     pub fn decide<T>(&self, pod: &Value, opinion: impl Fn(&PodRule) -> Option<T>) -> Option<T> {
-        let matches = |rule: &&PodRule| {
-            rule.labels.iter().all(|(key, value)| pod.labels()[key.as_str()] == value.as_str())
-        };
-        self.0.borrow().all.iter().rev().filter(matches).find_map(opinion)
+        self.0.borrow().all.iter().rev().filter(|rule| rule.matches(pod.labels())).find_map(opinion)
+    }
+
+    /// What answers a command in a pod.
+    pub fn exec(&self, pod: &Value, command: &[String]) -> Option<Exec> {
+        let fits = |exec: &&Exec| exec.command.as_ref().is_none_or(|it| it.is_match(&command.join(" ")));
+        self.decide(pod, |rule| rule.exec.iter().find(fits).cloned())
+    }
+
+    /// Whether anything can listen at a pod's address.
+    pub fn answers(&self, pod: &Value) -> bool {
+        self.decide(pod, |rule| (rule.program.is_some() || !rule.http.is_empty()).then_some(())).is_some()
+    }
+
+    pub fn set_runtime(&self, runtime: Weak<dyn Runtime>) {
+        self.0.send_modify(|rules| rules.runtime = Some(runtime));
     }
 
     /// Replaces a pod's trouble. The kubelet need not have seen the pod yet.
@@ -134,6 +96,10 @@ impl PodRules {
 
     pub fn is_node_lost(&self, node: &str) -> bool {
         self.0.borrow().lost_nodes.contains(node)
+    }
+
+    pub(super) fn runtime(&self) -> Option<Arc<dyn Runtime>> {
+        self.0.borrow().runtime.as_ref()?.upgrade()
     }
 
     pub(super) fn trouble_of(&self, pod: &Value) -> Option<Trouble> {

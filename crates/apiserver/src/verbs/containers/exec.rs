@@ -1,56 +1,108 @@
-//! `pods/exec`. The command ends at once, whatever its input.
+//! `pods/exec`.
 
-use http::HeaderValue;
+use futures::future::BoxFuture;
 use shakedown_objects::{Value, json, list, object, quoted};
-use tokio::io::DuplexStream;
-use tokio::sync::mpsc;
+use tokio::io::{AsyncRead, DuplexStream};
 
-use super::{Call, Execution, Target, spdy, websocket};
+use super::behaviour::Execution;
+use super::streams::{self, Outlet, Stream};
+use super::target::{Target, node_of};
+use super::upgrade::{Transport, V4};
+use super::{spdy, websocket};
 use crate::error::{ApiError, Result};
-use crate::http::{Response, header};
+use crate::http::Response;
+use crate::verbs::Call;
 
-const V4: &str = "v4.channel.k8s.io";
 const V5: &str = "v5.channel.k8s.io";
-/// Output is sent in pieces of at most this size.
-const PIECE_BYTES: usize = 32 << 10;
+/// As they are numbered on a WebSocket, and named in SPDY.
+const CHANNELS: [&str; 5] = ["stdin", "stdout", "stderr", "error", "resize"];
 
-/// Numbered as on a WebSocket.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Channel {
-    Stdin = 0,
-    Stdout = 1,
-    Stderr = 2,
-    Error = 3,
-    Resize = 4,
+struct Session {
+    /// Whether the client has asked for each of the channels.
+    wanted: [bool; 5],
+    command: BoxFuture<'static, Execution>,
 }
 
-/// The channels that the client has asked for, and all that is said on each, in order.
-pub(super) struct Session(Vec<(Channel, Vec<u8>)>);
+pub(crate) fn answer(call: &Call) -> Result<Response> {
+    let target = Target::of(call)?;
+    let (containers, transport) = (node_of(&target.pod, call)?, Transport::of(call)?);
+    let [stdin, stdout, stderr, tty] =
+        ["stdin", "stdout", "stderr", "tty"].map(|it| call.query.flag(it) == Some(true));
+    if !(stdin || stdout || stderr) {
+        return Err(ApiError::bad_request("you must specify at least 1 of stdin, stdout, stderr"));
+    }
+    if target.status_in(&target.pod).at("state.running").is_null() {
+        return Err(ApiError::unexplained(format_args!(
+            "container not found ({})",
+            quoted(&target.container)
+        )));
+    }
+    let command = containers.exec(&target.pod, &Vec::from_iter(call.query.all("command").map(String::from)));
+    let command = command.map_err(|advice| ApiError::new(501, "NotImplemented", advice))?;
+    // A terminal has only one output.
+    let session = Session { wanted: [stdin, stdout, stderr && !tty, true, tty], command };
+    match transport {
+        Transport::WebSocket => transport.switch(call, &[V5, V4], |pipe| session.over_a_websocket(pipe)),
+        Transport::Spdy => transport.switch(call, &[V4], |pipe| session.over_spdy(pipe)),
+    }
+}
 
 impl Session {
-    fn new(call: &Call, Execution { mut stdout, stderr, status }: Execution) -> Self {
-        let wants = |name| call.query.flag(name) == Some(true);
-        // A terminal has only one output.
-        if wants("tty") {
-            stdout = (stdout + &stderr).replace('\n', "\r\n");
+    async fn over_a_websocket(self, pipe: DuplexStream) {
+        let (all, connection) = websocket::open(pipe, CHANNELS.len() as u8);
+        let mut channels = <[Option<Stream>; 5]>::default();
+        for (number, stream) in all.into_iter().enumerate().filter(|(number, _)| self.wanted[*number]) {
+            channels[number] = Some(stream);
         }
-        let channels = [
-            wants("stdout").then(|| (Channel::Stdout, stdout.into())),
-            (wants("stderr") && !wants("tty")).then(|| (Channel::Stderr, stderr.into())),
-            Some((Channel::Error, json::to_bytes(&ending(status)))),
-            wants("stdin").then(|| (Channel::Stdin, Vec::new())),
-            wants("tty").then(|| (Channel::Resize, Vec::new())),
-        ];
-        Session(channels.into_iter().flatten().collect())
+        let work = async {
+            // Some clients wait for an empty message, which says that the command has started.
+            if let Some((_, first)) = channels[1..].iter().flatten().next() {
+                first.send("").await;
+            }
+            self.run(channels).await
+        };
+        streams::during(connection, work).await
     }
 
-    pub fn channels(&self) -> impl Iterator<Item = Channel> {
-        self.0.iter().map(|(channel, _)| *channel)
+    async fn over_spdy(self, pipe: DuplexStream) {
+        let (mut opened, connection) = spdy::open(pipe);
+        let work = async {
+            let mut channels = <[Option<Stream>; 5]>::default();
+            while channels.iter().zip(self.wanted).any(|(channel, is_wanted)| is_wanted && channel.is_none())
+            {
+                let (headers, stream) = opened.recv().await?;
+                channels[CHANNELS.iter().position(|name| headers["streamtype"] == *name)?] = Some(stream);
+            }
+            self.run(channels).await
+        };
+        streams::during(connection, work).await
     }
 
-    pub fn pieces(&self) -> Vec<(Channel, &[u8])> {
-        let all = self.0.iter();
-        all.flat_map(|(channel, said)| said.chunks(PIECE_BYTES).map(|piece| (*channel, piece))).collect()
+    async fn run(self, channels: [Option<Stream>; 5]) -> Option<()> {
+        let [(input, stdin), (_, stdout), (_, stderr), (_, error), (_, resize)] = channels.map(Option::unzip);
+        let (Execution { streams, errors, status }, is_a_terminal) = (self.command.await, resize.is_some());
+        let relay = async {
+            let of_errors = if is_a_terminal { &stdout } else { &stderr };
+            let outputs =
+                (copy(streams.output, &stdout, is_a_terminal), copy(errors, of_errors, is_a_terminal));
+            let (.., status) = tokio::join!(biased; outputs.0, outputs.1, status);
+            error.as_ref()?.send(json::to_bytes(&ending(status))).await;
+            Some(())
+        };
+        streams::during(relay, async move { input?.pour_into(streams.input).await.ok() }).await;
+        for outlet in [stdin, stdout, stderr, error, resize].into_iter().flatten() {
+            outlet.end().await;
+        }
+        Some(())
+    }
+}
+
+async fn copy(mut output: impl AsyncRead + Unpin, outlet: &Option<Outlet>, is_a_terminal: bool) {
+    let line_break: &[u8] = if is_a_terminal { b"\r\n" } else { b"\n" };
+    let render = |bytes: &[u8]| Vec::from_iter(bytes.split(|byte| *byte == b'\n')).join(line_break);
+    match outlet {
+        Some(outlet) => outlet.fill_from(output, render).await,
+        None => drop(tokio::io::copy(&mut output, &mut tokio::io::sink()).await),
     }
 }
 
@@ -67,75 +119,4 @@ fn ending(status: u8) -> Value {
         "reason" => "NonZeroExitCode",
         "details" => object! { "causes" => list![cause] },
     }
-}
-
-pub(crate) fn answer(call: &Call) -> Result<Response> {
-    let target = Target::of(call)?;
-    let name = target.pod.name();
-    if !target.has_node() {
-        return Err(ApiError::bad_request(format_args!("pod {name} does not have a host assigned")));
-    }
-    let containers = target.containers(call)?;
-    let transport = header(call.request, "upgrade").to_ascii_lowercase();
-    if !["websocket", "spdy/3.1"].contains(&transport.as_str()) {
-        return Err(ApiError::bad_request("Upgrade request required"));
-    }
-    if ["stdin", "stdout", "stderr"].iter().all(|stream| call.query.flag(stream) != Some(true)) {
-        return Err(ApiError::bad_request("you must specify at least 1 of stdin, stdout, stderr"));
-    }
-    if target.status_in(&target.pod).at("state.running").is_null() {
-        return Err(ApiError::unexplained(format_args!(
-            "container not found ({})",
-            quoted(&target.container)
-        )));
-    }
-    let execution = containers.exec(&target.pod).ok_or_else(|| {
-        let command = quoted(&call.query.all("command").collect::<Vec<_>>().join(" "));
-        let message = format!("shakedown runs no containers: to answer {command}, add a `pods` rule with `exec` that matches pod {name}");
-        ApiError::new(501, "NotImplemented", message)
-    })?;
-
-    let session = Session::new(call, execution);
-    if transport == "websocket" {
-        let protocol = agree(call, "sec-websocket-protocol", &[V5, V4])?;
-        if header(call.request, "sec-websocket-key").is_empty() {
-            return Err(ApiError::bad_request("the header sec-websocket-key is missing"));
-        }
-        // Whoever holds the socket adds `sec-websocket-accept`.
-        Ok(switch(&[("upgrade", "websocket"), protocol], |pipe| websocket::serve(pipe, session)))
-    } else {
-        let protocol = agree(call, "x-stream-protocol-version", &[V4])?;
-        Ok(switch(&[("upgrade", "SPDY/3.1"), protocol], |pipe| spdy::serve(pipe, session)))
-    }
-}
-
-/// The header that names the first of the client's protocols that is spoken here.
-fn agree(call: &Call, name: &'static str, spoken: &[&'static str]) -> Result<(&'static str, &'static str)> {
-    let lines = call.request.headers().get_all(name).iter().filter_map(|line| line.to_str().ok());
-    let mut offered = lines.flat_map(|line| line.split(','));
-    let agreed = offered.find_map(|offer| spoken.iter().find(|known| **known == offer.trim()));
-    agreed.map(|protocol| (name, *protocol)).ok_or_else(|| {
-        ApiError::bad_request(format_args!("the header {name} must offer {}", spoken.join(" or ")))
-    })
-}
-
-/// A 101 answer. `speak` gets the connection if the caller of the server sends it.
-fn switch<F: Future + Send>(
-    headers: &[(&'static str, &str)],
-    speak: impl FnOnce(DuplexStream) -> F + Send + 'static,
-) -> Response {
-    let (connect, mut connections) = mpsc::channel::<DuplexStream>(1);
-    tokio::spawn(async move {
-        if let Some(pipe) = connections.recv().await {
-            // Once the protocol has changed, there is no way left to tell a client of its mistakes.
-            speak(pipe).await;
-        }
-    });
-    let mut response = Response::default();
-    *response.status_mut() = http::StatusCode::SWITCHING_PROTOCOLS;
-    for (name, value) in headers.iter().chain(&[("connection", "Upgrade")]) {
-        response.headers_mut().insert(*name, HeaderValue::from_str(value).expect("these are plain text"));
-    }
-    response.extensions_mut().insert(connect);
-    response
 }

@@ -1,5 +1,6 @@
-//! `pods/log`. A container prints all its lines at the moment when it starts.
+//! `pods/log`.
 
+use std::future::ready;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -11,10 +12,12 @@ use jiff::{SignedDuration, Timestamp};
 use shakedown_objects::builtin::parse_time;
 use shakedown_objects::{Path, Problems, Value, quoted};
 
-use super::{Call, Target};
+use super::behaviour::{LogLine, Logs};
+use super::target::{Target, node_of};
 use crate::error::{ApiError, Result, Subject};
 use crate::http::{Response, reply};
 use crate::server::Server;
+use crate::verbs::Call;
 
 const TEXT: &str = "text/plain";
 
@@ -27,22 +30,27 @@ struct Options {
 }
 
 pub(crate) fn answer(call: &Call) -> Result<Response> {
-    let (options, target) = (Options::of(call)?, Target::of(call)?);
+    let (mut options, target) = (Options::of(call)?, Target::of(call)?);
     if !target.has_node() {
         let mut response = reply::text(204, "");
         response.headers_mut().remove(CONTENT_TYPE);
         return Ok(response);
     }
-    let containers = target.containers(call)?;
-    let run = run_to_show(&target, call.query.flag("previous") == Some(true))?;
-    let text =
-        options.select(&containers.logs(&target.pod), run["startedAt"].text().parse().unwrap_or_default());
-    let is_over = run["exitCode"].is_set() || options.limit_bytes == Some(text.len());
-    if is_over || call.query.flag("follow") != Some(true) {
+    let (containers, previous) = (node_of(&target.pod, call)?, call.query.flag("previous") == Some(true));
+    let run = run_to_show(&target, previous)?;
+    let Logs { so_far, later } = containers.logs(&target.pod, &target.container, previous);
+    let started = run["startedAt"].text().parse().unwrap_or_default();
+    let text = options.select(so_far, started);
+    if run["exitCode"].is_set() || options.limit_bytes == Some(0) || call.query.flag("follow") != Some(true) {
         return Ok(reply::bytes(200, TEXT, text));
     }
-    let nothing_more = stream::once(until_stopped(call.server.clone(), target)).filter_map(async |()| None);
-    let frames = stream::iter([Ok(Frame::data(text))]).chain(nothing_more);
+    options.tail_lines = None;
+    let later = later.unwrap_or_else(|| stream::pending().boxed());
+    let later = later.scan(options, move |options, line| {
+        ready((options.limit_bytes != Some(0)).then(|| options.select(vec![line], started)))
+    });
+    let later = later.take_until(until_stopped(call.server.clone(), target));
+    let frames = stream::iter([text]).chain(later).map(|text| Ok(Frame::data(text)));
     Ok(reply::stream(200, TEXT, StreamBody::new(frames).boxed_unsync()))
 }
 
@@ -105,15 +113,15 @@ impl Options {
         })
     }
 
-    fn select(&self, printed: &str, at: Timestamp) -> Bytes {
-        if self.since.is_some_and(|since| at.as_duration() < since) {
-            return Bytes::new();
-        }
-        let lines = printed.split_inclusive('\n');
-        let skipped = lines.clone().count().saturating_sub(self.tail_lines.unwrap_or(usize::MAX));
-        let prefix = if self.timestamps { format!("{at:.9} ") } else { String::new() };
-        let mut text = Bytes::from(lines.skip(skipped).flat_map(|line| [&prefix, line]).collect::<String>());
+    /// What it gives counts towards the limit.
+    fn select(&mut self, lines: Vec<LogLine>, started: Timestamp) -> Bytes {
+        let skipped = lines.len().saturating_sub(self.tail_lines.unwrap_or(usize::MAX));
+        let lines = lines.into_iter().skip(skipped).map(|(at, line)| (at.unwrap_or(started), line));
+        let lines = lines.filter(|(at, _)| self.since.is_none_or(|since| at.as_duration() >= since));
+        let lines = lines.map(|(at, line)| if self.timestamps { format!("{at:.9} {line}") } else { line });
+        let mut text = Bytes::from(lines.collect::<String>());
         text.truncate(self.limit_bytes.unwrap_or(usize::MAX));
+        self.limit_bytes = self.limit_bytes.map(|left| left - text.len());
         text
     }
 }

@@ -1,15 +1,19 @@
-//! An exec over SPDY/3.1, where the client opens a stream for each channel. Kubernetes uses no flow control.
+//! Streams over SPDY/3.1, where the client opens each. Kubernetes uses no flow control.
 
-use std::io::{self, ErrorKind};
+use std::collections::HashMap;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
+use bytes::Bytes;
+use shakedown_objects::{Map, Value};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream, ReadHalf, WriteHalf};
+use tokio::sync::mpsc;
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateError, InflateFlush};
 
-use super::exec::{Channel, Session};
+use super::streams::{self, Piece, Stream, WAITING_PIECES};
 
 // A frame starts with a stream's number if it holds data, or else with one of these.
 const SYN_STREAM: u32 = 0x8003_0001;
 const SYN_REPLY: u32 = 0x8003_0002;
+const RESET: u32 = 0x8003_0003;
 const PING: u32 = 0x8003_0006;
 const GO_AWAY: u32 = 0x8003_0007;
 
@@ -39,48 +43,55 @@ fn dictionary() -> Vec<u8> {
     DICTIONARY_WORDS.split(',').flat_map(counted).chain(DICTIONARY_TEXT.bytes()).collect()
 }
 
-pub(super) async fn serve(pipe: DuplexStream, session: Session) -> io::Result<()> {
-    let (mut connection, mut headers) = (Connection(pipe), Headers::new());
-    let mut streams = [0; 5];
-    while session.channels().any(|channel| streams[channel as usize] == 0) {
-        let opening = connection.next_opening().await?;
-        let (stream, channel, reply) = headers.accept(&opening).ok_or(ErrorKind::InvalidData)?;
-        streams[channel as usize] = stream;
-        connection.write(SYN_REPLY, 0, &reply).await?;
-    }
-    for (channel, piece) in session.pieces() {
-        connection.write(streams[channel as usize], 0, piece).await?;
-    }
-    for stream in streams.into_iter().filter(|stream| *stream != 0) {
-        connection.write(stream, FIN, &[]).await?;
-    }
+/// Gives each stream that the client opens, with its headers in lower case, and what serves them.
+pub(super) fn open(
+    pipe: DuplexStream,
+) -> (mpsc::UnboundedReceiver<(Value, Stream)>, impl Future<Output = ()>) {
+    let ((announce, opened), (outgoing, pieces)) = (mpsc::unbounded_channel(), mpsc::channel(WAITING_PIECES));
+    let (reader, writer) = tokio::io::split(pipe);
     // Hanging up on unread input would reset the connection, and the client could lose the output.
-    loop {
-        connection.next_opening().await?;
-    }
+    (opened, streams::during(read(reader, outgoing, announce), write(writer, pieces)))
 }
 
-struct Connection(DuplexStream);
-
-impl Connection {
-    /// The body of the next `SYN_STREAM`. On the way, pings are answered and all else is dropped.
-    async fn next_opening(&mut self) -> io::Result<Vec<u8>> {
-        loop {
-            let (kind, length) = (self.0.read_u32().await?, self.0.read_u32().await? & 0x00ff_ffff);
-            let mut body = Vec::new();
-            (&mut self.0).take(length.into()).read_to_end(&mut body).await?;
-            match kind {
-                SYN_STREAM => return Ok(body),
-                PING => self.write(PING, 0, &body).await?,
-                GO_AWAY => return Err(ErrorKind::ConnectionAborted.into()),
-                _ => {}
+async fn read(
+    mut pipe: ReadHalf<DuplexStream>,
+    outgoing: mpsc::Sender<Piece>,
+    announce: mpsc::UnboundedSender<(Value, Stream)>,
+) -> Option<()> {
+    let (mut compression, mut feeds) = (Headers::new(), HashMap::new());
+    loop {
+        let (kind, flags_and_length) = (pipe.read_u32().await.ok()?, pipe.read_u32().await.ok()?);
+        let mut body = Vec::new();
+        (&mut pipe).take((flags_and_length & 0x00ff_ffff).into()).read_to_end(&mut body).await.ok()?;
+        match kind {
+            SYN_STREAM => {
+                let (number, headers, reply) = compression.accept(&body)?;
+                let (stream, feed) = streams::open(number, &outgoing);
+                feeds.insert(number, feed);
+                outgoing.send((SYN_REPLY, Some(reply.into()))).await.ok()?;
+                let _ = announce.send((headers, stream));
+            }
+            PING => outgoing.send((PING, Some(body.into()))).await.ok()?,
+            RESET => drop(feeds.remove(&u32::from_be_bytes(*body.first_chunk()?))),
+            GO_AWAY => return Some(()),
+            number => {
+                if let Some(feed) = feeds.get(&number) {
+                    let _ = feed.send(body.into()).await;
+                }
+                if (flags_and_length >> 24) as u8 & FIN != 0 {
+                    feeds.remove(&number);
+                }
             }
         }
     }
+}
 
-    async fn write(&mut self, kind: u32, flags: u8, body: &[u8]) -> io::Result<()> {
+async fn write(mut pipe: WriteHalf<DuplexStream>, mut pieces: mpsc::Receiver<Piece>) -> Option<()> {
+    loop {
+        let (kind, body) = pieces.recv().await?;
+        let (flags, body) = body.map_or((FIN, Bytes::new()), |body| (0, body));
         let length = (body.len() as u32).to_be_bytes();
-        self.0.write_all(&[&kind.to_be_bytes(), &[flags][..], &length[1..], body].concat()).await
+        pipe.write_all(&[&kind.to_be_bytes(), &[flags][..], &length[1..], &body].concat()).await.ok()?;
     }
 }
 
@@ -97,14 +108,14 @@ impl Headers {
         Headers { incoming: Inflate::new(true, WINDOW_BITS), outgoing }
     }
 
-    /// The stream that a `SYN_STREAM` opens, its channel, and the body of the reply. `None` if it is malformed.
-    fn accept(&mut self, opening: &[u8]) -> Option<(u32, Channel, Vec<u8>)> {
+    /// The stream that a `SYN_STREAM` opens, its headers, and the body of the reply. `None` if it is malformed.
+    fn accept(&mut self, opening: &[u8]) -> Option<(u32, Value, Vec<u8>)> {
         let stream = u32::from_be_bytes(*opening.first_chunk()?) & 0x7fff_ffff;
-        let channel = channel_in(&self.inflate(opening.get(10..)?)?)?;
+        let headers = parse(&self.inflate(opening.get(10..)?)?)?;
         let (no_headers, mut packed, before) = ([0; 4], [0; 64], self.outgoing.total_out());
         self.outgoing.compress(&no_headers, &mut packed, DeflateFlush::SyncFlush).ok()?;
         let packed = &packed[..(self.outgoing.total_out() - before) as usize];
-        Some((stream, channel, [&stream.to_be_bytes(), packed].concat()))
+        Some((stream, headers, [&stream.to_be_bytes(), packed].concat()))
     }
 
     fn inflate(&mut self, packed: &[u8]) -> Option<Vec<u8>> {
@@ -125,23 +136,16 @@ impl Headers {
 }
 
 /// A block of headers is their number, and then each name and value after its length.
-fn channel_in(headers: &[u8]) -> Option<Channel> {
+fn parse(headers: &[u8]) -> Option<Value> {
     let mut rest = headers.get(4..)?;
     let mut next = || {
         let (length, after) = rest.split_first_chunk()?;
         let text;
         (text, rest) = after.split_at_checked(u32::from_be_bytes(*length) as usize)?;
-        Some(text)
+        Some(String::from_utf8_lossy(text).to_lowercase())
     };
-    let mut pairs = std::iter::from_fn(|| next().zip(next()));
-    match pairs.find(|(name, _)| name.eq_ignore_ascii_case(b"streamtype"))?.1 {
-        b"stdin" => Some(Channel::Stdin),
-        b"stdout" => Some(Channel::Stdout),
-        b"stderr" => Some(Channel::Stderr),
-        b"error" => Some(Channel::Error),
-        b"resize" => Some(Channel::Resize),
-        _ => None,
-    }
+    let pairs = std::iter::from_fn(|| next().zip(next()));
+    Some(pairs.map(|(name, value)| (name, Value::from(value))).collect::<Map>().into())
 }
 
 #[cfg(test)]
@@ -152,8 +156,8 @@ mod tests {
     fn a_reply_names_the_protocols_dictionary_and_can_be_read_with_it() {
         let stored = b"\x78\x01\0\x1b\0\xe4\xff\0\0\0\x01\0\0\0\x0astreamtype\0\0\0\x05error";
         let opening = [&[0, 0, 0, 7, 0, 0, 0, 0, 0, 0], &stored[..]].concat();
-        let (stream, channel, reply) = Headers::new().accept(&opening).unwrap();
-        assert!(stream == 7 && channel == Channel::Error);
+        let (stream, headers, reply) = Headers::new().accept(&opening).unwrap();
+        assert!(stream == 7 && headers["streamtype"] == "error");
         assert_eq!(reply[6..10], [0xe3, 0xc6, 0xa7, 0xc2]);
         assert_eq!(Headers::new().inflate(&reply[4..]), Some(vec![0; 4]));
         assert!((0..opening.len()).all(|cut| Headers::new().accept(&opening[..cut]).is_none()));

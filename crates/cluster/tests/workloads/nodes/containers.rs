@@ -22,7 +22,7 @@ impl Bench {
     /// With a running pod, `a`, that has scripted answers.
     async fn scripted(stdout: &str, status: u8) -> Self {
         let bench = Bench::start().await;
-        let exec = Some(Exec { stdout: stdout.into(), stderr: "oops\n".into(), status });
+        let exec = vec![Exec { stdout: stdout.into(), stderr: "oops\n".into(), status, ..Exec::default() }];
         bench.cluster.pods().add(PodRule { exec, logs: Some("one\ntwo\nthree\n".into()), ..rule_for("a") });
         bench.run_another_pod("a").await;
         bench

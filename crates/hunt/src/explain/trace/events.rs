@@ -70,7 +70,7 @@ impl Event {
 }
 
 pub(super) fn of(scenario: &Scenario, record: &Record, violation: &Violation) -> Vec<Event> {
-    let Record { plan, history, secrets, printed, .. } = record;
+    let Record { plan, history, secrets, printed, printed_by_others, .. } = record;
     let mut reader = Reader {
         record,
         narrator: Narrator::new(scenario, plan, violation.evidence.culprit),
@@ -81,7 +81,7 @@ pub(super) fn of(scenario: &Scenario, record: &Record, violation: &Violation) ->
         Some((history.time(position), Event { step: reader.narrator.step, ..event }))
     };
     let mut timed: Vec<_> = history.entries().iter().enumerate().filter_map(read).collect();
-    for replica in printed {
+    for replica in printed.iter().chain(printed_by_others) {
         timed.extend(
             replica
                 .lines
@@ -122,6 +122,9 @@ impl Reader<'_> {
             }
             (Entry::Webhook { webhook, outcome, .. }, None) => {
                 (Event::new(Sort::Read, narration::webhook(webhook, outcome)), None)
+            }
+            (Entry::Connection { actor, peer }, _) => {
+                (Event::new(Sort::Read, narration::connection(actor, peer)), None)
             }
             (Entry::Change(change), line) => (self.write(change, line?), history.cause(change)),
             (

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fields::{Fields, IS_A_LOG, LAST};
+use super::fields::{Fields, IS_A_LOG, IS_SCENERY, LAST};
 use super::snapshot::Identity;
 use crate::model::masks::TIME;
 use crate::model::target::label;
@@ -33,10 +33,12 @@ pub(crate) enum What {
 
 /// Missing and extra objects come first.
 pub(super) fn compare(expected: &Grouped, found: &Grouped) -> Vec<Difference> {
-    let mut differences = Vec::new();
+    let (mut differences, untouched) = (Vec::new(), [Fields::new()]);
     for object in expected.keys().chain(found.keys()).collect::<BTreeSet<_>>() {
+        let listed = [expected, found].map(|state| state.get(object).map(Vec::as_slice));
+        let is_scenery = listed.iter().flatten().any(|versions| versions[0].contains_key(IS_SCENERY));
         let [expected, found] =
-            [expected, found].map(|state| state.get(object).map_or(&[][..], Vec::as_slice));
+            listed.map(|versions| versions.unwrap_or(if is_scenery { &untouched } else { &[] }));
         let mut note = |what| differences.push(Difference { object: object.clone(), what });
         if expected.len() != found.len() {
             let owners = owners(object, expected.iter().chain(found));
@@ -45,7 +47,10 @@ pub(super) fn compare(expected: &Grouped, found: &Grouped) -> Vec<Difference> {
         }
         for (expected, found) in expected.iter().zip(found).filter(|(expected, found)| expected != found) {
             for field in expected.keys().chain(found.keys()).collect::<BTreeSet<_>>() {
-                if expected.get(field) != found.get(field) && counts(field, [expected, found]) {
+                if expected.get(field) != found.get(field)
+                    && field != IS_SCENERY
+                    && counts(field, [expected, found])
+                {
                     let [expected, found] = [expected, found].map(|fields| fields.get(field).cloned());
                     note(What::Field { field: field.clone(), expected, found });
                 }

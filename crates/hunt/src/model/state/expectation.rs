@@ -271,6 +271,40 @@ mod tests {
     }
 
     #[test]
+    fn copied_conditions_and_the_endpoints_of_replicas_have_no_order() {
+        let (ready, progressing) = ("{type: Ready, status: 'True'}", "{type: Progressing, status: 'False'}");
+        let on = |node: &str| format!("{{nodeName: {node}, targetRef: {{kind: Pod, name: web-*}}}}");
+        let with = |first: &str, second: &str| format!("{{a: {{podConditions: [{first}, {second}]}}}}");
+        for (first, second) in [(ready, progressing), (&on("one"), &on("two"))] {
+            assert_eq!(
+                differences([&with(first, second); 2].map(String::as_str), &with(second, first)),
+                [""; 0]
+            );
+        }
+    }
+
+    #[test]
+    fn of_what_the_cluster_came_with_only_changes_are_compared() {
+        let namespace = |version: u8, annotations: &str| {
+            let metadata = format!(
+                "name: default, uid: u, resourceVersion: '{version}', annotations: {{{annotations}}}"
+            );
+            yaml::parse(&format!("{{kind: Namespace, metadata: {{{metadata}}}}}")).unwrap()
+        };
+        let scenery = [("u".into(), namespace(1, "a: b"))].into();
+        let state = |object| Snapshot::take(&World::new([object]), &scenery, &Ignored::default());
+        let lacks = |annotations| {
+            let expected = Expectation::learn(&[&state(namespace(2, annotations))]);
+            Vec::from_iter(
+                expected.differences(state(namespace(1, "a: b"))).iter().map(|it| it.nature().to_owned()),
+            )
+        };
+        assert_eq!(lacks("a: b, seen: x"), ["metadata.annotations.seen"]);
+        assert_eq!(lacks(""), ["metadata.annotations.a"]);
+        assert_eq!(lacks("a: b, example.com/last-handled-configuration: x"), [""; 0]);
+    }
+
+    #[test]
     fn made_up_names_and_keys_are_counted() {
         let baseline = ["{a: {k1: v}, x1: {}}", "{a: {k2: v}, x2: {}}"];
         assert_eq!(differences(baseline, "{a: {k3: v}, x3: {}}"), [""; 0]);

@@ -22,6 +22,9 @@ pub(crate) const STALE: &str = "<stale>";
 pub(super) const IS_A_LOG: &str = "[is a log]";
 pub(super) const LAST: &str = "[last]";
 
+/// A field of each object that the cluster came with. Such an object is there in a state that does not list it.
+pub(super) const IS_SCENERY: &str = "[is scenery]";
+
 /// What lies past so long a path counts as one field, or a deep object's paths would outweigh it many times.
 const LONGEST_PATH: usize = 1024;
 
@@ -85,7 +88,7 @@ impl Flattener<'_> {
             Value::Map(_) | Value::List(_) if self.path.len() > LONGEST_PATH => {
                 (self.sink)(&self.path, self.aliases.mask(&value.to_string(), self.object));
             }
-            Value::Map(_) => deeper(|| self.visit_entries(value, other, None)),
+            Value::Map(_) => deeper(|| self.visit_entries(value, other, &[])),
             // The order of these lists means nothing.
             Value::List(items) if self.path == "metadata.finalizers" => {
                 for finalizer in items.iter() {
@@ -101,12 +104,12 @@ impl Flattener<'_> {
         }
     }
 
-    fn visit_entries(&mut self, map: &Value, other: &Value, left_out: Option<&str>) {
+    fn visit_entries(&mut self, map: &Value, other: &Value, left_out: &[&str]) {
         let length = self.path.len();
         let identity: &[&str] = match self.path.as_str() {
             "" => &["apiVersion", "kind"],
             "metadata" => &["name", "namespace", "uid", "creationTimestamp", "generation", "managedFields"],
-            _ => left_out.as_slice(),
+            _ => left_out,
         };
         for (key, value) in map.entries().filter(|(key, _)| !identity.contains(&key.as_str())) {
             let other = &other[key.as_str()];
@@ -128,19 +131,25 @@ impl Flattener<'_> {
             self.note_a_log(&items);
         }
         for (position, item) in items.into_iter().enumerate() {
-            let condition = item["type"].as_str().filter(|_| key == "conditions");
+            let condition =
+                item["type"].as_str().filter(|_| key == "conditions" || key.ends_with("Conditions"));
+            let is_an_endpoint = item["targetRef"]["kind"] == "Pod";
             let index: Cow<str> = match condition {
                 Some(condition) => condition.into(),
                 None if key == "ownerReferences" => {
                     format!("{}/{}", item.kind(), self.mask(item["name"].text())).into()
                 }
                 // Endpoints are in the order of their addresses, which is the order of arrival.
-                None if item["targetRef"]["kind"] == "Pod" => self.mask(item["targetRef"]["name"].text()),
+                None if is_an_endpoint => self.mask(item["targetRef"]["name"].text()),
                 None => position.to_string().into(),
             };
             self.path.extend(["[", &index, "]"]);
             match condition {
-                Some(_) => self.visit_entries(item, &Value::Null, Some("type")),
+                Some(_) => self.visit_entries(item, &Value::Null, &["type"]),
+                // Replicas may share a masked name, and the pods themselves say where they run.
+                None if is_an_endpoint => {
+                    self.visit_entries(item, &Value::Null, &["nodeName", "zone", "hints"])
+                }
                 None => self.visit(key, item, &Value::Null),
             }
             self.path.truncate(length);
@@ -170,6 +179,10 @@ impl Flattener<'_> {
         let is_secret = || self.path.starts_with("data.") || key.ends_with("last-applied-configuration");
         Some(match value {
             _ if ends_with("resourceversion") => return None,
+            // A note of what a tool last saw, such as `last-applied-configuration`, follows from the rest.
+            _ if self.aliases.is_across_runs && key.contains("/last-") && ends_with("-configuration") => {
+                return None;
+            }
             _ if is_secret() && self.object.kind() == "Secret" => {
                 let bytes = BASE64_STANDARD.decode(value.text()).unwrap_or_else(|_| value.text().into());
                 let text = str::from_utf8(&bytes).map(|text| self.mask(text));

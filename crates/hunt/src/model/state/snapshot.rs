@@ -1,11 +1,11 @@
 //! The state of a cluster in a form that another run could share.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use shakedown_objects::{Str, Value};
 
 use super::aliases::Aliases;
-use super::fields::{self, Fields};
+use super::fields::{self, Fields, IS_SCENERY};
 use crate::model::FOREIGN_KEY;
 use crate::model::catalog::Catalog;
 use crate::model::error::{Place, Result};
@@ -30,13 +30,25 @@ impl Identity {
 pub(crate) struct Snapshot(pub(super) Vec<(Identity, Fields)>);
 
 impl Snapshot {
-    /// `scenery` holds the versions of objects that were there from the start, and are left out while untouched.
-    pub fn take(world: &World, scenery: &HashSet<Str>, ignored: &Ignored) -> Self {
-        let objects = || world.all().filter(|object| !scenery.contains(object.resource_version()));
+    /// `scenery` holds the objects that the cluster came with, by UID. Only what has changed in them counts.
+    pub fn take(world: &World, scenery: &HashMap<Str, Value>, ignored: &Ignored) -> Self {
+        let is_untouched = |object: &Value| {
+            scenery.get(object.uid()).is_some_and(|it| it.resource_version() == object.resource_version())
+        };
+        let objects = || world.all().filter(|object| !is_untouched(object));
         let aliases = Aliases::of(objects());
         let describe = |object: &Value| {
             let kind = world::kind_of(object);
             let mut fields = fields::fields(object, &aliases);
+            if let Some(original) = scenery.get(object.uid()) {
+                for (field, value) in fields::fields(original, &aliases) {
+                    match fields.remove(&field) {
+                        Some(own) if own == value => {}
+                        own => drop(fields.insert(field, own.unwrap_or("<removed>".to_owned()))),
+                    }
+                }
+                fields.insert(IS_SCENERY.to_owned(), String::new());
+            }
             fields.retain(|field, _| {
                 !field.ends_with(FOREIGN_KEY) && (ignored.0.is_empty() || !ignored.covers(&kind, field))
             });

@@ -7,6 +7,7 @@ mod fair_weather;
 mod flawed;
 mod kit;
 pub mod resident;
+mod talkers;
 pub mod unruly;
 mod webhook;
 
@@ -19,8 +20,14 @@ use shakedown_parity::Request;
 pub const VARIABLE: &str = "PLANTED";
 
 pub fn run(name: &str) -> ! {
+    match name {
+        "greeter" => talkers::greet(),
+        "caller" => talkers::call_and_print(),
+        _ => {}
+    }
     let mut kit = Kit::new();
     match name {
+        "narcissist" => talkers::look_at_its_pod(&mut kit),
         "leader" | "usurper" | "veteran" => correct::become_the_leader(&mut kit, name != "veteran"),
         "quitter" => flawed::tidy_up_on_termination(kit.fixed),
         "admitter" | "injector" => webhook::serve(),
@@ -125,7 +132,8 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "sloven" => correct::keep_bad_habits(kit, widget),
         "auditor" => correct::count_and_audit(kit, widget),
         "blabber" => unruly::spill_secrets(kit),
-        "idle" | "glutton" | "hoarder" | "impostor" => Some(()),
+        "messenger" => talkers::tell_both(kit, widget),
+        "idle" | "narcissist" | "glutton" | "hoarder" | "impostor" => Some(()),
         _ => panic!("no controller is called {name}"),
     }
 }

@@ -6,7 +6,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
-use std::fs::File;
 use std::io::{self, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -28,8 +27,7 @@ pub struct Launch {
     arguments: Vec<CString>,
     environment: Vec<CString>,
     folder: CString,
-    input: File,
-    output: OwnedFd,
+    streams: [OwnedFd; 3],
 }
 
 /// All that the child needs. It must not allocate.
@@ -63,7 +61,7 @@ fn located(program: &OsStr, path: Option<&OsString>, folder: &Path) -> io::Resul
 }
 
 impl Launch {
-    pub fn of(command: &Command, output: OwnedFd) -> io::Result<Launch> {
+    pub fn of(command: &Command, streams: [OwnedFd; 3]) -> io::Result<Launch> {
         let mut variables: BTreeMap<OsString, OsString> = env::vars_os().collect();
         for (name, value) in command.get_envs() {
             match value {
@@ -79,8 +77,7 @@ impl Launch {
             arguments: [name].into_iter().chain(command.get_args()).map(text).collect::<io::Result<_>>()?,
             environment: variables.iter().map(assignment).collect::<io::Result<_>>()?,
             folder: text(folder)?,
-            input: File::open("/dev/null")?,
-            output,
+            streams,
         })
     }
 
@@ -139,12 +136,12 @@ extern "C" fn become_the_program(orders: *mut c_void) -> c_int {
     // which take no lock that another thread of the parent might hold.
     unsafe {
         let Orders { launch, arguments, environment, filter, gate, error } = &*orders.cast::<Orders>();
-        let (input, output, mut key) = (launch.input.as_raw_fd(), launch.output.as_raw_fd(), 0u8);
+        let mut key = 0u8;
         libc::syscall(libc::SYS_close, gate[1]);
         let flags = libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
         if libc::syscall(libc::SYS_read, gate[0], &raw mut key, 1) == 1
             && libc::setpgid(0, 0) == 0
-            && [(input, 0), (output, 1), (output, 2)].iter().all(|(from, to)| libc::dup2(*from, *to) == *to)
+            && launch.streams.iter().zip(0..).all(|(from, to)| libc::dup2(from.as_raw_fd(), to) == to)
             && libc::chdir(launch.folder.as_ptr()) == 0
             && libc::signal(libc::SIGPIPE, libc::SIG_DFL) != libc::SIG_ERR
             && libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize) == 0

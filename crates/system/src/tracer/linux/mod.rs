@@ -33,7 +33,7 @@ use parking_lot::Mutex;
 use rustix::process::Pid;
 use tokio::sync::SetOnce;
 
-use super::{Dial, Look, Shift};
+use super::{Dial, Look, Tracing};
 use family::Family;
 use launch::Launch;
 
@@ -50,8 +50,9 @@ fn try_a_leap() -> io::Result<()> {
     shell.args(["-c", "then=$(date +%s); sleep 999; [ $(($(date +%s) - then)) -ge 999 ]"]).current_dir("/");
     // The user's own PATH may lack the standard programs.
     shell.env("PATH", format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap_or_default()));
-    let (tracer, began) =
-        (Tracer::start(&shell, File::create("/dev/null")?.into(), Shift::default())?, Instant::now());
+    let nowhere = || File::create("/dev/null").map(OwnedFd::from);
+    let tracer = Tracer::start(&shell, [nowhere()?, nowhere()?, nowhere()?], Tracing::default())?;
+    let began = Instant::now();
     let mut cause = "a traced program does not follow the clock";
     while tracer.status().is_none() && began.elapsed() < LONGEST_TRY {
         match tracer.look() {
@@ -80,10 +81,14 @@ struct Shared {
 }
 
 impl Tracer {
-    /// Starts a command in a process group of its own, with no input and with both outputs going to `output`. It
-    /// has the namespaces of the calling thread.
-    pub fn start(command: &Command, output: OwnedFd, shift: Shift) -> io::Result<Tracer> {
-        let (launch, (report, reported)) = (Launch::of(command, output)?, mpsc::channel());
+    /// Starts a command in a process group of its own, with that input, output and error output. It has the
+    /// namespaces of the calling thread.
+    pub fn start(
+        command: &Command,
+        streams: [OwnedFd; 3],
+        Tracing { shift, doorman }: Tracing,
+    ) -> io::Result<Tracer> {
+        let (launch, (report, reported)) = (Launch::of(command, streams)?, mpsc::channel());
         let shared = Arc::new(Shared { family: Mutex::new(Family::new(shift)), status: SetOnce::new() });
         let own = shared.clone();
         let attend = move || {
@@ -95,6 +100,12 @@ impl Tracer {
             let _ = report.send(Ok(first));
             let mut status = ExitStatus::default();
             while let Some((thread, how)) = ptrace::next_stop() {
+                // The doorman may take locks of its own.
+                let address =
+                    doorman.as_ref().and_then(|_| stops::connection(&own.family.lock(), thread, how));
+                if address.zip(doorman.as_ref()).is_some_and(|(address, admits)| !admits(address)) {
+                    continue;
+                }
                 let family = &mut *own.family.lock();
                 stops::attend(family, thread, how);
                 if thread == first && !libc::WIFSTOPPED(how) {

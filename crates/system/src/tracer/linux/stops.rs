@@ -1,10 +1,11 @@
 //! What the tracer does when a thread stops. Each stop ends with that thread going on.
 
 use std::ffi::c_int;
+use std::net::SocketAddr;
 
 use rustix::process::Pid;
 
-use super::super::{Dial, Shift};
+use super::super::{Dial, Peer, Shift};
 use super::arch::Registers;
 use super::deadline::Now;
 use super::family::{Family, Process};
@@ -13,6 +14,14 @@ use super::thread::{Errand, Thread};
 use super::timers::Timers;
 use super::waits::Wait;
 use super::{dials, ptrace, readings, stub};
+
+/// Where a thread that has stopped is about to connect by TCP.
+pub fn connection(family: &Family, id: Pid, status: c_int) -> Option<SocketAddr> {
+    let thread = family.threads.get(&id).filter(|_| status >> 16 == libc::PTRACE_EVENT_SECCOMP)?;
+    let image = family.processes.get(&thread.process)?.image.as_ref()?;
+    let dial = dials::of(Registers(ptrace::registers(id)?).call(), id, image)?;
+    if let Peer::Tcp(address) = dial.peer { Some(address) } else { None }
+}
 
 pub fn attend(family: &mut Family, id: Pid, status: c_int) {
     family.has_stirred = true;

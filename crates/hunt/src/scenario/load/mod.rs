@@ -1,25 +1,28 @@
 //! Reads a scenario file. Every mistake names its line.
 
+mod pods;
+mod reader;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
-use shakedown_cluster::{MANAGER, controller_names};
+use shakedown_cluster::{CERT_MANAGER, MANAGER, controller_names};
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
-use shakedown_objects::yaml::Document;
 
 use super::rules::Rule;
 use super::serving::{Name, Served};
 use super::sources::{Origin, Source};
 use super::times::{Times, Written};
-use super::{Action, Controller, Network, Program, Scenario, Step, Switches, format, manifests, typed};
+use super::{Action, Controller, Helper, Network, Scenario, Step, Switches, format, manifests, typed};
 use crate::model::error::{Error, Place, Result, suggestion};
 use crate::model::target::{DEFAULT_NAMESPACE, Target};
 use crate::model::text::{digest, parse_duration};
 use crate::model::{THIRD_PARTY, USER};
+pub use pods::pod_rules;
+use reader::{Reader, each};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Programs count nanoseconds in 64 bits, which last for a few centuries.
@@ -43,23 +46,7 @@ impl Scenario {
     }
 }
 
-/// Parts of the file are named by paths such as `steps[2].wait`.
-struct Reader {
-    place: Place,
-    folder: PathBuf,
-    document: Document,
-}
-
-/// Reads each item of a list, telling `read` its path.
-fn each<T, U>(key: &str, items: &[T], mut read: impl FnMut(&str, &T) -> Result<U>) -> Result<Vec<U>> {
-    items.iter().enumerate().map(|(position, item)| read(&format!("{key}[{position}]"), item)).collect()
-}
-
 impl Reader {
-    fn at(&self, path: &str) -> Place {
-        self.place.at(self.document.lines.of(path))
-    }
-
     fn scenario(&self, switches: &Switches) -> Result<Scenario> {
         let file = self.parse()?;
         let timeout = self.duration("timeout", &file.timeout)?.unwrap_or(DEFAULT_TIMEOUT);
@@ -77,7 +64,9 @@ impl Reader {
             sources: self.sources(&file)?,
             controllers: self.controllers(&file.controllers, file.network)?,
             certificate: None,
-            pods: file.pods.clone(),
+            helpers: self.helpers(&file)?,
+            has_cert_manager: file.cert_manager,
+            pods: each("pods", &file.pods, |path, rule| self.pod_rule(path, rule))?,
             steps,
             always: each("always", &file.always, |path, rule| self.rule(path, rule, true))?,
             eventually: each("eventually", &file.eventually, |path, rule| self.rule(path, rule, false))?,
@@ -102,6 +91,14 @@ impl Reader {
         };
         number_namesakes(scenario.always.iter_mut().chain(&mut scenario.eventually));
         scenario.rules().try_for_each(|rule| check_counts(rule, &file.controllers))?;
+        if let Some((key, place)) = scenario.key_that_needs_a_network().filter(|_| !scenario.is_isolated()) {
+            return Err(
+                place.mistake(format_args!("`{key}` needs `network: private` at the top of the scenario"))
+            );
+        }
+        if scenario.runs_programs_in_pods() {
+            scenario.times.keep_heartbeats();
+        }
         Ok(scenario)
     }
 
@@ -128,16 +125,12 @@ impl Reader {
         self.typed("", &self.document.value)
     }
 
-    fn typed<T: DeserializeOwned>(&self, path: &str, value: &Value) -> Result<T> {
-        typed::read(value, path, &self.place, &self.document.lines)
-    }
-
     fn controllers(&self, written: &[format::Controller], network: Network) -> Result<Vec<Controller>> {
         if written.is_empty() {
             return Err(self.at("controllers").mistake("a scenario needs at least one controller"));
         }
-        let mut taken: Vec<String> =
-            controller_names().chain([USER, THIRD_PARTY, MANAGER]).map(String::from).collect();
+        let mut taken =
+            Vec::from_iter(controller_names().chain([USER, THIRD_PARTY, MANAGER]).map(String::from));
         each("controllers", written, |path, controller| {
             let name = &controller.name;
             if name.is_empty() || taken.contains(name) {
@@ -150,8 +143,25 @@ impl Reader {
         })
     }
 
+    fn helpers(&self, file: &format::File) -> Result<Vec<Helper>> {
+        let controllers = file.controllers.iter().map(|controller| controller.name.as_str());
+        let built_in = Vec::from_iter(controller_names().chain([USER, THIRD_PARTY, MANAGER, ""]));
+        let mut taken = Vec::from_iter(controllers.chain(built_in).map(String::from));
+        each("helpers", &file.helpers, |path, format::Helper { name, command, env, ready, hosts }| {
+            if taken.contains(name) {
+                return Err(self
+                    .at(path)
+                    .mistake(format_args!("a helper needs a name of its own, and `{name}` is not")));
+            }
+            taken.push(name.clone());
+            let program = self.program_with(path, command, env)?;
+            Ok(Helper { name: name.clone(), program, ready: ready.clone(), hosts: hosts.clone() })
+        })
+    }
+
     fn controller(&self, path: &str, written: &format::Controller, network: Network) -> Result<Controller> {
-        let format::Controller { name, command, env, replicas, service_account, ready, serves } = written;
+        let format::Controller { name, command, env, replicas, service_account, ready, serves, deployment } =
+            written;
         let (replicas, key) = (replicas.unwrap_or(1), |key: &str| format!("{path}.{key}"));
         if !(1..=MAX_REPLICAS).contains(&replicas) {
             let cause = format!("`replicas` is from 1 to {MAX_REPLICAS}, and {replicas} is not");
@@ -169,12 +179,9 @@ impl Reader {
             }
             Ok(served)
         })?;
-        let variable =
-            |(name, value): (&String, _)| Ok((name.clone(), self.word(&key(&format!("env.{name}")), value)?));
-        let env = env.iter().map(variable).collect::<Result<_>>()?;
         Ok(Controller {
             name: name.clone(),
-            program: Program { env, ..self.program(&key("command"), command)? },
+            program: self.program_with(path, command, env)?,
             replicas,
             service_account: service_account
                 .as_ref()
@@ -182,6 +189,11 @@ impl Reader {
                 .transpose()?,
             ready: ready.clone(),
             serves,
+            deployment_name: deployment
+                .as_ref()
+                .map(|name| self.name(&key("deployment"), name))
+                .transpose()?,
+            deployment: None,
         })
     }
 
@@ -191,26 +203,6 @@ impl Reader {
                 Ok((namespace.to_owned(), name.to_owned()))
             }
             _ => Err(self.at(path).mistake(format_args!("`{text}` is not name or namespace/name"))),
-        }
-    }
-
-    fn program(&self, path: &str, words: &[Value]) -> Result<Program> {
-        if words.is_empty() {
-            return Err(self.at(path).mistake("the command is empty"));
-        }
-        let command = each(path, words, |path, word| self.word(path, word))?;
-        Ok(Program { command, env: BTreeMap::new(), place: self.at(path) })
-    }
-
-    /// A scalar as it was written: `yes` stays `yes`, and `0644` stays `0644`.
-    fn word(&self, path: &str, value: &Value) -> Result<String> {
-        let written = value.as_str().or_else(|| self.document.spellings.get(path).map(String::as_str));
-        match (written, value) {
-            (_, Value::List(_) | Value::Map(_)) => {
-                Err(self.at(path).mistake(format_args!("{path} must be text")))
-            }
-            (Some(text), _) => Ok(text.to_owned()),
-            (None, scalar) => Ok(scalar.to_string()),
         }
     }
 
@@ -348,7 +340,7 @@ fn number_namesakes<'a>(rules: impl Iterator<Item = &'a mut Arc<Rule>>) {
 
 fn check_actor(actor: &str, controllers: &[format::Controller]) -> Result<(), String> {
     let mut actors: Vec<&str> = controllers.iter().map(|controller| controller.name.as_str()).collect();
-    actors.extend(Vec::from_iter(controller_names().chain([USER, MANAGER])));
+    actors.extend(Vec::from_iter(controller_names().chain([USER, MANAGER, CERT_MANAGER])));
     match actors.contains(&actor) {
         true => Ok(()),
         false => Err(format!("there is no actor `{actor}`{}", suggestion(actor, actors).unwrap_or_default())),
