@@ -1,4 +1,4 @@
-//! A pod is evicted once a write is stored, before its author hears so.
+//! A pod is evicted once a write is stored, before its author hears so. Or just before a write to that pod arrives.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +17,7 @@ use crate::plan::{FaultKind, Occasion};
 
 pub(super) static FAMILY: Family = Family {
     name: "eviction",
-    saved_as: &["evict"],
+    saved_as: &["evict", "evict-before"],
     read: read::<Eviction>,
     offers,
     at_rest: None,
@@ -32,6 +32,14 @@ pub(super) static FAMILY: Family = Family {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 enum Eviction {
     Evict { namespace: Str, pod: String },
+    EvictBefore { namespace: Str, pod: String },
+}
+
+impl Eviction {
+    fn pod(&self) -> (&Str, &String) {
+        let (Eviction::Evict { namespace, pod } | Eviction::EvictBefore { namespace, pod }) = self;
+        (namespace, pod)
+    }
 }
 
 /// The kinds whose objects mirror a pod without owning it.
@@ -42,29 +50,37 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
         let is_of_the_pod =
             site.sighting.request.resource == "pods" && site.sighting.name.as_ref() == Some(pod);
         let eviction = Eviction::Evict { namespace: namespace.clone(), pod: pod.clone() };
-        (FaultKind::of(&eviction), Worth::major_if(site.is_tested() || is_of_the_pod, Worth::Pruned))
+        // An eviction after the write before would keep the controller from talking to the pod in between.
+        let may_have_talked = is_of_the_pod
+            && site.is_tested()
+            && site.written().is_some_and(|it| site.terrain.scenario.answers_for(it));
+        let before = Eviction::EvictBefore { namespace: namespace.clone(), pod: pod.clone() };
+        [(FaultKind::of(&eviction), Worth::major_if(site.is_tested() || is_of_the_pod, Worth::Pruned))]
+            .into_iter()
+            .chain(may_have_talked.then(|| (FaultKind::of(&before), Worth::Prime)))
     };
-    site.circumstances.pods.iter().filter(|_| site.writes() && site.actor() != USER).map(offer).collect()
+    site.circumstances.pods.iter().filter(|_| site.writes() && site.actor() != USER).flat_map(offer).collect()
 }
 
 impl Behaviour for Eviction {
     fn moment(&self) -> Moment {
-        Moment::After
+        if matches!(self, Eviction::Evict { .. }) { Moment::After } else { Moment::Before }
     }
 
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
-        let Eviction::Evict { namespace, pod } = self;
+        let (namespace, pod) = self.pod();
         let evict = Lever::Evict { namespace: namespace.clone(), pod: pod.clone() };
         vec![Phase::first([evict]), Phase::then([Lever::Pass], "goes on")]
     }
 
-    fn blow(&self, _: &Occasion, _: Voice) -> String {
-        let Eviction::Evict { pod, .. } = self;
-        format!("is held up while Pod/{pod} is evicted")
+    fn blow(&self, at: &Occasion, _: Voice) -> String {
+        let place =
+            if self.moment() == Moment::Before { format!(" in {},", at.deed()) } else { String::new() };
+        format!("is held up{place} while Pod/{} is evicted", self.pod().1)
     }
 
     fn tolerances(&self, trail: &Trail) -> Vec<Tolerance> {
-        let (Eviction::Evict { namespace, pod }, history) = (self, trail.history);
+        let ((namespace, pod), history) = (self.pod(), trail.history);
         let eviction = history.changes_in(trail.phases[0]..history.len()).find(|(_, change)| {
             history.author(change).is_some_and(|actor| actor == THIRD_PARTY)
                 && stable_name(change.subject()) == *pod
@@ -133,8 +149,7 @@ impl Behaviour for Eviction {
     }
 
     fn expectation(&self, at: &Occasion) -> String {
-        let Eviction::Evict { pod, .. } = self;
-        format!("{at}, while Pod/{pod} runs and may be evicted")
+        format!("{at}, while Pod/{} runs and may be evicted", self.pod().1)
     }
 }
 

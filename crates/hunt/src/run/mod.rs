@@ -22,6 +22,7 @@ mod own_pod;
 mod panic;
 mod peers;
 mod pod_name;
+mod pod_network;
 mod precedence;
 mod prepare;
 mod readiness;
@@ -96,7 +97,8 @@ pub(crate) async fn perform(job: &Job) -> Result<Record> {
 async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Result<Record> {
     let Job { scenario, manner, follower } = job;
     let witness = Witness::new(scenario, cluster);
-    let (sandbox, timekeeper) = (Sandbox::new(scenario, cluster, &witness)?, &*witness.timekeeper);
+    let (mut sandbox, timekeeper) = (Sandbox::new(scenario, cluster, &witness)?, &witness.timekeeper);
+    sandbox.pods = pod_network::open(&sandbox, cluster, witness.clone())?;
     let (user, meddler) =
         (User::new(cluster, cluster.actor(USER), &sandbox), Meddler(cluster.actor(THIRD_PARTY)));
     if let (Manner::Baseline { ordinal, .. }, Cluster::Embedded(_)) = (manner, cluster) {

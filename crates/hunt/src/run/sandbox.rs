@@ -9,13 +9,13 @@ use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::UNIX_EPOCH;
-use std::{env, fs, io};
+use std::{env, fs};
 
-use shakedown_cluster::{Client, PodProgram, PodRule};
+use shakedown_cluster::Client;
 use shakedown_gateway::Credential;
-use shakedown_pods::{Pods, Settings};
+use shakedown_pods::Pods;
 use shakedown_process::isolation::PrivateFolder;
-use shakedown_process::{Process, ScratchFolder, on_path};
+use shakedown_process::{Process, ScratchFolder};
 
 use super::cluster::Cluster;
 use super::machine::Furnishing;
@@ -27,7 +27,7 @@ use crate::model::THIRD_PARTY;
 use crate::model::error::{Error, Result};
 use crate::model::target::DEFAULT_NAMESPACE;
 pub(super) use crate::scenario::SHOWN_LINES;
-use crate::scenario::{Controller, PodSetup, Program, Scenario};
+use crate::scenario::{Controller, Program, Scenario};
 
 /// How a program in a pod finds its cluster.
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -65,7 +65,7 @@ pub(super) struct Identity {
 }
 
 pub(super) struct Sandbox<'a> {
-    scenario: &'a Scenario,
+    pub scenario: &'a Scenario,
     pub timekeeper: &'a Timekeeper,
     witness: &'a Witness,
     /// With a private network, on the embedded cluster.
@@ -85,7 +85,7 @@ impl Drop for Sandbox<'_> {
 }
 
 impl<'a> Sandbox<'a> {
-    pub fn new(scenario: &'a Scenario, cluster: &Cluster, witness: &'a Arc<Witness>) -> Result<Self> {
+    pub fn new(scenario: &'a Scenario, cluster: &Cluster, witness: &'a Witness) -> Result<Self> {
         let create = || {
             let folder = ScratchFolder::create()?;
             ["run", "tmp", "home"].iter().try_for_each(|name| fs::create_dir(folder.path().join(name)))?;
@@ -103,7 +103,7 @@ impl<'a> Sandbox<'a> {
             fs::File::open(folder.path().join("run"))?.set_modified(UNIX_EPOCH)?;
             Ok(folder)
         };
-        let mut sandbox = Sandbox {
+        Ok(Sandbox {
             scenario,
             timekeeper: &witness.timekeeper,
             witness,
@@ -112,8 +112,7 @@ impl<'a> Sandbox<'a> {
             folder: create().map_err(Error::machine("make a temporary folder"))?,
             tokens: RefCell::default(),
             ports: RefCell::default(),
-        };
-        sandbox.open_the_network(cluster, witness.clone()).map(|()| sandbox)
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -226,54 +225,6 @@ impl<'a> Sandbox<'a> {
         self.launch(program, command, furnishing, (&controller.name, Some(*credential)))
     }
 
-    /// Gives the cluster the scenario's rules for pods and, with a private network, its DNS and its Services.
-    fn open_the_network(&mut self, cluster: &Cluster, witness: Arc<Witness>) -> Result<()> {
-        let scenario = self.scenario;
-        for PodSetup { rule, program, .. } in &scenario.pods {
-            let program =
-                rule.program.clone().zip(program.as_ref()).map(|(it, written)| self.pod_program(it, written));
-            cluster.pods().add(PodRule { program: program.transpose()?, ..rule.clone() });
-        }
-        let Some(cluster) = cluster.embedded().filter(|_| scenario.is_isolated()) else { return Ok(()) };
-        let settings = Settings {
-            store: self.path().join("pods"),
-            working_folder: scenario
-                .folder
-                .canonicalize()
-                .map_err(Error::machine("find the scenario's folder"))?,
-            shared_folder: self.path().join("run"),
-            env: self.surroundings(),
-            hosts: scenario.helpers.iter().flat_map(|helper| helper.hosts.clone()).collect(),
-        };
-        let pods =
-            Pods::start(cluster, settings, witness).map_err(Error::machine("make the cluster's network"))?;
-        if scenario.pods.iter().any(PodSetup::answers) {
-            pods.run(cluster).map_err(Error::machine("make a folder for volumes"))?;
-        }
-        self.pods = Some(pods);
-        Ok(())
-    }
-
-    fn pod_program(&self, unfinished: PodProgram, written: &Program) -> Result<PodProgram> {
-        let expand = |text: &String| written.expand(text, &self.surroundings(), |name| self.port(name, 0));
-        let mut arguments = written.command.iter().map(expand).collect::<Result<Vec<_>>>()?;
-        let name = arguments.remove(0);
-        let found = if name.contains('/') { Some(self.scenario.folder.join(name)) } else { on_path(&name) };
-        let missing =
-            || written.cannot_start(&io::Error::new(io::ErrorKind::NotFound, "there is no such program"));
-        let env = written
-            .env
-            .iter()
-            .map(|(name, value)| Ok((name.clone(), expand(value)?)))
-            .collect::<Result<_>>()?;
-        Ok(PodProgram {
-            executable: found.filter(|it| it.is_file()).ok_or_else(missing)?,
-            arguments,
-            env,
-            ..unfinished
-        })
-    }
-
     /// Many operators spell out `/tmp`, whatever `TMPDIR` says. The machine gets an empty folder there to mount on.
     fn certificates_at_the_usual_path(&self) -> Option<PrivateFolder> {
         self.scenario.certificate.as_ref()?;
@@ -283,7 +234,7 @@ impl<'a> Sandbox<'a> {
     }
 
     /// What every program gets, in a pod too.
-    fn surroundings(&self) -> Vec<(&'static str, OsString)> {
+    pub fn surroundings(&self) -> Vec<(&'static str, OsString)> {
         let mut given = vec![("RUN_DIR", self.path().join("run").into())];
         if let Some(home) = env::home_dir() {
             let unset = TOOLCHAIN_HOMES.iter().filter(|(name, _)| env::var_os(name).is_none());
@@ -330,7 +281,7 @@ impl<'a> Sandbox<'a> {
     }
 
     /// The same port for each mention of a name in one run, and another for each further replica.
-    fn port(&self, name: &str, replica: usize) -> Option<u16> {
+    pub fn port(&self, name: &str, replica: usize) -> Option<u16> {
         static NEXT: LazyLock<AtomicUsize> = LazyLock::new(|| rand::random_range(0..PORTS.len()).into());
         let mut ports = self.ports.borrow_mut();
         let key = (name.to_owned(), replica);

@@ -23,7 +23,7 @@ use crate::scenario::Scenario;
 
 pub(super) struct Witness {
     this: Weak<Witness>,
-    pub timekeeper: Arc<Timekeeper>,
+    pub timekeeper: Timekeeper,
     /// `None` for a real cluster.
     cluster: Option<(ApiServer, PodRules)>,
     is_isolated: bool,
@@ -42,7 +42,7 @@ impl Witness {
         let is_alone = scenario.controllers.len() == 1 && scenario.helpers.is_empty();
         Arc::new_cyclic(|this| Witness {
             this: this.clone(),
-            timekeeper: Timekeeper::new(cluster.clock(), scenario.times.is_virtual).into(),
+            timekeeper: Timekeeper::new(cluster.clock(), scenario.times.is_virtual),
             cluster: cluster.embedded().map(|it| (it.server().clone(), it.pods().clone())),
             is_isolated: scenario.is_isolated(),
             usual_asker: if is_alone { &scenario.controllers[0].name } else { "a program" }.to_owned(),
