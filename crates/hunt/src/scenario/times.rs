@@ -32,16 +32,24 @@ pub(crate) struct Times {
     /// A leap goes past a timer only if it is no longer than this.
     pub longest_stride: Duration,
     pub has_slow_pods: bool,
+    virtual_patience: Duration,
 }
 
 impl Times {
     pub(super) fn of(written: Written) -> Times {
-        Times { written, is_virtual: true, longest_stride: Duration::MAX, has_slow_pods: true }
+        Times {
+            written,
+            is_virtual: true,
+            longest_stride: Duration::MAX,
+            has_slow_pods: true,
+            virtual_patience: PATIENCE,
+        }
     }
 
     pub(super) fn keep_heartbeats(&mut self) {
         self.longest_stride = WITH_HEARTBEATS;
-        self.written.horizon.get_or_insert(HORIZON_WITH_HEARTBEATS);
+        let horizon = *self.written.horizon.get_or_insert(HORIZON_WITH_HEARTBEATS);
+        self.virtual_patience = horizon.clamp(HORIZON_WITH_HEARTBEATS, PATIENCE);
     }
 
     fn by_the_clock(&self, if_virtual: Duration) -> Duration {
@@ -66,7 +74,7 @@ impl Times {
     /// How long a run waits for a retry.
     pub fn patience(&self) -> Duration {
         let Written { patience, backoff, .. } = self.written;
-        self.by_the_clock(PATIENCE).max(patience).max(backoff.saturating_add(backoff / 2))
+        self.by_the_clock(self.virtual_patience).max(patience).max(backoff.saturating_add(backoff / 2))
     }
 
     /// How far a run without faults looks ahead.
