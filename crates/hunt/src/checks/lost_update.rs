@@ -10,7 +10,7 @@ use shakedown_objects::{Str, Value};
 use super::Check;
 use super::case::{Case, Control, Judged};
 use super::naming::Authors;
-use crate::history::{Baseline, Precondition, Record, Tolerated};
+use crate::history::{Baseline, Precondition, Record};
 use crate::model::masks::stable_name;
 use crate::model::state::{self, Edit, Fields};
 use crate::model::violation::{Evidence, Violation};
@@ -158,11 +158,6 @@ impl Overwrite {
         self.victim == *actor && baseline.runs.iter().any(agrees)
     }
 
-    fn is_tolerated(&self, case: &Case) -> bool {
-        let (actor, label, _) = &self.deed;
-        self.victim == *actor && case.tolerates(Tolerated::OwnUndoing, label, self.position)
-    }
-
     fn violation(&self, case: &Case) -> Violation {
         let Overwrite { deed: (actor, label, edit), lost, victim, change, .. } = self;
         let [lost, undoing] = [&Edit { field: edit.field.clone(), to: lost.clone() }, edit].map(in_words);
@@ -192,7 +187,6 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
         let does_the_same = |run: &Record| Writes::of(run, case.scenario).accounts_for(overwrite, &writes);
         if !baseline.runs.iter().any(|run| does_the_same(run))
             && !overwrite.moves_forward(case, baseline)
-            && !overwrite.is_tolerated(case)
             && !case
                 .controls([Control::WithFreshData(overwrite.deed.0.clone())])?
                 .into_iter()

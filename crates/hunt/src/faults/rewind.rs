@@ -109,27 +109,22 @@ impl Behaviour for Rewind {
         (trail.phases.len() == 2 && !has_listed).then_some(Wait::AtMost(LONGEST_START))
     }
 
-    /// Whether it has made up for those is told by the state in which it comes to rest.
+    /// To run a pod a second time is not undone by deleting it.
     fn tolerances(&self, trail: &Trail) -> Vec<Tolerance> {
         let history = trail.history;
-        let tolerance = |(position, change): (_, &Change)| {
-            let (of, why) = match &change.before {
-                // To run a pod a second time is not undone by deleting it.
-                None if ["Pod", "Job"].contains(&change.subject().kind()) => return None,
-                None => {
-                    (Tolerated::Deletion, "a controller may delete what it has made again from an old list")
-                }
-                Some(_) => (
-                    Tolerated::OwnUndoing,
-                    "a controller may undo its own work for as long as its list is old",
-                ),
-            };
-            let (objects, span) = ([stable_label(change.subject())].into(), history.until_rest(position));
-            Some(Tolerance { of, objects, span, why: why.to_owned(), habit: None })
+        let is_a_relapse = |(_, change): &(_, &Change)| {
+            change.before.is_none()
+                && history.author(change) == Some(trail.at.actor())
+                && !["Pod", "Job"].contains(&change.subject().kind())
         };
-        let own =
-            history.changes_in(trail.phase(1)).filter(|(_, it)| history.author(it) == Some(trail.at.actor()));
-        own.filter_map(tolerance).collect()
+        let tolerance = |(position, change): (_, &Change)| Tolerance {
+            of: Tolerated::Deletion,
+            objects: [stable_label(change.subject())].into(),
+            span: history.until_rest(position),
+            why: "a controller may delete what it has made again from an old list".to_owned(),
+            habit: None,
+        };
+        history.changes_in(trail.phase(1)).filter(is_a_relapse).map(tolerance).collect()
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

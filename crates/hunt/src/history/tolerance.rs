@@ -24,8 +24,6 @@ pub(crate) enum Tolerated {
     Succession,
     /// A controller deletes it.
     Deletion,
-    /// A write with no precondition undoes a change of its own author's.
-    OwnUndoing,
     /// Someone other than a controller under test changes it, and that breaks an `always` rule.
     BrokenRule,
     /// The run misses its goal because of it, and a forced reconcile puts that right.
