@@ -137,15 +137,15 @@ impl Headers {
 
 /// A block of headers is their number, and then each name and value after its length.
 fn parse(headers: &[u8]) -> Option<Value> {
-    let mut rest = headers.get(4..)?;
+    let (count, mut rest) = headers.split_first_chunk()?;
     let mut next = || {
         let (length, after) = rest.split_first_chunk()?;
         let text;
         (text, rest) = after.split_at_checked(u32::from_be_bytes(*length) as usize)?;
         Some(String::from_utf8_lossy(text).to_lowercase())
     };
-    let pairs = std::iter::from_fn(|| next().zip(next()));
-    Some(pairs.map(|(name, value)| (name, Value::from(value))).collect::<Map>().into())
+    let pairs = (0..u32::from_be_bytes(*count)).map(|_| next().zip(next()));
+    pairs.collect::<Option<Map>>().map(Value::from)
 }
 
 #[cfg(test)]

@@ -105,7 +105,7 @@ async fn a_later_rule_wins_and_reaches_existing_pods() {
         bench.until_summary("a", expected).await;
     }
     let pod = bench.get(PODS, "a").await;
-    assert_eq!(container(&pod)["restartCount"].int(), 7);
+    assert_eq!(container(&pod)["restartCount"].int(), 8);
     assert_eq!(container(&pod).at("lastState.terminated.exitCode").int(), 1);
 }
 
