@@ -9,6 +9,7 @@ from typing import Any
 import kopf
 from kubernetes import client, config
 
+GROUP, VERSION, PLURAL = "passwords.example.com", "v1", "passwords"
 ALPHABET = string.ascii_letters + string.digits
 
 
@@ -18,9 +19,9 @@ def configure(settings: kopf.OperatorSettings, **_: Any) -> None:
     settings.posting.enabled = False
 
 
-@kopf.on.create("passwords.example.com", "v1", "passwords")
-@kopf.on.update("passwords.example.com", "v1", "passwords", field="spec")
-def keep_secret(body: kopf.Body, patch: kopf.Patch, **_: Any) -> None:
+@kopf.on.create(GROUP, VERSION, PLURAL)
+@kopf.on.update(GROUP, VERSION, PLURAL, field="spec")
+def keep_secret(body: kopf.Body, **_: Any) -> None:
     """Safe to repeat: kopf calls it again if the operator dies before the result is recorded."""
     core, name, namespace = client.CoreV1Api(), body["metadata"]["name"], body["metadata"]["namespace"]
     length: int = body.spec["length"]
@@ -36,4 +37,8 @@ def keep_secret(body: kopf.Body, patch: kopf.Patch, **_: Any) -> None:
         stored = core.read_namespaced_secret(name, namespace).data or {}
         if len(base64.b64decode(stored.get("password", ""))) != length:
             core.patch_namespaced_secret(name, namespace, {"stringData": secret["stringData"]})
-    patch.status["length"] = length
+    # Not through kopf's `patch.status`: kopf records the change as handled first, and a crash would lose the status.
+    status = {"status": {"length": length}}
+    client.CustomObjectsApi().patch_namespaced_custom_object_status(
+        GROUP, VERSION, namespace, PLURAL, name, status
+    )
