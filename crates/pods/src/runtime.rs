@@ -43,8 +43,9 @@ pub struct Pods {
     transcripts: Mutex<Vec<(Key, Transcript)>>,
     failure_to_start: Mutex<Option<Failure>>,
     tasks: Mutex<JoinSet<()>>,
-    switch: Switch,
-    _own_port: Port,
+    own_network: Network,
+    /// It costs a run several milliseconds, so it is made when something needs it.
+    switch: Mutex<Option<Arc<Switch>>>,
 }
 
 impl Pods {
@@ -56,19 +57,30 @@ impl Pods {
     ) -> io::Result<Arc<Pods>> {
         let (server, rules) = (cluster.server().clone(), cluster.pods().clone());
         let context = Arc::new(Context { settings, server, rules, overseer, changed_at: Arc::default() });
-        let (switch, mut tasks) = (Switch::create()?, JoinSet::new());
-        let _own_port = switch.add_guest(Network::current()?)?;
-        tasks.spawn(network::serve_names(context.clone(), &switch.network)?);
-        let (residents, transcripts, failure_to_start) = Default::default();
+        let (own_network, mut tasks) = (Network::current()?, JoinSet::new());
+        tasks.spawn(network::serve_names(context.clone())?);
+        let (residents, transcripts, failure_to_start, switch) = Default::default();
         Ok(Arc::new(Pods {
             context,
             residents,
             transcripts,
             failure_to_start,
             tasks: tasks.into(),
+            own_network,
             switch,
-            _own_port,
         }))
+    }
+
+    /// Gives the run's own network its route to all other addresses. Any thread of the run may call it.
+    pub fn plug_in(&self) -> io::Result<()> {
+        self.switch().map(drop)
+    }
+
+    fn switch(&self) -> io::Result<Arc<Switch>> {
+        match &mut *self.switch.lock() {
+            Some(switch) => Ok(switch.clone()),
+            none => Ok(none.insert(Switch::create(self.own_network.clone())?.into()).clone()),
+        }
     }
 
     /// Runs the programs and the HTTP answers of the cluster's rules from now on, and serves its Services.
@@ -88,7 +100,7 @@ impl Pods {
         });
         let (this, tasks) = (Arc::downgrade(self), &mut *self.tasks.lock());
         cluster.run_pods_with(this.clone());
-        tasks.spawn(network::serve_services(server.clone(), self.switch.network.clone(), of_routes));
+        tasks.spawn(network::serve_services(server.clone(), self.switch()?.network.clone(), of_routes));
         tasks.spawn(async move {
             while of_files.changed().await.is_ok() {
                 this.upgrade().inspect(|this| this.refresh_volumes());
@@ -99,7 +111,7 @@ impl Pods {
 
     /// Makes another network part of the cluster's.
     pub fn admit(&self, network: Network) -> io::Result<Port> {
-        self.switch.add_guest(network)
+        self.switch()?.add_guest(network)
     }
 
     /// For a container that the caller runs itself.
@@ -188,10 +200,9 @@ impl Runtime for Pods {
         }
         if !residents.contains_key(&key) {
             let address = address.filter(|_| self.context.rules.answers(pod))?;
-            residents.insert(
-                key.clone(),
-                self.unless_failed(pod, Resident::new(&self.context, &self.switch, pod, address))?,
-            );
+            let resident =
+                self.switch().and_then(|switch| Resident::new(&self.context, &switch, pod, address));
+            residents.insert(key.clone(), self.unless_failed(pod, resident)?);
         }
         self.unless_failed(pod, residents.get_mut(&key)?.tend(&self.context, pod, reach, wake))?
     }
@@ -239,7 +250,10 @@ impl Programs for Pods {
             Some(resident) if address.ip().is_loopback() => {
                 network::connect(&resident.port.network, address).boxed()
             }
-            Some(_) => network::connect(&self.switch.network, address).boxed(),
+            Some(_) => match self.switch() {
+                Ok(switch) => network::connect(&switch.network, address).boxed(),
+                Err(error) => ready(Err(error)).boxed(),
+            },
             None => ready(Err(io::ErrorKind::ConnectionRefused.into())).boxed(),
         }
     }

@@ -18,6 +18,10 @@ impl Routing {
         unsupported()
     }
 
+    pub fn add_own_address(&self, _: Ipv4Addr) -> io::Result<()> {
+        match *self {}
+    }
+
     pub fn become_a_router(&self, _: Ipv4Addr) -> io::Result<()> {
         match *self {}
     }

@@ -108,9 +108,14 @@ impl Director {
 
     /// Is told of a connection that a controller is about to open. False if a fault strikes there.
     pub fn admits_a_connection(&self, actor: &str, process: Option<Credential>, peer: &str) -> bool {
-        let progress =
-            Some(self.journal.read()).map(|history| (history.step(), history.changes_since_step(actor)));
-        let ((step, writes), state) = (progress.unwrap_or_default(), &mut *self.state.lock());
+        if !matches!(self.plan.get(self.state.lock().current), Some((Occasion::Connection(_), _))) {
+            return true;
+        }
+        let (step, writes) = {
+            let history = self.journal.read();
+            (history.step(), history.changes_since_step(actor))
+        };
+        let state = &mut *self.state.lock();
         if let (Some((Occasion::Connection(at), _)), Stage::Armed { passed }) =
             (self.plan.get(state.current), &mut state.stage)
             && (at.after_step, at.actor.as_str(), at.connects_to.as_str()) == (step, actor, peer)

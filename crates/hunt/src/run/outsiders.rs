@@ -40,6 +40,8 @@ impl Outsiders {
                 Peer::Tcp(address) => {
                     return Err(format!("a program connects to {address}, which is outside the run"));
                 }
+                // No answer need come.
+                Peer::Udp(_) => {}
                 Peer::NameServer if self.is_isolated => {}
                 Peer::UnixSocket(path) if path.starts_with(&self.folder) => {}
                 Peer::NameServer | Peer::UnixSocket(_) => self.errands.push((dial, Instant::now())),

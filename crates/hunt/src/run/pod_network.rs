@@ -32,8 +32,9 @@ pub(super) fn open(sandbox: &Sandbox, cluster: &Cluster, witness: Arc<Witness>) 
         env: sandbox.surroundings(),
         hosts: scenario.helpers.iter().flat_map(|helper| helper.hosts.clone()).collect(),
     };
-    let pods =
-        Pods::start(cluster, settings, witness).map_err(Error::machine("make the cluster's network"))?;
+    let started =
+        Pods::start(cluster, settings, witness.clone()).and_then(|pods| witness.tend(&pods).map(|()| pods));
+    let pods = started.map_err(Error::machine("make the cluster's network"))?;
     if scenario.pods.iter().any(PodSetup::answers) {
         pods.run(cluster).map_err(Error::machine("make a folder for volumes"))?;
     }

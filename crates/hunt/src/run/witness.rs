@@ -1,6 +1,7 @@
 //! Notes whom the programs of a run connect to, and what they look for in vain.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -8,9 +9,9 @@ use parking_lot::Mutex;
 use shakedown_cluster::{ApiServer, PodRules};
 use shakedown_gateway::Credential;
 use shakedown_objects::Value;
-use shakedown_pods::{Notice, Overseer, is_in_the_cluster};
+use shakedown_pods::{Notice, Overseer, Pods, is_in_the_cluster};
 use shakedown_process::Process;
-use shakedown_system::tracer::{Doorman, Tracing};
+use shakedown_system::tracer::{self, Doorman, Tracing};
 
 use super::cluster::Cluster;
 use super::director::Director;
@@ -29,6 +30,7 @@ pub(super) struct Witness {
     is_isolated: bool,
     /// Who is taken to have looked up a name, if no pod has.
     usual_asker: String,
+    pods: OnceLock<Weak<Pods>>,
     /// Once the history has begun.
     recorders: OnceLock<(Arc<Journal>, Arc<Director>)>,
     /// Others than controllers have only their first connection to each peer in the history.
@@ -46,10 +48,17 @@ impl Witness {
             cluster: cluster.embedded().map(|it| (it.server().clone(), it.pods().clone())),
             is_isolated: scenario.is_isolated(),
             usual_asker: if is_alone { &scenario.controllers[0].name } else { "a program" }.to_owned(),
+            pods: OnceLock::new(),
             recorders: OnceLock::new(),
             known: Mutex::default(),
             lacks: Mutex::default(),
         })
+    }
+
+    /// Plugs the run into the pods' network when a program first connects there. On the real clock nobody sees that.
+    pub fn tend(&self, pods: &Arc<Pods>) -> io::Result<()> {
+        self.pods.get_or_init(|| Arc::downgrade(pods));
+        if self.timekeeper.is_virtual { Ok(()) } else { pods.plug_in() }
     }
 
     pub fn report_to(&self, journal: Arc<Journal>, director: Arc<Director>) {
@@ -60,7 +69,7 @@ impl Witness {
     pub fn tracing_of(&self, actor: &str, process: Option<Credential>) -> Option<Tracing> {
         let (this, actor) = (self.this.clone(), actor.to_owned());
         let doorman: Doorman =
-            Arc::new(move |address| this.upgrade().is_none_or(|it| it.admits(&actor, process, address)));
+            Arc::new(move |peer| this.upgrade().is_none_or(|it| it.admits(&actor, process, peer)));
         self.timekeeper.shift().map(|shift| Tracing { shift, doorman: Some(doorman) })
     }
 
@@ -74,9 +83,18 @@ impl Witness {
         self.lacks.lock().entry(lines).or_insert(deed);
     }
 
-    fn admits(&self, actor: &str, process: Option<Credential>, address: SocketAddr) -> bool {
-        let is_local = address.ip().is_loopback() || address.ip().is_unspecified();
-        let Some((server, rules)) = self.cluster.as_ref().filter(|_| !is_local) else { return true };
+    fn admits(&self, actor: &str, process: Option<Credential>, peer: &tracer::Peer) -> bool {
+        let (tracer::Peer::Tcp(address) | tracer::Peer::Udp(address)) = *peer else { return true };
+        if address.ip().is_loopback() || address.ip().is_unspecified() {
+            return true;
+        }
+        // If that fails, so does the connection, and as promptly as where nothing answers.
+        let _ = self.pods.get().and_then(Weak::upgrade).map(|pods| pods.plug_in());
+        matches!(peer, tracer::Peer::Udp(_)) || self.admits_by_tcp(actor, process, address)
+    }
+
+    fn admits_by_tcp(&self, actor: &str, process: Option<Credential>, address: SocketAddr) -> bool {
+        let Some((server, rules)) = &self.cluster else { return true };
         let outsider = || {
             let lack = Some(("which is outside the run", peers::helper_for(None)));
             (self.is_isolated && !is_in_the_cluster(address.ip()))

@@ -4,23 +4,22 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, UdpSocket};
 use std::sync::Arc;
 
-use shakedown_process::isolation::Network;
+use shakedown_system::Routing;
 use simple_dns::rdata::{A, CNAME, PTR, RData, SRV};
 use simple_dns::{CLASS, Name, Packet, PacketFlag, RCODE, ResourceRecord};
 
 use super::names::{self, Record};
-use super::switch::{FIRST_GUEST, ROUTER};
+use super::switch::FIRST_GUEST;
 use crate::context::{Context, Notice};
 
 const PORT: u16 = 53;
 const SECONDS_TO_LIVE: u32 = 5;
 const MOST_ALIASES: usize = 4;
 
-pub(crate) fn serve_names(
-    context: Arc<Context>,
-    switch: &Network,
-) -> io::Result<impl Future<Output = ()> + use<>> {
-    let socket = switch.within(|| UdpSocket::bind((ROUTER, PORT)))??;
+/// It listens in this thread's network, the run's own, so that to look a name up needs no switch.
+pub(crate) fn serve_names(context: Arc<Context>) -> io::Result<impl Future<Output = ()> + use<>> {
+    Routing::open()?.add_own_address(FIRST_GUEST)?;
+    let socket = UdpSocket::bind((FIRST_GUEST, PORT))?;
     socket.set_nonblocking(true)?;
     let socket = tokio::net::UdpSocket::from_std(socket)?;
     Ok(async move {

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::LazyLock;
 
 use super::names::DOMAIN;
-use super::switch::ROUTER;
+use super::switch::FIRST_GUEST;
 
 const SWITCHES: &str = "/etc/nsswitch.conf";
 
@@ -16,7 +16,7 @@ pub fn name_files(namespace: &str) -> [(&'static str, String); 2] {
         own.lines().filter(|line| !line.starts_with("hosts:")).flat_map(|line| [line, "\n"]).collect()
     });
     let resolver = format!(
-        "search {namespace}.svc.{DOMAIN} svc.{DOMAIN} {DOMAIN}\nnameserver {ROUTER}\noptions ndots:5\n"
+        "search {namespace}.svc.{DOMAIN} svc.{DOMAIN} {DOMAIN}\nnameserver {FIRST_GUEST}\noptions ndots:5\n"
     );
     [("/etc/resolv.conf", resolver), (SWITCHES, format!("{}hosts: files dns\n", *OTHERS))]
 }

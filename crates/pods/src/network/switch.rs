@@ -16,7 +16,7 @@ use shakedown_workloads::is_a_pod_address;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
 // Like those of the nodes, these addresses are reserved for documentation.
-pub(super) const ROUTER: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
+const ROUTER: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
 /// That of the first network which is no pod's: the run's own.
 pub(super) const FIRST_GUEST: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 100);
 const FIRST_LINK: u32 = 3;
@@ -37,6 +37,7 @@ pub(crate) struct Switch {
     guests: AtomicU32,
     /// Pods on the network of one node share its address.
     of_pods: Mutex<HashMap<Ipv4Addr, Weak<Port>>>,
+    of_the_run: Option<Port>,
 }
 
 /// A network that has its address for as long as this is kept.
@@ -50,17 +51,20 @@ pub struct Port {
 }
 
 impl Switch {
-    pub fn create() -> io::Result<Switch> {
+    pub fn create(of_the_run: Network) -> io::Result<Switch> {
         let network = Network::create()?;
         let routing = network.within(Routing::open)??;
         routing.become_a_router(ROUTER)?;
-        Ok(Switch {
+        let mut switch = Switch {
             network,
             routing: routing.into(),
             links: FIRST_LINK.into(),
             guests: 0.into(),
             of_pods: Mutex::default(),
-        })
+            of_the_run: None,
+        };
+        switch.of_the_run = Some(switch.add_guest(of_the_run)?);
+        Ok(switch)
     }
 
     pub fn add_guest(&self, network: Network) -> io::Result<Port> {

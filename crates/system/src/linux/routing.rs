@@ -59,9 +59,14 @@ impl Routing {
         Ok(Routing(socket?.into()))
     }
 
+    /// Gives this network an address that needs no link.
+    pub fn add_own_address(&self, address: Ipv4Addr) -> io::Result<()> {
+        self.add_address(LOOPBACK, address)
+    }
+
     /// Gives this network an address, and has it answer for every other address that no link leads to.
     pub fn become_a_router(&self, address: Ipv4Addr) -> io::Result<()> {
-        self.add_address(LOOPBACK, address)?;
+        self.add_own_address(address)?;
         self.create(Message::NewRoute(route(None, RouteType::Local, RouteScope::Host, LOOPBACK)))
     }
 

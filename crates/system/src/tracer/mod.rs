@@ -20,9 +20,9 @@ use std::time::Duration;
 
 pub use native::{Tracer, obstacle};
 
-/// Is told where a program is about to connect by TCP, on the tracer's thread. With `false` the program's thread
+/// Is told where a program is about to connect, on the tracer's thread. With `false` the program's thread
 /// stays where it is until it is killed.
-pub type Doorman = Arc<dyn Fn(SocketAddr) -> bool + Send + Sync>;
+pub type Doorman = Arc<dyn Fn(&Peer) -> bool + Send + Sync>;
 
 /// How a program is traced.
 #[derive(Clone, Default)]
@@ -74,6 +74,7 @@ pub struct Dial {
 #[derive(Debug, PartialEq)]
 pub enum Peer {
     Tcp(SocketAddr),
+    Udp(SocketAddr),
     NameServer,
     UnixSocket(PathBuf),
 }

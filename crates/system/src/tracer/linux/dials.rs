@@ -15,7 +15,7 @@ use super::image::Image;
 
 const NAME_SERVERS: u16 = 53;
 
-/// `None` for any call but a `connect`, and for one after which no answer is awaited.
+/// `None` for any call but a `connect`.
 pub fn of(
     Call { number, arguments: [descriptor, address, length, ..] }: Call,
     thread: Pid,
@@ -39,6 +39,7 @@ pub fn of(
         Some(host) if protocol.starts_with(b"TCP") || protocol.starts_with(b"MPTCP") => {
             Peer::Tcp(SocketAddr::new(host, port))
         }
+        Some(host) if protocol.starts_with(b"UDP") => Peer::Udp(SocketAddr::new(host, port)),
         None if protocol.starts_with(b"UNIX-STREAM") => {
             Peer::UnixSocket(OsStr::from_bytes(bytes[2..].split(|byte| *byte == 0).next()?).into())
         }

@@ -101,9 +101,8 @@ impl Tracer {
             let mut status = ExitStatus::default();
             while let Some((thread, how)) = ptrace::next_stop() {
                 // The doorman may take locks of its own.
-                let address =
-                    doorman.as_ref().and_then(|_| stops::connection(&own.family.lock(), thread, how));
-                if address.zip(doorman.as_ref()).is_some_and(|(address, admits)| !admits(address)) {
+                let peer = doorman.as_ref().and_then(|_| stops::connection(&own.family.lock(), thread, how));
+                if peer.zip(doorman.as_ref()).is_some_and(|(peer, admits)| !admits(&peer)) {
                     continue;
                 }
                 let family = &mut *own.family.lock();

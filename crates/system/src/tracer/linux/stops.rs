@@ -1,7 +1,6 @@
 //! What the tracer does when a thread stops. Each stop ends with that thread going on.
 
 use std::ffi::c_int;
-use std::net::SocketAddr;
 
 use rustix::process::Pid;
 
@@ -15,12 +14,11 @@ use super::timers::Timers;
 use super::waits::Wait;
 use super::{dials, ptrace, readings, stub};
 
-/// Where a thread that has stopped is about to connect by TCP.
-pub fn connection(family: &Family, id: Pid, status: c_int) -> Option<SocketAddr> {
+/// Where a thread that has stopped is about to connect.
+pub fn connection(family: &Family, id: Pid, status: c_int) -> Option<Peer> {
     let thread = family.threads.get(&id).filter(|_| status >> 16 == libc::PTRACE_EVENT_SECCOMP)?;
     let image = family.processes.get(&thread.process)?.image.as_ref()?;
-    let dial = dials::of(Registers(ptrace::registers(id)?).call(), id, image)?;
-    if let Peer::Tcp(address) = dial.peer { Some(address) } else { None }
+    Some(dials::of(Registers(ptrace::registers(id)?).call(), id, image)?.peer)
 }
 
 pub fn attend(family: &mut Family, id: Pid, status: c_int) {
