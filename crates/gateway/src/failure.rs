@@ -14,7 +14,8 @@ use crate::{Body, Call, Verdict};
 /// What `Retry-After` asks for.
 pub const PAUSE_AFTER_A_429: Duration = Duration::from_secs(1);
 
-pub(crate) const INJECTED: &str = "this error was injected by shakedown";
+/// What the message of an injected error says, in part or in whole.
+pub const INJECTED: &str = "this error was injected by shakedown";
 
 /// An error's `Status`, and what its `Retry-After` says.
 pub(crate) struct Failure {

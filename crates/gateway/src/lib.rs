@@ -44,7 +44,7 @@ pub use call::Call;
 pub use client::{Client, Events, RequestError};
 pub use controls::Controls;
 pub use entrance::Certificates;
-pub use failure::PAUSE_AFTER_A_429;
+pub use failure::{INJECTED, PAUSE_AFTER_A_429};
 pub use kubeconfig::check_kubeconfig_path;
 pub use refusal::Refusal;
 pub use relay::{ConnectionCut, Upstream};

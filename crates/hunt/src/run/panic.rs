@@ -5,6 +5,7 @@ use std::process::ExitStatus;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use shakedown_gateway::INJECTED;
 
 pub(super) const DEED: &str = "panics";
 
@@ -28,10 +29,13 @@ pub(super) fn announced(output: &str) -> Option<&str> {
 }
 
 /// Python also prints a traceback for an exception that it logs, so one counts only as a program's last words.
+/// To let the server's error end the program is how Python gives up, as `os.Exit(1)` is in Go, and no panic.
 pub(super) fn ended(status: ExitStatus, last_lines: &str) -> bool {
     let is_frame = |line: &str| line.starts_with("  File \"");
+    let last = || last_lines.lines().rev().take(6);
+    let gives_up = last().take_while(|line| !is_frame(line)).any(|line| line.contains(INJECTED));
     status.signal().is_some_and(|signal| FATAL_SIGNALS.contains(&signal))
-        || status.code().is_some_and(|code| code != 0) && last_lines.lines().rev().take(6).any(is_frame)
+        || status.code().is_some_and(|code| code != 0) && last().any(is_frame) && !gives_up
 }
 
 #[cfg(test)]
@@ -59,6 +63,8 @@ mod tests {
         let failure = ExitStatus::from_raw(1 << 8);
         assert!(ended(failure, traceback));
         assert!(!ended(ExitStatus::from_raw(0), traceback));
+        assert!(!ended(failure, &traceback.replace("KeyError: 0", &format!("WatchingError: {INJECTED}"))));
+        assert!(ended(failure, &format!("{INJECTED}\n{traceback}")));
         assert!(!ended(failure, "leader election lost"));
         assert!(ended(ExitStatus::from_raw(11), ""));
     }
