@@ -116,6 +116,12 @@ impl ApiServer {
         Ok(ApiServer(Arc::new(server)))
     }
 
+    /// Takes a CustomResourceDefinition that another server has established, with none of the work of a create.
+    /// Gives it as it is stored here, or `None` if there is one of that name.
+    pub async fn adopt_definition(&self, definition: &Value) -> Option<Value> {
+        definitions::adopt(&self.0, definition).await
+    }
+
     pub fn clock(&self) -> &Clock {
         &self.0.config.clock
     }

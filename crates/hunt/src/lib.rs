@@ -32,7 +32,7 @@ mod session;
 pub use checks::advice::Advice;
 pub use checks::untested::Untested;
 pub use explain::{Account, trace};
-pub use faults::fault_keys;
+pub use faults::{COMBINATIONS, fault_keys};
 pub use findings::{
     Accepted, Finding, Hunted, INCONCLUSIVE, Inconclusive, Origin, Summary, is_shard_file, merge,
     remove_stale, write_whole,
@@ -43,7 +43,7 @@ pub use model::text::{Line, Mark, duration_in_words, parse_duration};
 pub use model::violation::Violation;
 pub use plan::{AtRest, Fault, FaultKind, Occasion, Plan, Request, Trigger};
 pub use scenario::{Scenario, pod_rules, template};
-pub use search::{Coverage, Shard};
+pub use search::{Coverage, Selection, Shard};
 pub use session::{
     Divergence, HuntOptions, Progress, Replayed, RunOptions, Until, hunt, objects, replay, run_baseline,
     schema,

@@ -1,16 +1,48 @@
 //! The rows of a table of coverage.
 
-use shakedown_hunt::{Coverage, Summary};
+use std::time::Duration;
+
+use shakedown_hunt::{COMBINATIONS, Coverage, Summary, duration_in_words};
+
+use crate::text::counted;
 
 /// Singles first.
 pub(crate) fn rows(summary: &Summary) -> Vec<(String, Coverage)> {
     let mut rows = Vec::from_iter(summary.coverage.clone());
-    rows.sort_by_key(|(name, _)| ["pair", "triple"].contains(&name.as_str()));
+    rows.sort_by_key(|(name, _)| COMBINATIONS.contains(&name.as_str()));
     rows
 }
 
 /// What became of some of the plans that were tried.
 pub(crate) fn remarks(coverage: &Coverage) -> Vec<String> {
-    let counts = [(coverage.missed, "never struck"), (coverage.not_applicable, "tolerated")];
+    let counts = [
+        (coverage.missed, "never struck"),
+        (coverage.not_applicable, "tolerated"),
+        (coverage.earlier, "in earlier hunts"),
+    ];
     counts.iter().filter(|(count, _)| *count > 0).map(|(count, remark)| format!("{count} {remark}")).collect()
+}
+
+/// How much was covered, and about how long the rest would take.
+pub(crate) fn sentence(summary: &Summary) -> Option<String> {
+    let count = |of: fn(&Coverage) -> usize| summary.singles().map(|(_, row)| of(row)).sum::<usize>();
+    let (earlier, left) = (count(|row| row.earlier), count(|row| row.left));
+    let (tried, who) = (
+        count(|row| row.tried) + earlier,
+        if earlier > 0 { "This hunt and earlier ones" } else { "The hunt" },
+    );
+    let all = counted(Some(tried + left).filter(|all| *all > 0)?, "single fault");
+    if left == 0 {
+        return Some(format!("{who} tried all {all}."));
+    }
+    let rest = summary.time_for_the_rest.map(|time| {
+        let unit = if time.as_secs() < 90 { 1 } else { 60 };
+        let rounded = Duration::from_secs((time.as_secs() / unit + 1) * unit);
+        format!("; the rest would take about {} more with --resume", duration_in_words(rounded))
+    });
+    Some(format!(
+        "{who} tried {tried} of {all} ({}%){}.",
+        100 * tried / (tried + left),
+        rest.unwrap_or_default()
+    ))
 }

@@ -26,8 +26,8 @@ pub fn hunt(hunts: &[Hunted]) -> Value {
 
 fn scenario(Hunted { scenario, summary, .. }: &Hunted) -> Value {
     let coverage = summary.coverage.iter().map(|(name, coverage)| {
-        let Coverage { tried, missed, not_applicable, pruned, left, .. } = coverage;
-        let counts = json!({ "tried": tried, "missed": missed, "not_applicable": not_applicable, "pruned": pruned, "left": left });
+        let Coverage { tried, missed, not_applicable, pruned, left, earlier, .. } = coverage;
+        let counts = json!({ "tried": tried, "missed": missed, "not_applicable": not_applicable, "pruned": pruned, "left": left, "earlier": earlier });
         (name.clone(), counts)
     });
     let idle_rules = summary.untested.iter().filter_map(|untested| match untested {
@@ -41,6 +41,7 @@ fn scenario(Hunted { scenario, summary, .. }: &Hunted) -> Value {
     json!({
         "name": scenario,
         "coverage": Value::from_iter(coverage),
+        "seconds_for_the_rest": summary.time_for_the_rest.map(|time| time.as_secs_f64().ceil() as u64),
         "not_applicable": summary.not_applicable,
         "idle_rules": Value::from_iter(idle_rules),
         "undecided": summary.undecided(),

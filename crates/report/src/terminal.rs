@@ -105,16 +105,17 @@ fn remarks(summary: &Summary) -> String {
 fn coverage(summary: &Summary) -> String {
     let mut text = String::new();
     if !summary.coverage.is_empty() {
-        text += "             tried  pruned    left\n";
+        text += "                   tried  pruned    left\n";
     }
     for (name, row @ Coverage { tried, pruned, left, .. }) in coverage::rows(summary) {
-        text += &format!("{name:10}{tried:8}{pruned:8}{left:8}");
+        text += &format!("{name:16}{tried:8}{pruned:8}{left:8}");
         text.extend(coverage::remarks(&row).iter().map(|remark| format!("  ({remark})")));
         text += "\n";
     }
     text.extend(
-        summary.not_applicable.iter().map(|(name, reason)| format!("{name:10}  not applicable: {reason}\n")),
+        summary.not_applicable.iter().map(|(name, reason)| format!("{name:16}  not applicable: {reason}\n")),
     );
+    text.extend(coverage::sentence(summary).map(|sentence| sentence + "\n"));
     if !summary.masks.is_empty() {
         let masks = Vec::from_iter(summary.masks.iter().map(String::as_str));
         let (shown, hidden) = masks.split_at(masks.len().min(MASKS_SHOWN));

@@ -1,4 +1,4 @@
-//! How many runs a hunt makes, and who uses the cores.
+//! How many faults a hunt covers, and who uses the cores.
 
 use std::io::Read;
 use std::path::Path;
@@ -16,22 +16,20 @@ use super::{released, scale};
 use crate::tools::{self, repository};
 
 const PACKAGES: &str = "packages/scenarios/publish-before-render.yaml";
-/// Sieve's published rate is one plan in 468 s.
-const THOUSAND_TIMES_SIEVE: f64 = 1000.0 / 468.0;
-/// Each with the least runs a second.
-pub const EXAMPLES: [(&str, f64); 5] = [
-    ("hosted/scenarios/unlocked-status.yaml", 30.0),
-    (PACKAGES, 30.0),
-    ("games/scenarios/unfenced-start.yaml", 30.0),
-    ("websites/scenario.yaml", THOUSAND_TIMES_SIEVE),
-    ("passwords/scenario.yaml", 30.0),
+/// Each with a budget in which its single faults do not run out.
+pub const EXAMPLES: [(&str, &str); 5] = [
+    ("hosted/scenarios/unlocked-status.yaml", "5s"),
+    (PACKAGES, "5s"),
+    ("games/scenarios/unfenced-start.yaml", "10s"),
+    ("websites/scenario.yaml", "10s"),
+    ("passwords/scenario.yaml", "60s"),
 ];
-const BUDGET_SECONDS: f64 = 30.0;
-const LEAST_BUSY: f64 = 80.0;
+const LEAST_GAIN: f64 = 5.0;
 const SAMPLING: Duration = Duration::from_millis(50);
 
 pub struct Hunt {
     pub runs: f64,
+    single_faults: f64,
     pub seconds: f64,
     pub cpu: Cpu,
     peak_mebibytes: f64,
@@ -52,27 +50,34 @@ pub fn name_of(scenario: &str) -> &str {
     scenario.split('/').next().unwrap_or(scenario)
 }
 
-pub fn of_each_example() -> Result<()> {
+pub fn of_each_example(earlier: Option<&Path>) -> Result<()> {
     build_the_go_example()?;
-    let cores = thread::available_parallelism()?.get() as f64;
     table::heading(&[
         "Example",
+        "Single faults a minute",
+        "Earlier",
+        "Ratio",
         "Runs a second",
         "CPU a run: shakedown",
         "CPU a run: operator",
-        "Cores busy",
     ]);
-    for (scenario, least_rate) in EXAMPLES {
-        let hunt = hunt_an_example(scenario, &["--budget", &format!("{BUDGET_SECONDS}s")])?;
-        let seconds = hunt.seconds;
-        let (Cpu { own, children }, rate) = (&hunt.cpu, hunt.runs / seconds);
-        let busy = 100.0 * (own + children) / seconds / cores;
+    for (scenario, budget) in EXAMPLES {
+        let of = |program: &Path| {
+            hunt(program, &repository().join("examples").join(scenario), &["--budget", budget])
+        };
+        let rate = |hunt: &Hunt| hunt.single_faults * 60.0 / hunt.seconds;
+        let (hunt, theirs) = (of(&released("shakedown"))?, earlier.map(of).transpose()?.as_ref().map(rate));
+        let (Cpu { own, children }, ratio) = (&hunt.cpu, theirs.map(|theirs| rate(&hunt) / theirs));
+        let judged_ratio =
+            |ratio| format!("{} ({})", rounded(ratio), judged(&LEAST_GAIN.to_string(), ratio >= LEAST_GAIN));
         table::row(&[
             name_of(scenario),
-            &format!("{} ({})", rounded(rate), judged(&rounded(least_rate), rate >= least_rate)),
+            &rounded(rate(&hunt)),
+            &theirs.map(rounded).unwrap_or_default(),
+            &ratio.map(judged_ratio).unwrap_or_default(),
+            &rounded(hunt.runs / hunt.seconds),
             &format!("{} ({})", amount(hunt.milliseconds_each(*own), "ms"), judged("less", own < children)),
             &amount(hunt.milliseconds_each(*children), "ms"),
-            &format!("{busy:.0}% ({})", judged(&format!("{LEAST_BUSY}%"), busy >= LEAST_BUSY)),
         ]);
     }
     Ok(())
@@ -129,5 +134,9 @@ pub fn hunt(program: &Path, original: &Path, flags: &[&str]) -> Result<Hunt> {
     );
     let summary = json::parse(&reading.join().ok().context("its output cannot be read")??)?;
     let runs = (summary["runs"].int() - summary["inconclusive"].int()) as f64;
-    Ok(Hunt { runs, seconds, cpu, peak_mebibytes })
+    let rows = summary["scenarios"][0]["coverage"]
+        .entries()
+        .filter(|(name, _)| !["pair", "triple"].contains(&name.as_str()));
+    let single_faults = rows.map(|(_, row)| row["tried"].int() - row["missed"].int()).sum::<i64>() as f64;
+    Ok(Hunt { runs, single_faults, seconds, cpu, peak_mebibytes })
 }

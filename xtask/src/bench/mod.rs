@@ -29,7 +29,7 @@ pub enum Part {
     Requests,
     /// The node load test
     Load,
-    /// A hunt of each example
+    /// A hunt of each example: the faults that it covers, and who uses the cores
     Hunts,
     /// Hunts with one job, of a controller that sleeps and of the examples that do not
     Timers,
@@ -50,7 +50,7 @@ pub fn run(parts: &[Part], against: Option<&Path>) -> Result<()> {
             Part::Start => starts::compare()?,
             Part::Requests => requests::compare_writes_and_lists()?,
             Part::Load => requests::compare_node_load()?,
-            Part::Hunts => hunts::of_each_example()?,
+            Part::Hunts => hunts::of_each_example(against)?,
             Part::Timers => timers::compare(against)?,
             Part::Pods => pods::compare(against)?,
             Part::Scale => scale::of_the_server()?,

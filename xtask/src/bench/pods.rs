@@ -23,7 +23,7 @@ pub fn compare(earlier: Option<&Path>) -> Result<()> {
 }
 
 fn row(name: &str, program: &Path, scenario: &Path) -> Result<()> {
-    let hunt = hunts::hunt(program, scenario, &["--jobs", "1", "--budget", "20s"])?;
+    let hunt = hunts::hunt(program, scenario, &["--jobs", "1", "--depth", "1", "--budget", "20s"])?;
     let [time, own, children] =
         [hunt.seconds, hunt.cpu.own, hunt.cpu.children].map(|it| amount(hunt.milliseconds_each(it), "ms"));
     table::row(&[name, &time, &own, &children]);

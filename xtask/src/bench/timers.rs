@@ -27,7 +27,7 @@ pub fn compare(earlier: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-/// The earlier one gets `its_budget`, which must leave it time for more than its baseline.
+/// A run with one fault is the same work for both. The earlier one gets `its_budget`, which must leave it time for more than its baseline.
 fn row(
     name: &str,
     scenario: &Path,
@@ -35,7 +35,9 @@ fn row(
     its_budget: &str,
     least_ratio: f64,
 ) -> Result<()> {
-    let hunt = |program: &Path, budget| hunts::hunt(program, scenario, &["--jobs", "1", "--budget", budget]);
+    let hunt = |program: &Path, budget| {
+        hunts::hunt(program, scenario, &["--jobs", "1", "--depth", "1", "--budget", budget])
+    };
     let rate = |hunt: &Hunt| hunt.runs * 60.0 / hunt.seconds;
     let (ours, theirs) =
         (hunt(&released("shakedown"), "20s")?, earlier.map(|it| hunt(it, its_budget)).transpose()?);

@@ -85,6 +85,14 @@ pub(crate) async fn resume(server: &Server) {
     }
 }
 
+/// Stores and serves one as it is. Gives it as it was stored, or `None` if there is one of that name.
+pub(crate) async fn adopt(server: &Server, definition: &Value) -> Option<Value> {
+    let stored = server.store.swap(COLLECTION, None, Some(definition.clone()), None).ok()?;
+    serve(server, definition.name());
+    establish(server, definition["spec"]["group"].text()).await;
+    Some(stored.value.clone())
+}
+
 /// What decides how a definition is served. A change to it ends the open watches, as on the real server.
 fn served_part(definition: &Value) -> [&Value; 3] {
     [

@@ -1,90 +1,20 @@
 //! `extra-delete`: a controller deletes more objects of one name than it does when all goes well.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use shakedown_objects::route::Verb;
-use shakedown_objects::{Str, Value};
+use shakedown_objects::Value;
 
 use super::Check;
 use super::case::{Case, Control, Judged};
+use super::lives::{Deletion, Lives};
 use super::naming::Authors;
 use crate::history::{Baseline, Record, Tolerated};
 use crate::model::masks::stable_name;
+use crate::model::state;
 use crate::model::violation::{Evidence, Point, Violation};
-use crate::model::{state, world};
-use crate::scenario::Scenario;
 
 pub(super) const CHECK: Check = Check { name: "extra-delete", judge };
-
-struct Deletion {
-    actor: Str,
-    position: usize,
-    revision: u64,
-    object: Value,
-    /// The object as it was created, and whether a controller under test did that.
-    birth: Option<(Value, bool)>,
-}
-
-/// By the objects' stable labels.
-#[derive(Default)]
-struct Lives {
-    births: HashMap<String, Vec<Value>>,
-    deletions: BTreeMap<String, Vec<Deletion>>,
-}
-
-impl Lives {
-    fn of(record: &Record, scenario: &Scenario) -> Arc<Lives> {
-        record.reading(|| {
-            let (history, ignored, mut lives) = (&record.history, record.ignored(scenario), Lives::default());
-            let (mut living, mut births) = (HashMap::<String, HashSet<&str>>::new(), HashMap::new());
-            for (position, change) in history.changes_in(0..history.len()) {
-                let (object, call) = (change.subject(), history.cause(change));
-                let tested = call.and_then(|call| call.actor.as_ref()).filter(|actor| scenario.tests(actor));
-                let label = world::stable_label(object);
-                if change.before.is_none() {
-                    lives.births.entry(label.clone()).or_default().push(object.clone());
-                    births.insert(object.uid(), (object.clone(), tested.is_some()));
-                }
-                let namesakes = living.entry(label.clone()).or_default();
-                if change.after.as_ref().is_some_and(|after| !after.is_being_deleted()) {
-                    namesakes.insert(object.uid());
-                    continue;
-                }
-                namesakes.remove(object.uid());
-                // The server deletes some objects along with another, as a Service's Endpoints.
-                let is_its_delete = call.and_then(|call| call.route.as_ref()).is_some_and(|route| {
-                    (matches!(route.verb, Verb::Delete | Verb::DeleteCollection)
-                        || route.subresource == "eviction")
-                        && record.catalog.of_route(route).is_some_and(|facts| facts.kind == object.kind())
-                });
-                let begins_the_end = change.before.as_ref().is_some_and(|before| !before.is_being_deleted());
-                // To remove a spare with a generated name is to clean up.
-                if let Some(actor) = tested.cloned()
-                    && is_its_delete
-                    && begins_the_end
-                    && namesakes.is_empty()
-                    && !ignored.covers(&world::kind_of(object), "")
-                {
-                    let birth = births.remove(object.uid());
-                    let deletion = Deletion {
-                        actor,
-                        position,
-                        revision: change.revision,
-                        object: object.clone(),
-                        birth,
-                    };
-                    lives.deletions.entry(label).or_default().push(deletion);
-                }
-            }
-            lives
-        })
-    }
-
-    fn deleted(&self, label: &str) -> usize {
-        self.deletions.get(label).map_or(0, Vec::len)
-    }
-}
 
 /// Whether an object was created with a field on which all its namesakes in the baseline agree, and it does not.
 fn is_born_differently(object: &Value, label: &str, baseline: &[Arc<Lives>]) -> bool {

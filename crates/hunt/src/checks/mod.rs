@@ -3,6 +3,7 @@
 pub(crate) mod advice;
 mod case;
 pub(crate) mod goal;
+mod lives;
 mod naming;
 pub(crate) mod owed;
 mod recovery;
@@ -12,11 +13,13 @@ pub(crate) mod untested;
 mod end_state;
 pub(crate) mod endless_error;
 pub(crate) mod exit;
+mod extra_create;
 mod extra_delete;
 mod forced_reconcile;
 mod hang;
 pub(crate) mod hot_loop;
 pub(crate) mod lost_update;
+mod missing_delete;
 pub(crate) mod no_recovery;
 mod periodic_work;
 pub(crate) mod rules;
@@ -46,6 +49,8 @@ pub(crate) static CHECKS: &[&Check] = &[
     &lost_update::CHECK,
     &extra_delete::CHECK,
     &end_state::CHECK,
+    &extra_create::CHECK,
+    &missing_delete::CHECK,
     &periodic_work::CHECK,
     &endless_error::CHECK,
     &forced_reconcile::CHECK,

@@ -25,7 +25,7 @@ fn violation(rule: &Rule, breach: &Breach, fate: &str, details: Vec<String>) -> 
     violation.with(Evidence { rule_line: rule.place.line, ..Evidence::default() })
 }
 
-/// The `always` rules that do not hold, just after an entry if there is one.
+/// The `always` rules that an entry has broken or, with none, that do not hold.
 ///
 /// One that reads the clock waits for a tick, when the controllers have done what a leap has made due.
 pub(crate) fn broken<'a>(
@@ -38,7 +38,12 @@ pub(crate) fn broken<'a>(
     };
     let rules = scenario.always.iter().filter(is_due);
     rules.filter_map(move |rule| {
-        Some((rule.as_ref(), rule.check(present.view(), entry.and_then(Entry::change)).err()?))
+        let checked = match entry {
+            Some(Entry::Change(change)) => rule.check_after(present.view(), change),
+            Some(Entry::Request(_)) if !rule.counts_requests() => Ok(()),
+            _ => rule.check(present.view(), None),
+        };
+        Some((rule.as_ref(), checked.err()?))
     })
 }
 

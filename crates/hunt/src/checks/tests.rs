@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::history::script::{Script, scenario};
-use crate::history::{Arrival, Baseline, Record, Tolerated};
+use crate::history::{Arrival, Baseline, Entry, Record, Tolerated};
 use crate::model::violation::{Miss, Point};
 
 /// What a record is judged against. A control run that is not given cannot be made.
@@ -415,4 +415,37 @@ fn an_error_in_each_round_of_work_that_succeeds_is_not_endless() {
 #[test]
 fn trouble_that_follows_a_step_is_no_strain() {
     assert!(applied().leap(30).step(2).log("ERROR no such Secret").saved().strains().is_empty());
+}
+
+#[test]
+fn work_that_runs_to_its_end_once_too_often_is_a_finding() {
+    let ran = |phases: &[&str]| {
+        let run = |script: Script, phase: &&str| {
+            let pod = |phase| format!("kind: Pod, status: {{phase: {phase}}}");
+            script
+                .write("c", "a-wipe", &pod("Pending"))
+                .write("kubelet", "a-wipe", &pod(phase))
+                .write("ttl", "a-wipe", "")
+        };
+        phases.iter().fold(applied(), run)
+    };
+    let court = Court::with([ran(&["Succeeded"])]);
+    assert_eq!(court.id(&ran(&["Succeeded", "Succeeded"]).end()), "extra-create Pod/*-wipe");
+    assert_eq!(court.id(&ran(&["Failed", "Succeeded"]).end()), "");
+    assert_eq!(Court::with([ran(&["Succeeded"]), ran(&[])]).id(&ran(&["Succeeded"; 2]).end()), "");
+}
+
+#[test]
+fn an_object_that_outlives_the_step_that_replaces_it_is_a_finding() {
+    let after = |early, deleter: Option<&str>| {
+        let script = made(&["a-0"])
+            .rest(Point::BeforeStep(2), Arrival::Reached)
+            .note(Entry::Step { number: 2, early });
+        let replace =
+            |script: Script, deleter| script.write(deleter, "a-0", "").write("c", "a-0", "data: {}");
+        deleter.into_iter().fold(script, replace).rest(Point::End, Arrival::Reached).saved()
+    };
+    let court = Court { baseline: vec![after(false, Some("c"))], ..Court::default() };
+    assert_eq!(court.id(&after(false, None)), "missing-delete ConfigMap/*");
+    assert_eq!([after(true, None), after(false, Some("someone"))].map(|run| court.id(&run)), ["", ""]);
 }

@@ -32,6 +32,9 @@ pub(crate) struct Family {
     pub at_length: Option<(u32, Worth)>,
     /// Once it has ended, nothing is left of it but the state that it led to.
     pub leaves_no_trace: bool,
+    pub packing: Packing,
+    /// How often the search takes it up, from 2 for what seldom finds a race to 6 for what most often does.
+    pub turns: usize,
     /// The page of `docs/races` about the bugs that it finds.
     pub page: fn(Symptoms) -> &'static str,
 }
@@ -40,6 +43,30 @@ pub(super) fn read<T: Behaviour + DeserializeOwned + 'static>(
     kind: &FaultKind,
 ) -> Result<Box<dyn Behaviour>, String> {
     Ok(Box::new(kind.read::<T>()?))
+}
+
+/// Whether several of its faults can share a run, without one hiding what another has done.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Packing {
+    Freely,
+    /// The next would put right, or excuse, what the last has done, unless the cluster comes to rest between them.
+    OnceInAStep,
+    /// It changes what is right for the rest of the run.
+    Never,
+}
+
+/// What a fault is about.
+pub(crate) enum Subject {
+    /// `plural.group`, or empty for none.
+    Resource(Str),
+    Kind(Str),
+}
+
+impl Subject {
+    /// Takes a stable label.
+    pub fn of_the_object(label: &str) -> Subject {
+        Subject::Kind(label.split('/').next().unwrap_or(label).into())
+    }
 }
 
 /// How much it is worth to let the user's next step go while the fault stands.
@@ -105,6 +132,10 @@ pub(crate) trait Behaviour {
     /// Its victim, if that is not the author of its request.
     fn watcher(&self) -> Option<&Str> {
         None
+    }
+
+    fn subject(&self, at: &Occasion) -> Subject {
+        Subject::Resource(at.resource())
     }
 
     /// What must happen for it to be injected, in words.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use shakedown_objects::route::Verb;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
 use crate::plan::{FaultKind, Occasion};
 
@@ -17,6 +17,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Freely,
+    turns: 6,
     page: |_| "interrupted-steps",
 };
 

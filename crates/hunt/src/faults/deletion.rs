@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use shakedown_cluster::Incident;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Subject, Voice, read};
 use super::site::{Setting, Site, Worth};
 use crate::history::Debt;
 use crate::model::target::label;
@@ -21,6 +21,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Never,
+    turns: 2,
     page: |_| "deletion",
 };
 
@@ -119,6 +121,15 @@ impl Behaviour for Deletion {
 
     fn gentler(&self) -> Option<FaultKind> {
         Some(FaultKind::of(&Deletion::Plain { objects: self.objects() }))
+    }
+
+    fn subject(&self, _: &Occasion) -> Subject {
+        match self {
+            Deletion::InForeground { object } | Deletion::WhileDown { object } => {
+                Subject::of_the_object(object)
+            }
+            _ => Subject::Kind("Namespace".into()),
+        }
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

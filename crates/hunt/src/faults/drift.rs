@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::Incident;
 use shakedown_objects::{Value, list, object};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Subject, Voice, read};
 use super::site::{Setting, Site, Worth};
 use crate::history::Debt;
 use crate::model::world::{self, DEFINITION};
@@ -20,6 +20,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Never,
+    turns: 2,
     page: |_| "drift",
 };
 
@@ -160,6 +162,10 @@ impl Behaviour for Drift {
 
     fn debt(&self, _: &Occasion) -> Option<Debt> {
         Some(Debt::Repair(self.object().clone()))
+    }
+
+    fn subject(&self, _: &Occasion) -> Subject {
+        Subject::of_the_object(self.object())
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

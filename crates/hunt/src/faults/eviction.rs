@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use shakedown_objects::{Str, Value};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Subject, Voice, read};
 use super::site::{Site, Worth};
 use super::trail::Trail;
 use crate::history::{Tolerance, Tolerated};
@@ -25,6 +25,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Never,
+    turns: 4,
     page: |symptoms| symptoms.unless_it_overwrites("missed-event"),
 };
 
@@ -142,6 +144,10 @@ impl Behaviour for Eviction {
             ));
         }
         tolerances
+    }
+
+    fn subject(&self, _: &Occasion) -> Subject {
+        Subject::Kind("Pod".into())
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

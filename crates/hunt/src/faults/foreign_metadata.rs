@@ -5,7 +5,7 @@ use shakedown_cluster::Incident;
 use shakedown_objects::route::Verb;
 use shakedown_objects::{Value, object};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Subject, Voice, read};
 use super::site::{Setting, Site, Worth};
 use crate::model::{FOREIGN_KEY, USER, world};
 use crate::plan::{FaultKind, Occasion};
@@ -20,6 +20,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::OnceInAStep,
+    turns: 2,
     page: |_| "foreign-metadata",
 };
 
@@ -100,6 +102,12 @@ impl Behaviour for Addition {
 
     fn lengths(&self) -> &'static [(u32, Worth)] {
         if matches!(self, Addition::Finalizer { .. }) { &[(33, Worth::Major)] } else { &[] }
+    }
+
+    fn subject(&self, _: &Occasion) -> Subject {
+        let (Addition::Label { object } | Addition::Annotation { object } | Addition::Finalizer { object }) =
+            self;
+        Subject::of_the_object(object)
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

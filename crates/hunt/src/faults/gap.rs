@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_objects::route::Verb;
 use shakedown_objects::{Str, wire};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::lag::hears_nothing;
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
@@ -24,6 +24,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::OnceInAStep,
+    turns: 4,
     page: |symptoms| symptoms.unless_it_overwrites("missed-event"),
 };
 

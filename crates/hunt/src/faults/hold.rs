@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::crash::Crash;
 use super::site::{Site, Worth};
 use crate::model::USER;
@@ -19,6 +19,8 @@ pub(super) static FAMILY: Family = Family {
     // The server gives up on a request after a minute.
     at_length: Some((33, Worth::Minor)),
     leaves_no_trace: true,
+    packing: Packing::Freely,
+    turns: 6,
     page: |symptoms| {
         symptoms.unless_it_overwrites(if symptoms.recovers_when_forced {
             "missed-event"
@@ -36,6 +38,8 @@ enum Hold {
 
 fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
     let worth = match site.writes() {
+        // The decision behind it may be out of date by the time that it lands.
+        true if site.is_tested() && site.is_overtaken() => Worth::Prime,
         true if site.actor() != USER => Worth::Major,
         // Holding a read is like holding the next write, unless a later step changes what the read would see.
         false if site.is_tested() => Worth::major_if(site.is_overtaken(), Worth::Pruned),

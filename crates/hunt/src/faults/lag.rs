@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use shakedown_objects::Str;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
 use crate::plan::{FaultKind, Occasion};
 
@@ -18,6 +18,8 @@ pub(super) static FAMILY: Family = Family {
     // A controller that waits for its cache to show a write commonly gives up after five minutes.
     at_length: Some((366, Worth::Major)),
     leaves_no_trace: true,
+    packing: Packing::Freely,
+    turns: 6,
     page: |symptoms| symptoms.unless_it_overwrites("stale-cache"),
 };
 

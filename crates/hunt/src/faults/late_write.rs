@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use shakedown_objects::route::Verb;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, TIMED_OUT, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, TIMED_OUT, Voice, read};
 use super::crash::Crash;
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
@@ -23,6 +23,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::OnceInAStep,
+    turns: 4,
     page: |_| "interrupted-steps",
 };
 

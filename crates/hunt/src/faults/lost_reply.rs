@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
 use crate::plan::{FaultKind, Occasion};
@@ -17,6 +17,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Freely,
+    turns: 4,
     page: |_| "interrupted-steps",
 };
 

@@ -32,7 +32,8 @@ use std::time::Duration;
 use shakedown_objects::Str;
 
 pub(crate) use behaviour::{
-    Behaviour, Family, INTERNAL_ERROR, Lever, Mishap, Moment, Phase, PodFilter, Span, Symptoms, Voice,
+    Behaviour, Family, INTERNAL_ERROR, Lever, Mishap, Moment, Packing, Phase, PodFilter, Span, Subject,
+    Symptoms, Voice,
 };
 pub(crate) use crash::at_a_connection;
 pub(crate) use site::{Setting, Site, Terrain, Worth};
@@ -70,6 +71,9 @@ pub(crate) static FAMILIES: &[&Family] = &[
 
 /// A step that goes first while a request is held. Users know it, and turn it off, by a name of its own.
 pub(crate) const EARLY_STEP: &str = "early step";
+
+/// The names of the plans with two faults, and with more.
+pub const COMBINATIONS: [&str; 2] = ["pair", "triple"];
 
 pub(crate) fn key_of(name: &str) -> String {
     name.replace(' ', "-")
@@ -120,12 +124,23 @@ impl Fault {
         if is_early_step { EARLY_STEP } else { self.family().name }
     }
 
+    pub(crate) fn is_on_in(&self, scenario: &Scenario) -> bool {
+        let names = [self.name()].into_iter().chain(self.through_step.map(|_| EARLY_STEP));
+        names.map(key_of).all(|key| scenario.allows(&key))
+    }
+
     pub(crate) fn length(&self) -> Option<Duration> {
         self.seconds.map(|seconds| Duration::from_secs(seconds.into()))
     }
 
     pub(crate) fn restarts(&self) -> bool {
         self.phases().iter().any(Phase::restarts)
+    }
+
+    /// Whether its request is refused with nothing stored, so that a controller has to send it again.
+    pub(crate) fn calls_for_a_retry(&self) -> bool {
+        let refuses = |lever: &Lever| matches!(lever, Lever::Fail(_) | Lever::Refuse(_) | Lever::Overtake);
+        self.behaviour().moment() == Moment::Before && self.phases()[0].levers.iter().any(refuses)
     }
 
     /// The actor that it happens to.
@@ -148,8 +163,8 @@ impl Plan {
         match self.0.as_slice() {
             [] => "baseline",
             [only] => only.name(),
-            [_, _] => "pair",
-            _ => "triple",
+            [_, _] => COMBINATIONS[0],
+            _ => COMBINATIONS[1],
         }
     }
 

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::{Incident, Trouble};
 use shakedown_objects::{Value, object};
 
-use super::behaviour::{Behaviour, Family, Lever, Mishap, Moment, Phase, Span, Voice, read};
+use super::behaviour::{
+    Behaviour, Family, Lever, Mishap, Moment, Packing, Phase, Span, Subject, Voice, read,
+};
 use super::sick_pod;
 use super::site::{Setting, Site, Worth};
 use crate::history::{Debt, Present};
@@ -22,6 +24,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Never,
+    turns: 2,
     page: |_| "lost-node",
 };
 
@@ -148,6 +152,10 @@ impl Behaviour for Loss {
     fn gentler(&self) -> Option<FaultKind> {
         let Loss::ForGood { node } = self else { return None };
         Some(FaultKind::of(&Loss::Vacate { node: node.clone() }))
+    }
+
+    fn subject(&self, _: &Occasion) -> Subject {
+        Subject::Kind("Node".into())
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::{Incident, Refusal, Scope};
 use shakedown_objects::Str;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::site::{Setting, Site, Worth};
 use crate::plan::{FaultKind, Occasion};
 
@@ -18,6 +18,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::OnceInAStep,
+    turns: 2,
     page: |_| "outage",
 };
 

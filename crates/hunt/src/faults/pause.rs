@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::crash::Crash;
 use super::late_write::can_be_guarded;
 use super::site::{Site, Worth};
@@ -21,6 +21,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Never,
+    turns: 4,
     page: |_| "two-leaders",
 };
 

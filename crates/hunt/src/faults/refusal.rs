@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::Refusal;
 use shakedown_objects::route::Verb;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, TIMED_OUT, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, TIMED_OUT, Voice, read};
 use super::site::{Site, Worth};
 use super::trail::{Trail, Wait};
 use crate::plan::{FaultKind, Occasion};
@@ -19,6 +19,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Freely,
+    turns: 2,
     page: |symptoms| symptoms.unless_it_overwrites("refusal"),
 };
 

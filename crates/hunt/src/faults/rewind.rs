@@ -1,14 +1,15 @@
-//! A crash after a write. The new process lists a resource as it was before an earlier write, and lags.
+//! A crash, at rest or after a write. The new process lists a resource as it was before an earlier write, and lags.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use shakedown_objects::route::Verb;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Subject, Voice, read};
 use super::crash::Crash;
-use super::site::{Site, Worth};
+use super::site::{Setting, Site, Terrain, Worth};
 use super::trail::{Trail, Wait};
-use crate::history::{Tolerance, Tolerated};
+use crate::history::{Sighting, Tolerance, Tolerated};
 use crate::model::USER;
 use crate::model::world::{Change, stable_label};
 use crate::plan::{FaultKind, Occasion, Trigger};
@@ -18,11 +19,13 @@ pub(super) static FAMILY: Family = Family {
     saved_as: &["rewind"],
     read: read::<Rewind>,
     offers,
-    at_rest: None,
+    at_rest: Some(at_rest),
     absent: "no controller lists with resourceVersion=0, or streams a list",
     span: Span::Ordinary,
     at_length: Some((33, Worth::Minor)),
     leaves_no_trace: false,
+    packing: Packing::OnceInAStep,
+    turns: 6,
     page: |symptoms| symptoms.unless_it_overwrites("stale-cache"),
 };
 
@@ -32,43 +35,58 @@ enum Rewind {
     Rewind { before: Box<Trigger> },
 }
 
-/// In the middle of a step, only so many of the latest pasts are offered, or plans would grow with the square of a run.
-const PASTS_WITHIN_A_STEP: usize = 16;
+/// So many are offered at a request, or from each step at rest. With all, plans would grow with the square of a run.
+const PASTS_OF_A_RESOURCE: usize = 16;
 /// An informer that starts on demand may never list, so the wait for it is short.
 const LONGEST_START: Duration = Duration::from_secs(3);
 
-/// A restart at rest has the most past to choose from, and the last state of an object of the user's the most to destroy.
+fn offer(past: &Site, worth: Worth) -> (FaultKind, Worth) {
+    (FaultKind::of(&Rewind::Rewind { before: past.trigger().clone().into() }), worth)
+}
+
+/// The writes that an actor's lists could go back before, for each resource.
+fn pasts<'a>(terrain: &'a Terrain, actor: &'a str) -> impl Iterator<Item = &'a [usize]> {
+    let listed = terrain.baseline.stale_lists.iter().filter(move |(lister, _)| lister == actor);
+    listed.filter_map(|(_, resource)| terrain.writes.get(resource)).map(Vec::as_slice)
+}
+
 fn offers(now: &Site) -> Vec<(FaultKind, Worth)> {
-    if !now.is_a_tested_write() {
-        return Vec::new();
-    }
-    let (terrain, is_at_rest) = (now.terrain, now.circumstances.is_its_last);
-    let listed = terrain.baseline.stale_lists.iter().filter(|(actor, _)| actor == now.actor());
-    let pasts = listed.filter_map(|(_, resource)| terrain.writes.get(resource)).flat_map(|writes| {
-        let is_past = |at: &usize| {
-            if is_at_rest {
-                *at <= now.position
-            } else {
-                terrain.course.sightings[*at].step < now.sighting.step
-            }
-        };
-        let earlier = writes[..writes.partition_point(is_past)].iter().rev();
-        earlier.take(if is_at_rest { usize::MAX } else { PASTS_WITHIN_A_STEP })
+    let terrain = now.terrain;
+    let latest = pasts(terrain, now.actor()).filter(|_| now.is_a_tested_write()).flat_map(|writes| {
+        let earlier = writes.partition_point(|at| terrain.course.sightings[*at].step < now.sighting.step);
+        writes[..earlier].iter().rev().take(PASTS_OF_A_RESOURCE).map(|position| terrain.site(*position))
     });
-    let offer = |past: Site| {
-        let is_built_in = past.actor() != USER && !past.is_tested();
-        let is_a_former_life = past.circumstances.removes && past.sighting.step < now.sighting.step;
-        let is_the_users = terrain.resources_of_the_user.contains(&past.sighting.request.resource);
-        let worth = match (is_at_rest, is_built_in) {
-            (true, _) if is_a_former_life && is_the_users => Worth::Prime,
-            (true, _) if is_a_former_life => Worth::Major,
-            (true, false) => Worth::Major,
-            (true, true) | (false, false) => Worth::Minor,
-            (false, true) => return None,
-        };
-        Some((FaultKind::of(&Rewind::Rewind { before: past.trigger().clone().into() }), worth))
-    };
-    pasts.filter_map(|position| offer(terrain.site(*position))).collect()
+    latest.filter(|past| !past.is_built_in()).map(|past| offer(&past, Worth::Minor)).collect()
+}
+
+/// A restart at rest has the most past to choose from.
+fn at_rest(&Setting { terrain, inventory, actor }: &Setting) -> Vec<(FaultKind, Worth)> {
+    let step_of = |position: &usize| terrain.course.sightings[*position].step;
+    let steps =
+        pasts(terrain, actor).flat_map(|writes| writes.chunk_by(|one, next| step_of(one) == step_of(next)));
+    let ends = steps.filter(|writes| step_of(&writes[0]) <= inventory.step).flat_map(|writes| {
+        let (first, rest) = writes.split_at(writes.len().min(PASTS_OF_A_RESOURCE / 2));
+        first.iter().chain(&rest[rest.len().saturating_sub(PASTS_OF_A_RESOURCE / 2)..])
+    });
+    ends.map(|position| terrain.site(*position))
+        .map(|past| offer(&past, damage(&past, inventory.step)))
+        .collect()
+}
+
+/// An old view does most harm where it has a controller delete what it has made for a later step.
+fn damage(past: &Site, now: usize) -> Worth {
+    let Sighting { step, request, .. } = past.sighting;
+    let is_a_former_life = past.circumstances.removes && *step < now;
+    let is_an_edit = past.actor() == USER && matches!(request.verb, Verb::Update | Verb::Patch);
+    match past.terrain.resources_of_the_user.contains(&request.resource) {
+        true if is_a_former_life
+            || is_an_edit && *step == now && past.terrain.creating_steps.contains(step) =>
+        {
+            Worth::Prime
+        }
+        _ if is_a_former_life || past.actor() == USER || *step == now && past.is_tested() => Worth::Major,
+        _ => Worth::Minor,
+    }
 }
 
 impl Behaviour for Rewind {
@@ -95,7 +113,11 @@ impl Behaviour for Rewind {
     }
 
     fn blow(&self, at: &Occasion, voice: Voice) -> String {
-        Crash::KilledAfter.blow(at, voice)
+        if at.is_at_rest() {
+            format!("is killed {}", at.timing())
+        } else {
+            Crash::KilledAfter.blow(at, voice)
+        }
     }
 
     /// A process may list long after its first request, once it has won an election.
@@ -125,6 +147,11 @@ impl Behaviour for Rewind {
             habit: None,
         };
         history.changes_in(trail.phase(1)).filter(is_a_relapse).map(tolerance).collect()
+    }
+
+    fn subject(&self, _: &Occasion) -> Subject {
+        let Rewind::Rewind { before } = self;
+        Subject::Resource(before.request.resource.clone())
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use shakedown_cluster::{Incident, Trouble};
 use shakedown_objects::Value;
 
-use super::behaviour::{Behaviour, Family, Lever, Mishap, Moment, Phase, Span, Voice, read};
+use super::behaviour::{
+    Behaviour, Family, Lever, Mishap, Moment, Packing, Phase, Span, Subject, Voice, read,
+};
 use super::site::{Setting, Site, Worth};
 use crate::history::Debt;
 use crate::model::{USER, world};
@@ -20,6 +22,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Never,
+    turns: 2,
     page: |_| "sick-pod",
 };
 
@@ -130,6 +134,10 @@ impl Behaviour for Sickness {
 
     fn debt(&self, _: &Occasion) -> Option<Debt> {
         Some(Debt::Recovery)
+    }
+
+    fn subject(&self, _: &Occasion) -> Subject {
+        Subject::Kind("Pod".into())
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

@@ -35,6 +35,8 @@ pub(crate) struct Terrain<'a> {
     /// The positions of the writes of each resource.
     pub writes: HashMap<&'a Str, Vec<usize>>,
     pub resources_of_the_user: HashSet<&'a Str>,
+    /// The steps in answer to which a controller under test creates something.
+    pub creating_steps: HashSet<usize>,
     triggers: Vec<OnceCell<Trigger>>,
     /// The last step in which the user writes a resource and a name. An empty name is any.
     last_steps: HashMap<(&'a str, &'a str), usize>,
@@ -57,8 +59,21 @@ impl<'a> Terrain<'a> {
                 ["", name.as_deref().unwrap_or("")].map(|name| ((request.resource.as_str(), name), *step)),
             );
         }
+        let requests = course.sightings.iter().zip(&course.circumstances);
+        let creations =
+            requests.filter(|(sighting, it)| it.creates && scenario.tests(&sighting.request.actor));
+        let creating_steps = creations.map(|(sighting, _)| sighting.step).collect();
         let triggers = vec![OnceCell::new(); course.sightings.len()];
-        Terrain { scenario, baseline, course, writes, resources_of_the_user, triggers, last_steps }
+        Terrain {
+            scenario,
+            baseline,
+            course,
+            writes,
+            resources_of_the_user,
+            creating_steps,
+            triggers,
+            last_steps,
+        }
     }
 
     /// Whether pods and nodes have the timers that their faults need.
@@ -136,6 +151,10 @@ impl Site<'_> {
     /// Whether the request is of a controller under test.
     pub fn is_tested(&self) -> bool {
         self.terrain.scenario.tests(self.actor())
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.actor() != USER && !self.is_tested()
     }
 
     pub fn is_a_tested_write(&self) -> bool {

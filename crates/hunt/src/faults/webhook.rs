@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shakedown_cluster::Incident;
 
-use super::behaviour::{Behaviour, Family, Lever, Moment, Phase, Span, Voice, read};
+use super::behaviour::{Behaviour, Family, Lever, Moment, Packing, Phase, Span, Voice, read};
 use super::site::{Site, Worth};
 use crate::history::Debt;
 use crate::model::USER;
@@ -21,6 +21,8 @@ pub(super) static FAMILY: Family = Family {
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
+    packing: Packing::Never,
+    turns: 2,
     page: |_| "webhook",
 };
 

@@ -80,7 +80,7 @@ pub fn merge(folders: &[PathBuf]) -> Result<Vec<Hunted>> {
         {
             return clash(
                 other,
-                "are of different hunts: their scenarios, seeds, depths or numbers of shards differ",
+                "are of different hunts: their scenarios, seeds, flags or numbers of shards differ",
             );
         }
         if let Some((other, _)) = parts.insert(part.shard.index(), (path.clone(), part)) {

@@ -3,7 +3,7 @@
 mod finding;
 mod ledger;
 mod merge;
-mod stored;
+pub(crate) mod stored;
 mod summary;
 
 pub use finding::{Finding, INCONCLUSIVE, Origin};

@@ -11,12 +11,13 @@ use super::ledger::Ledger;
 use crate::checks::advice::Advice;
 use crate::checks::untested::Untested;
 use crate::explain::Account;
+use crate::faults::COMBINATIONS;
 use crate::search::Coverage;
 
 #[derive(Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// Plans that were tried, the baseline included. Runs that confirm a finding are not counted.
+    /// The baseline counts as one. Runs that confirm a finding or cut it down are not counted.
     pub runs: usize,
     /// The runs that show nothing either way, by their reason.
     pub inconclusive: BTreeMap<String, Inconclusive>,
@@ -28,6 +29,9 @@ pub struct Summary {
     pub accepted: Vec<Accepted>,
     /// By the [name](crate::Plan::name) of the plans.
     pub coverage: BTreeMap<String, Coverage>,
+    /// About how long the single faults that are left would take.
+    #[serde(default)]
+    pub time_for_the_rest: Option<Duration>,
     /// The faults that had no plan, and why.
     pub not_applicable: BTreeMap<String, String>,
     pub untested: Vec<Untested>,
@@ -68,6 +72,11 @@ impl Summary {
         Summary { cut_short_by: Some(cause), ..Summary::default() }
     }
 
+    /// The rows of the coverage that are about one fault.
+    pub fn singles(&self) -> impl Iterator<Item = (&String, &Coverage)> {
+        self.coverage.iter().filter(|(name, _)| !COMBINATIONS.contains(&name.as_str()))
+    }
+
     pub fn inconclusive_runs(&self) -> usize {
         self.inconclusive.values().map(|of_a_reason| of_a_reason.runs).sum()
     }
@@ -85,6 +94,7 @@ impl Summary {
             None if tried == 0 && count(|row| row.left) > 0 => {
                 "the budget ran out before any plan was tried; raise --budget, or shorten the scenario's `horizon`".to_owned()
             }
+            None if tried == 0 && count(|row| row.earlier) > 0 => "earlier hunts have tried every plan; leave out --resume to try them again".to_owned(),
             None if tried == 0 => "there is no plan to try".to_owned(),
             None if inconclusive * 2 > tried => {
                 format!("{inconclusive} of its {} runs were inconclusive", self.runs)
@@ -104,6 +114,7 @@ impl Summary {
         for (reason, Inconclusive { runs, file }) in other.inconclusive {
             self.inconclusive.entry(reason).or_insert(Inconclusive { runs: 0, file }).runs += runs;
         }
+        self.time_for_the_rest = self.time_for_the_rest.max(other.time_for_the_rest);
         self.elapsed = self.elapsed.max(other.elapsed);
         for (name, coverage) in other.coverage {
             *self.coverage.entry(name).or_default() += coverage;

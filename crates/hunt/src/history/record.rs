@@ -12,7 +12,7 @@ use shakedown_objects::Str;
 use shakedown_objects::route::Verb;
 
 use super::call::{Call, Interest};
-use super::entries::{Arrival, History};
+use super::entries::{Arrival, Entry, History};
 use super::obligation::Obligation;
 use crate::model::catalog::Catalog;
 use crate::model::error::Error;
@@ -144,15 +144,13 @@ impl Record {
         self.history.rests().any(|(_, point, arrival)| point == Point::End && *arrival == Arrival::Reached)
     }
 
-    /// Its plan, as far as that met its requests.
+    /// The faults that met their requests, in the order in which they did.
     pub fn struck_plan(&self) -> Plan {
-        let struck = self
-            .plan
-            .0
-            .iter()
-            .enumerate()
-            .take_while(|(position, _)| self.history.strike(*position).is_some());
-        Plan(struck.map(|(_, fault)| fault.clone()).collect())
+        let struck = |entry: &Entry| match entry {
+            Entry::Struck { fault, .. } => self.plan.0.get(*fault).cloned(),
+            _ => None,
+        };
+        Plan(self.history.entries().iter().filter_map(struck).collect())
     }
 
     /// The position of the first fault that never met its request, or did not come off.

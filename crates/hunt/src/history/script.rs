@@ -1,4 +1,4 @@
-//! Writes records for tests, with no process and no clock. All objects are ConfigMaps, and the controller is `c`.
+//! Writes records for tests, with no process and no clock. All requests are for ConfigMaps, and the controller is `c`.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -122,8 +122,8 @@ impl Script {
         script.revision += 1;
         let (revision, before) = (script.revision, script.objects.remove(name));
         let after = (!contents.is_empty()).then(|| {
-            let mut object =
-                yaml::parse(&format!("{{apiVersion: v1, kind: ConfigMap, {contents}}}")).unwrap();
+            let kind = if contents.starts_with("kind:") { "" } else { "kind: ConfigMap, " };
+            let mut object = yaml::parse(&format!("{{apiVersion: v1, {kind}{contents}}}")).unwrap();
             let (namespace, name) = name.split_once('/').unwrap_or(("default", name));
             let uid = before.as_ref().map_or(format!("uid-{revision}"), |before| before.uid().to_owned());
             for (key, value) in [

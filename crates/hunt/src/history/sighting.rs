@@ -49,7 +49,7 @@ impl Sighting {
     }
 
     /// Whether it is of the sort that a trigger means, whichever one of that sort.
-    fn is_like(&self, trigger: &Trigger) -> bool {
+    pub fn is_like(&self, trigger: &Trigger) -> bool {
         trigger.after_step == self.step
             && trigger.request == self.request
             && (trigger.name.is_none() || trigger.name == self.name)

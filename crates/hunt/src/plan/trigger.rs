@@ -28,7 +28,7 @@ pub struct Trigger {
 }
 
 /// What can be told of a request from its path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Request {
     pub actor: Str,
     pub verb: Verb,

@@ -13,9 +13,9 @@ use shakedown_objects::route::{RequestId, Verb};
 use super::journal::Journal;
 use super::own_pod::OwnPods;
 use super::precedence::Precedence;
+use super::sights::Sights;
 use crate::faults::{INTERNAL_ERROR, Moment};
 use crate::history::{Entry, Interest, Sighting};
-use crate::plan::{Occasion, Plan};
 use crate::scenario::Scenario;
 
 /// A fault whose time has come. Its request, if it has one, waits for the run to decide its fate.
@@ -25,16 +25,6 @@ pub(super) struct Strike {
     /// Whose connection it has struck at, if it has.
     pub process: Option<Credential>,
     pub hold: Hold,
-}
-
-enum Stage {
-    /// Counts the requests like its own that have passed.
-    Armed {
-        passed: usize,
-    },
-    /// Its request is with the server.
-    AwaitingAnswer(RequestId),
-    Dismissed,
 }
 
 struct Lag {
@@ -55,9 +45,7 @@ pub(super) struct Backlog {
 }
 
 struct State {
-    /// The position of the fault whose turn it is.
-    current: usize,
-    stage: Stage,
+    sights: Sights,
     strikes: VecDeque<Strike>,
     lags: Vec<Lag>,
     watched: BTreeSet<Interest>,
@@ -65,7 +53,6 @@ struct State {
 
 pub(super) struct Director {
     journal: Arc<Journal>,
-    plan: Vec<(Occasion, Moment)>,
     precedence: Precedence,
     own_pods: Weak<OwnPods>,
     state: Mutex<State>,
@@ -76,21 +63,9 @@ fn interest(call: &Call) -> Option<Interest> {
 }
 
 impl Director {
-    pub fn new(scenario: &Scenario, plan: &Plan, journal: Arc<Journal>, own_pods: Weak<OwnPods>) -> Self {
-        let state = State {
-            current: 0,
-            stage: Stage::Armed { passed: 0 },
-            strikes: VecDeque::new(),
-            lags: Vec::new(),
-            watched: BTreeSet::new(),
-        };
-        Director {
-            journal,
-            plan: plan.0.iter().map(|fault| (fault.at.clone(), fault.behaviour().moment())).collect(),
-            precedence: Precedence::new(scenario),
-            own_pods,
-            state: Mutex::new(state),
-        }
+    pub fn new(scenario: &Scenario, sights: Sights, journal: Arc<Journal>, own_pods: Weak<OwnPods>) -> Self {
+        let state = State { sights, strikes: VecDeque::new(), lags: Vec::new(), watched: BTreeSet::new() };
+        Director { journal, precedence: Precedence::new(scenario), own_pods, state: Mutex::new(state) }
     }
 
     pub fn next_strike(&self) -> Option<Strike> {
@@ -100,15 +75,12 @@ impl Director {
     /// Is told that the cluster rests where the baseline does. False unless the next fault has waited for that.
     pub fn strike_at_rest(&self) -> bool {
         let (step, state) = (self.journal.read().step(), &mut *self.state.lock());
-        let is_due =
-            self.plan.get(state.current).is_some_and(|(at, _)| at.is_at_rest() && at.after_step() == step)
-                && matches!(state.stage, Stage::Armed { .. });
-        is_due.then(|| self.strike(state, None, None)).is_some()
+        state.sights.at_rest(step).map(|fault| self.strike(state, fault, None, None)).is_some()
     }
 
     /// Is told of a connection that a controller is about to open. False if a fault strikes there.
     pub fn admits_a_connection(&self, actor: &str, process: Option<Credential>, peer: &str) -> bool {
-        if !matches!(self.plan.get(self.state.lock().current), Some((Occasion::Connection(_), _))) {
+        if !self.state.lock().sights.look_for_a_connection() {
             return true;
         }
         let (step, writes) = {
@@ -116,21 +88,18 @@ impl Director {
             (history.step(), history.changes_since_step(actor))
         };
         let state = &mut *self.state.lock();
-        if let (Some((Occasion::Connection(at), _)), Stage::Armed { passed }) =
-            (self.plan.get(state.current), &mut state.stage)
-            && (at.after_step, at.actor.as_str(), at.connects_to.as_str()) == (step, actor, peer)
-            && writes >= at.after_writes
-            && std::mem::replace(passed, *passed + 1) == at.skip
-        {
-            self.strike(state, None, process);
-            return false;
-        }
-        true
+        let struck = state.sights.at_a_connection(step, actor, peer, writes);
+        struck.map(|fault| self.strike(state, fault, None, process)).is_none()
+    }
+
+    /// A fault has begun its last phase.
+    pub fn note_an_end(&self) {
+        self.state.lock().sights.note_an_end();
     }
 
     /// No further fault strikes.
     pub fn dismiss(&self) {
-        self.state.lock().stage = Stage::Dismissed;
+        self.state.lock().sights.dismiss();
     }
 
     /// Who has been sent events of what.
@@ -153,23 +122,24 @@ impl Director {
             .unwrap_or_default()
     }
 
-    fn strike(&self, state: &mut State, request: Option<RequestId>, process: Option<Credential>) -> Verdict {
-        let ((hold, verdict), fault) = (Hold::new(), state.current);
+    fn strike(
+        &self,
+        state: &mut State,
+        fault: usize,
+        request: Option<RequestId>,
+        process: Option<Credential>,
+    ) -> Verdict {
+        let (hold, verdict) = Hold::new();
         state.strikes.push_back(Strike { fault, request, process, hold });
-        (state.current, state.stage) = (fault + 1, Stage::Armed { passed: 0 });
         self.journal.write(Entry::Struck { fault, request });
         verdict
     }
 
     /// What a request is about to do, if a fault is looking for its like. A dry run tells that of a write.
     async fn sight(&self, call: &Call, upstream: &Upstream) -> Option<Sighting> {
-        let looked_for = self.plan.get(self.state.lock().current)?.0.trigger()?;
         let recorded = self.journal.read().call(call.id)?.clone();
         let (request, step) = (recorded.request()?, self.journal.read().step());
-        if looked_for.after_step != step
-            || looked_for.request != request
-            || request.verb.writes() && call.is_dry_run()
-        {
+        if !self.state.lock().sights.look_for(step, &request) || request.verb.writes() && call.is_dry_run() {
             return None;
         }
         let (before, after) = match request.verb {
@@ -187,19 +157,11 @@ impl Director {
         Sighting::of_write(request, step, before.as_ref(), after.as_ref())
     }
 
-    /// The verdict of the current fault, if this is its request and it strikes now.
+    /// The verdict of the fault that strikes at this request now, if any does.
     fn meet(&self, sighting: &Sighting, request: RequestId) -> Option<(Moment, Verdict)> {
         let state = &mut *self.state.lock();
-        let (at, moment) = self.plan.get(state.current)?;
-        let Stage::Armed { passed } = &mut state.stage else { return None };
-        if !sighting.fires(at.trigger()?, passed) {
-            return None;
-        }
-        if *moment == Moment::After {
-            state.stage = Stage::AwaitingAnswer(request);
-            return None;
-        }
-        Some((*moment, self.strike(state, Some(request), None)))
+        let (fault, moment) = state.sights.at_a_request(sighting, request)?;
+        Some((moment, self.strike(state, fault, Some(request), None)))
     }
 
     /// A process may have several caches of one resource, and the one that lists first may not be the one that matters.
@@ -244,10 +206,8 @@ impl Rule for Director {
 
     fn after(&self, call: &Call) -> Verdict {
         let state = &mut *self.state.lock();
-        match state.stage {
-            Stage::AwaitingAnswer(request) if request == call.id => self.strike(state, Some(request), None),
-            _ => Verdict::Pass,
-        }
+        let struck = state.sights.at_an_answer(call.id);
+        struck.map_or(Verdict::Pass, |fault| self.strike(state, fault, Some(call.id), None))
     }
 
     fn event(&self, watch: &Call) -> Verdict {

@@ -251,7 +251,10 @@ impl<'a> Injector<'a> {
                 self.journal.write(Entry::Misfired { fault: standing.fault, why: why.to_owned() });
             }
         }
-        self.standing.extend(Some(standing).filter(|standing| !standing.phases.is_empty()));
+        match standing.phases.is_empty() {
+            true => self.director.note_an_end(),
+            false => self.standing.push(standing),
+        }
         self.set_the_pace_of_pods();
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::definitions::Definitions;
 use crate::history::{Baseline, Halt, History};
 use crate::model::error::Error;
 use crate::model::violation::Point;
@@ -18,6 +19,7 @@ pub(crate) type Follower = Box<dyn FnMut(&History)>;
 pub(crate) struct Job {
     pub scenario: Arc<Scenario>,
     pub manner: Manner,
+    pub definitions: Arc<Definitions>,
     pub follower: Option<Box<dyn Fn() -> Follower + Send>>,
 }
 
@@ -28,6 +30,8 @@ pub(crate) enum Manner {
     /// Each step starts once the cluster is where the baseline has it, or when a fault wants it to.
     Faulted {
         plan: Plan,
+        /// Its faults are independent of each other.
+        is_a_pack: bool,
         baseline: Arc<Baseline>,
         known: Arc<KnownSymptoms>,
         /// At these points it waits out its patience, even if a miss there is known or may be right.
@@ -48,6 +52,10 @@ pub(crate) enum Stay {
 impl Manner {
     pub fn plan(&self) -> Plan {
         if let Manner::Faulted { plan, .. } = self { plan.clone() } else { Plan::default() }
+    }
+
+    pub fn is_a_pack(&self) -> bool {
+        matches!(self, Manner::Faulted { is_a_pack: true, .. })
     }
 
     pub(super) fn must_be_patient_at(&self, point: Point) -> bool {

@@ -3,6 +3,7 @@
 mod annex;
 mod cluster;
 mod controllers;
+mod definitions;
 mod director;
 mod driver;
 mod exit;
@@ -29,6 +30,7 @@ mod readiness;
 mod recovery;
 mod repetition;
 mod sandbox;
+mod sights;
 mod stage;
 mod steps;
 mod stride;
@@ -41,6 +43,7 @@ mod witness;
 
 use std::sync::Arc;
 
+pub(crate) use definitions::Definitions;
 pub(crate) use job::{Fate, Follower, Job, KnownSymptoms, Manner, Stay};
 pub(crate) use prepare::{gather, prepare};
 
@@ -61,6 +64,7 @@ use neighbours::Neighbours;
 use observer::Observer;
 use outsiders::Outsiders;
 use sandbox::Sandbox;
+use sights::Sights;
 use stage::Stage;
 use user::User;
 use witness::Witness;
@@ -95,7 +99,7 @@ pub(crate) async fn perform(job: &Job) -> Result<Record> {
 
 /// `secrets` learns of all that the run has seen, also if it fails.
 async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Result<Record> {
-    let Job { scenario, manner, follower } = job;
+    let Job { scenario, manner, follower, definitions } = job;
     let witness = Witness::new(scenario, cluster);
     let (mut sandbox, timekeeper) = (Sandbox::new(scenario, cluster, &witness)?, &witness.timekeeper);
     sandbox.pods = pod_network::open(&sandbox, cluster, witness.clone())?;
@@ -105,7 +109,7 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         meddler.skip_versions(*ordinal).await;
     }
     cluster.let_built_ins_rest().await;
-    let set_up = user.set_up(&scenario.setup).await?;
+    let set_up = user.set_up(&scenario.setup, definitions).await?;
     let neighbours = Neighbours::start(scenario, cluster, &sandbox).await?;
     cluster.let_built_ins_rest().await;
     cluster.pods().set_slow(scenario.times.has_slow_pods);
@@ -120,8 +124,9 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
     (record.history.start, record.history.began) =
         (journal.read().start.clone(), timekeeper.clock.now().as_duration().unsigned_abs());
     record.history.start.iter().for_each(|object| secrets.note(object, &Source::Given));
+    let sights = Sights::new(&record.plan, manner.is_a_pack());
     let director =
-        Arc::new(Director::new(scenario, &record.plan, journal.clone(), Arc::downgrade(&sandbox.own_pods)));
+        Arc::new(Director::new(scenario, sights, journal.clone(), Arc::downgrade(&sandbox.own_pods)));
     cluster.gateway().set_rule(director.clone());
     witness.report_to(journal.clone(), director.clone());
     let stage = Stage {

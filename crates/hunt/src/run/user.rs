@@ -6,6 +6,7 @@ use shakedown_objects::Value;
 use shakedown_objects::route::qualified;
 
 use super::cluster::Cluster;
+use super::definitions::Definitions;
 use super::sandbox::{SHOWN_LINES, Sandbox};
 use crate::model::USER;
 use crate::model::catalog::Catalog;
@@ -40,14 +41,19 @@ impl<'a> User<'a> {
     }
 
     /// Gives the objects as they were stored.
-    pub async fn set_up(&self, manifests: &[Manifest]) -> Result<Vec<Value>> {
+    pub async fn set_up(&self, manifests: &[Manifest], known: &Definitions) -> Result<Vec<Value>> {
         let mut stored = Vec::new();
-        for Manifest { object, place } in manifests {
+        for (position, Manifest { object, place }) in manifests.iter().enumerate() {
+            if let Some(copy) = known.copy(position, self.cluster).await {
+                stored.push(copy);
+                continue;
+            }
             let target = Target::of(object);
             let applied = self.client.apply(&self.path(&target, place)?, &self.cluster.adapted(object)).await;
             let applied =
                 applied.map_err(|error| place.mistake(format_args!("{target} was refused: {error}")))?;
             self.cluster.keep_if_slow_to_make(&applied);
+            known.note(position, &applied, self.cluster);
             stored.push(applied);
         }
         Ok(stored)

@@ -12,7 +12,7 @@ use shakedown_objects::{Str, Value};
 use crate::model::catalog::{Catalog, KindError, namespace_of};
 use crate::model::error::{Place, Result};
 use crate::model::target::Target;
-use crate::model::world::{self, Change, World};
+use crate::model::world::{self, Change, DEFINITION, World};
 
 /// How many requests there have been, by actor, verb and resource.
 pub(crate) type Counts = HashMap<(Str, Verb, Str), usize>;
@@ -153,6 +153,26 @@ impl Rule {
                 self.holds(view, Some(world::served(facts, new)), Some(world::served(facts, old)))
             }
             _ => Ok(()),
+        }
+    }
+
+    /// The same for a rule that held before a change, which spares it all that the change cannot have touched.
+    pub fn check_after(&self, view: View, change: &Change) -> Result<(), Breach> {
+        let is_changed =
+            |facts: &ResourceFacts| world::stored_kind(facts) == world::kind_of(change.subject());
+        let is_touched = self.program.host_calls().iter().any(|call| match call.function.as_str() {
+            "objects" | "get" => call.literals[0]
+                .as_ref()
+                .is_none_or(|kind| view.find(kind).map_or(true, |facts| facts.is_some_and(is_changed))),
+            function => function != "condition",
+        });
+        let own = self.each.as_ref().and_then(|(kind, _)| view.find(kind).ok()?).filter(|it| is_changed(it));
+        match own.zip(change.after.as_ref()) {
+            _ if is_touched || self.is_transition() || change.subject().kind() == DEFINITION => {
+                self.check(view, Some(change))
+            }
+            Some((facts, object)) => self.holds(view, Some(world::served(facts, object)), None),
+            None => Ok(()),
         }
     }
 

@@ -5,8 +5,8 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+use super::candidates::Menu;
 use crate::faults::{EARLY_STEP, FAMILIES, key_of};
-use crate::scenario::Scenario;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -19,30 +19,38 @@ pub struct Coverage {
     /// Not tried, since they have no effect or that of another.
     pub pruned: usize,
     pub left: usize,
+    /// Tried by the hunts that this one goes on from.
+    #[serde(default)]
+    pub earlier: usize,
 }
 
 impl AddAssign for Coverage {
     fn add_assign(&mut self, other: Coverage) {
-        let Coverage { tried, missed, not_applicable, pruned, left } = other;
+        let Coverage { tried, missed, not_applicable, pruned, left, earlier } = other;
         self.tried += tried;
         self.missed += missed;
         self.not_applicable += not_applicable;
         self.pruned += pruned;
         self.left += left;
+        self.earlier += earlier;
     }
 }
 
-/// The faults that `has_a_plan` knows of none for, each with the reason.
-pub(crate) fn not_applicable(
-    scenario: &Scenario,
-    has_a_plan: impl Fn(&str) -> bool,
+/// The faults that have no row, each with the reason.
+pub(super) fn not_applicable(
+    Menu { scenario, filter, .. }: &Menu,
+    rows: &BTreeMap<String, Coverage>,
 ) -> BTreeMap<String, String> {
     let early_step = (EARLY_STEP, "no step was seen to be able to overtake a request");
     let all = FAMILIES.iter().map(|family| (family.name, family.absent)).chain([early_step]);
-    let absent = all.filter(|(name, _)| !has_a_plan(name));
-    let reasons = absent.map(|(name, reason)| {
-        (name, if scenario.allows(&key_of(name)) { reason } else { "the scenario turns it off" })
-    });
+    let reasons =
+        all.filter(|(name, _)| !rows.contains_key(*name)).map(|(name, reason)| match key_of(name) {
+            key if !scenario.allows(&key) => (name, "the scenario turns it off"),
+            key if !filter.allows(&key) || filter.names_kinds_or_steps() => {
+                (name, "--only or --skip leaves it no plan")
+            }
+            _ => (name, reason),
+        });
     let built_ins = ("built-ins", "a real cluster's own controllers cannot be held or made to lag");
     let reasons = reasons.chain(scenario.cluster.as_ref().map(|_| built_ins));
     reasons.map(|(name, reason)| (name.to_owned(), reason.to_owned())).collect()

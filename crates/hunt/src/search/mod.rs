@@ -1,169 +1,220 @@
 //! Which plans to try, and in which order.
 
+mod attempt;
+mod bookmark;
 mod candidates;
 mod combinations;
 mod coverage;
+mod lanes;
+mod packing;
+mod selection;
 mod shard;
 mod shrink;
-mod singles;
+mod survey;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, VecDeque};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+pub(crate) use attempt::{Attempt, Fate, Purpose};
+pub(crate) use bookmark::Bookmark;
 pub use coverage::Coverage;
-pub(crate) use coverage::not_applicable;
+pub(crate) use selection::Filter;
+pub use selection::Selection;
 pub use shard::Shard;
 pub(crate) use shrink::shrink;
 
-use crate::faults::{EARLY_STEP, Worth, key_of};
+use crate::faults::{Span, Worth};
 use crate::history::{Baseline, Record};
 use crate::plan::{Fault, Plan};
 use crate::scenario::Scenario;
-use candidates::Candidate;
-use combinations::Combinations;
-use singles::Singles;
+use candidates::{Candidate, Menu};
+use combinations::{Combinations, Sequel};
+use lanes::Lanes;
+use survey::Survey;
 
-/// So many plans have one fault before any has more. From then on a large scenario shares its budget.
+/// So many runs have only single faults, unless the likely ones run out. From then on a large scenario shares its budget.
 const SINGLES_FIRST: usize = 100;
+/// What a run shows is learned once half as many plans again have been given out, within these bounds. That is how
+/// many runs can go at once, and it makes the plans the same in whichever order the runs end.
+const DELAYS_OF_A_LESSON: (usize, usize) = (4, 256);
 
-/// A source of plans.
-pub(crate) trait Strategy {
-    /// `None` if there is nothing to try until more has been learned.
-    fn next(&mut self) -> Option<Plan>;
-
-    /// Is told of each run that ended clean.
-    fn learn(&mut self, record: &Record);
-}
-
+#[derive(Default)]
 pub(crate) struct Bounds {
     pub seed: u64,
-    /// The most faults in one plan.
+    /// The most faults that are made to meet in one plan. With 1, none are packed either.
     pub depth: usize,
-    /// Try this plan, and then only those near it.
+    /// Try only the plans that are near this one.
     pub around: Option<Plan>,
+    /// These go before all others.
+    pub first: Vec<Plan>,
     pub shard: Shard,
+    pub filter: Filter,
+    /// Where earlier hunts have stopped.
+    pub earlier: Bookmark,
 }
 
-/// The whole search: the singles that are worth most, then combinations and the other singles by turns.
+/// All that a run changes about the plans to come.
+#[derive(Default)]
+struct Lesson {
+    /// Single faults that it had no room for, and those that it has shown to be possible.
+    singles: Vec<Candidate>,
+    /// The faults of a pack that ran clean.
+    packed: Vec<Fault>,
+    sequel: Option<Sequel>,
+}
+
+/// The whole search: single faults, packed where they can be, and then pairs and triples by turns with the rest.
 pub(crate) struct Search<'a> {
-    /// The plan to search around, which is tried first.
-    centre: Option<Plan>,
-    major: Singles<'a>,
-    minor: Singles<'a>,
+    menu: Menu<'a>,
+    first: VecDeque<Plan>,
+    survey: Survey<'a>,
+    singles: Lanes<'a>,
     combinations: Combinations<'a>,
-    pruned: Vec<&'static str>,
-    /// The names of the plans that are other shards'.
-    elsewhere: BTreeSet<&'static str>,
+    random: ChaCha8Rng,
+    /// By the number of their attempt.
+    lessons: BTreeMap<usize, Lesson>,
     given: usize,
+    learned: usize,
+    bookmark: Bookmark,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(scenario: &'a Scenario, baseline: &'a Baseline, bounds: &Bounds) -> Self {
-        let mut candidates: Vec<Candidate> = baseline
-            .courses
-            .iter()
-            .flat_map(|course| candidates::after(&Plan::default(), scenario, baseline, course))
-            .collect();
-        candidates.sort_by_key(|candidate| candidate.worth);
-        let mut offers = HashMap::new();
-        candidates
-            .retain(|it| *offers.entry(it.fault.clone()).and_modify(|count| *count += 1).or_insert(1) == 1);
-        let elsewhere = candidates.extract_if(.., |candidate| !bounds.shard.owns(&candidate.fault));
-        let elsewhere = elsewhere.map(|candidate| candidate.fault.name()).collect();
-        for Candidate { fault, worth, .. } in &mut candidates {
-            if bounds.around.as_ref().is_some_and(|centre| !is_near(fault, centre)) {
-                *worth = Worth::Pruned;
-            }
-            // What only some baseline runs have would give a finding that only sometimes replays.
-            let is_rare = match fault.at.trigger() {
-                Some(trigger) => {
-                    baseline.courses.iter().any(|course| course.sightings.find(trigger).is_none())
-                }
-                None => offers[&*fault] < baseline.courses.len(),
-            };
-            if is_rare {
-                *worth = Worth::Minor.max(*worth);
-            }
-        }
-        let pruned = candidates.extract_if(.., |candidate| candidate.worth == Worth::Pruned);
-        let pruned = pruned.map(|candidate| candidate.fault.name()).collect();
-        let (minor, major) = candidates.into_iter().partition(|candidate| candidate.worth == Worth::Minor);
+    pub fn new(scenario: &'a Scenario, baseline: &'a Baseline, bounds: &'a Bounds) -> Self {
+        let menu = Menu::new(scenario, baseline, &bounds.filter);
         let mut random = ChaCha8Rng::seed_from_u64(bounds.seed);
-        Search {
-            major: Singles::new(scenario, major, &mut random),
-            minor: Singles::new(scenario, minor, &mut random),
-            combinations: Combinations::new(scenario, baseline, bounds.depth, random),
-            centre: bounds
-                .around
-                .clone()
-                .filter(|centre| centre.0.first().is_some_and(|first| bounds.shard.owns(first))),
-            pruned,
-            elsewhere,
+        let fits = |plan: &&Plan| {
+            plan.0.first().is_some_and(|first| bounds.shard.owns(first))
+                && plan.0.iter().all(|fault| bounds.filter.admits(fault))
+        };
+        let mut search = Search {
+            first: bounds.first.iter().filter(fits).cloned().collect(),
+            survey: Survey::new(menu.clone(), bounds, &mut random),
+            singles: Lanes::new(scenario, bounds.depth > 1),
+            combinations: Combinations::new(menu.clone(), bounds),
+            lessons: BTreeMap::new(),
             given: 0,
+            learned: 0,
+            bookmark: bounds.earlier.clone(),
+            menu,
+            random,
+        };
+        let spans = bounds.earlier.spans.iter().map(|fault| Candidate::of(fault.clone(), Worth::Major));
+        let mut candidates = search.survey.without_a_request();
+        candidates.extend(spans);
+        search.enter(candidates);
+        search.survey_further();
+        search
+    }
+
+    /// `None` if there is nothing to try until more has been reported.
+    pub fn next(&mut self) -> Option<Attempt> {
+        let (fewest, most) = DELAYS_OF_A_LESSON;
+        while self.learned + (self.learned / 2).clamp(fewest, most) <= self.given {
+            self.learn()?;
+        }
+        loop {
+            if let Some((faults, purpose)) = self.draw() {
+                self.given += 1;
+                return Some(Attempt::new(self.given - 1, faults, purpose));
+            }
+            self.learn()?;
         }
     }
 
-    /// Whether it has no plan only because all are other shards'.
-    pub fn is_left_out(&self) -> bool {
-        !self.elsewhere.is_empty()
-            && self.given == 0
-            && self.major.left().chain(self.minor.left()).next().is_none()
+    /// Must be told of each attempt's first run. `is_clean` is false if that broke a check, or may have.
+    pub fn report(&mut self, attempt: &Attempt, record: &Record, is_clean: bool) {
+        let (mut lesson, scenario) = (Lesson::default(), self.menu.scenario);
+        if attempt.purpose == Purpose::Combination {
+            self.bookmark.note(&attempt.plan);
+        }
+        for (position, fate) in
+            attempt.fates(record).enumerate().filter(|_| attempt.purpose == Purpose::Singles)
+        {
+            let (fault, worth) = (&attempt.plan.0[position], attempt.worths[position]);
+            if fate == Fate::Postponed {
+                lesson.singles.push(Candidate::of(fault.clone(), worth));
+                continue;
+            }
+            self.bookmark.note(&Plan(vec![fault.clone()]));
+            if let Some(longer) = self.menu.spanning(record, position) {
+                let worth = if longer.family().span == Span::Ordinary { Worth::Minor } else { worth };
+                self.bookmark.spans.push(longer.clone());
+                lesson.singles.push(Candidate::of(longer, worth));
+            }
+            lesson
+                .packed
+                .extend((attempt.is_a_pack() && is_clean && fate == Fate::Tried).then(|| fault.clone()));
+        }
+        if is_clean && !attempt.is_a_pack() && record.first_not_injected().is_none() {
+            lesson.sequel = Some(self.combinations.sequel_of(record, &record.course(scenario)));
+        }
+        self.lessons.insert(attempt.number, lesson);
     }
 
     /// Adds what was not tried.
-    pub fn account(&self, coverage: &mut BTreeMap<String, Coverage>) {
-        let mut add = |name: &str, counts| *coverage.entry(name.to_owned()).or_default() += counts;
-        self.elsewhere.iter().for_each(|name| add(name, Coverage::default()));
-        self.pruned.iter().for_each(|name| add(name, Coverage { pruned: 1, ..Coverage::default() }));
-        let waiting = self.major.left().chain(self.minor.left()).chain(self.combinations.left());
-        for (name, left) in waiting.map(|plan| (plan.name(), 1)).chain(self.combinations.passed_over.clone())
-        {
-            add(name, Coverage { left, ..Coverage::default() });
+    pub fn close(mut self, coverage: &mut BTreeMap<String, Coverage>) -> Closed {
+        let unlearned = std::mem::take(&mut self.lessons).into_values();
+        self.enter(unlearned.flat_map(|lesson| lesson.singles).collect());
+        let waiting = self.singles.waiting().map(Fault::name).chain(self.combinations.waiting());
+        let left = waiting.map(|name| (name, 1)).chain(self.combinations.passed_over.clone());
+        let left = left
+            .chain(self.survey.remainder())
+            .map(|(name, left)| (name, Coverage { left, ..Coverage::default() }));
+        for (name, counts) in left.chain(self.survey.set_aside.clone()) {
+            *coverage.entry(name.to_owned()).or_default() += counts;
+        }
+        Closed {
+            not_applicable: coverage::not_applicable(&self.menu, coverage),
+            is_left_out: self.given == 0 && self.survey.has_shared && self.singles.waiting().next().is_none(),
+            bookmark: self.bookmark.tidied(),
         }
     }
-}
 
-impl Strategy for Search<'_> {
-    fn next(&mut self) -> Option<Plan> {
-        let Search { centre, major, minor, combinations, given, .. } = self;
-        let order: [&mut dyn Strategy; 3] = match *given % 6 {
-            2 | 5 if *given > SINGLES_FIRST => [combinations, major, minor],
-            0 | 3 => [major, minor, combinations],
-            _ => [major, combinations, minor],
-        };
-        centre
-            .take()
-            .or_else(|| order.into_iter().find_map(|strategy| strategy.next()))
-            .inspect(|_| *given += 1)
+    fn draw(&mut self) -> Option<(Vec<(Fault, Worth)>, Purpose)> {
+        let whole =
+            |(plan, purpose): (Plan, _)| (plan.0.into_iter().map(|it| (it, Worth::Major)).collect(), purpose);
+        if let Some(plan) = self.first.pop_front() {
+            return Some(whole((plan, Purpose::Combination)));
+        }
+        while !self.singles.has_a_likely_one() && self.survey_further() {}
+        let shares = self.given > SINGLES_FIRST || !self.singles.has_a_likely_one();
+        let Search { singles, combinations, .. } = self;
+        let mut combination = || combinations.next().map(whole);
+        let in_its_turn = (shares && self.given % 3 == 2).then(&mut combination).flatten();
+        in_its_turn.or_else(|| Some((singles.next()?, Purpose::Singles))).or_else(combination)
     }
 
-    fn learn(&mut self, record: &Record) {
-        self.major.learn(record);
-        self.minor.learn(record);
-        self.combinations.learn(record);
+    /// `None` if the next lesson has yet to come.
+    fn learn(&mut self) -> Option<()> {
+        let Lesson { singles, packed, sequel } = self.lessons.remove(&self.learned)?;
+        self.learned += 1;
+        self.enter(singles);
+        self.combinations.build_on(packed);
+        sequel.into_iter().for_each(|sequel| self.combinations.learn(sequel));
+        Some(())
+    }
+
+    /// False once all requests have been looked at.
+    fn survey_further(&mut self) -> bool {
+        self.survey.further().map(|candidates| self.enter(candidates)).is_some()
+    }
+
+    fn enter(&mut self, candidates: Vec<Candidate>) {
+        let (new, earlier) = self.survey.sift(candidates);
+        self.singles.add(new, &mut self.random);
+        self.combinations.build_on(earlier);
     }
 }
 
-/// Whether a fault comes during the same steps as one of a plan, and meets the same actor or resource.
-fn is_near(fault: &Fault, centre: &Plan) -> bool {
-    centre.0.iter().any(|known| {
-        (known.at.after_step()..=known.through_step.unwrap_or(known.at.after_step()))
-            .contains(&fault.at.after_step())
-            && (known.victim() == fault.victim() || known.at.resource() == fault.at.resource())
-    })
-}
-
-/// Where the last fault left room for the user's next step, the plan in which that step goes first.
-fn spanning(scenario: &Scenario, record: &Record) -> Option<Plan> {
-    // What is owed after a change of the cluster is only known at rest.
-    let mut longer = Some(record.plan.clone()).filter(|plan| plan.debt().is_none())?;
-    let step = record.conduct.could_span.get(&longer.0.len().checked_sub(1)?).copied();
-    let last =
-        longer.0.last_mut().filter(|last| step > last.through_step && last.behaviour().can_span(&last.at))?;
-    last.through_step = step;
-    scenario.allows(&key_of(EARLY_STEP)).then_some(longer)
+/// How a search has ended.
+pub(crate) struct Closed {
+    /// The faults that had no plan, and why.
+    pub not_applicable: BTreeMap<String, String>,
+    /// It had no plan only because all are other shards'.
+    pub is_left_out: bool,
+    pub bookmark: Bookmark,
 }

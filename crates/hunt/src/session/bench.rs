@@ -14,7 +14,7 @@ use crate::model::error::{Error, Result};
 use crate::model::text::duration_in_words;
 use crate::model::violation::Violation;
 use crate::plan::Plan;
-use crate::run::{Follower, Job, Manner, Stay};
+use crate::run::{Definitions, Follower, Job, Manner, Stay};
 use crate::scenario::{SHOWN_LINES, Scenario};
 
 /// How a run is made, so that it can be made again.
@@ -61,6 +61,7 @@ pub(super) struct Bench {
     pub scenario: Arc<Scenario>,
     pub pool: Pool,
     options: RunOptions,
+    definitions: Arc<Definitions>,
 }
 
 impl Bench {
@@ -71,7 +72,7 @@ impl Bench {
             if is_one_at_a_time { NonZero::new(1) } else { options.jobs },
             scenario.times.is_virtual,
         );
-        Bench { scenario: Arc::new(scenario), pool, options }
+        Bench { scenario: Arc::new(scenario), pool, options, definitions: Arc::default() }
     }
 
     /// The run's own thread reads its record and gives a first verdict, so that judging too uses every core.
@@ -92,9 +93,11 @@ impl Bench {
                 Box::new(move |history: &_| commentary.catch_up(&scenario, &plan, history)) as Follower
             }) as Box<_>
         });
-        let job = Job { scenario: scenario.clone(), manner, follower };
+        let job = Job { scenario: scenario.clone(), manner, follower, definitions: self.definitions.clone() };
         let read = |job: &Job, record: Record| {
-            record.course(&job.scenario);
+            if !job.manner.is_a_pack() {
+                record.course(&job.scenario);
+            }
             let verdict = judge(&job.scenario, &record, job.manner.baseline(), &Controls::new());
             (Arc::new(record), verdict)
         };

@@ -7,7 +7,8 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, TryFutureExt};
 use tokio::time::sleep;
 
-use super::bench::{How, Trial};
+use super::bench::Trial;
+use super::earlier;
 use super::examination::{confirm, finding_of, settle, shrink};
 use super::opening::{Opening, open};
 use super::options::{HuntOptions, Progress, Until};
@@ -15,15 +16,16 @@ use super::pool::Ticket;
 use super::suspects::Suspects;
 use super::tally::Tally;
 use super::trials::{FIRST_BASELINE, Trials};
+use super::unpacking::unpack;
 use crate::checks::Ending;
 use crate::faults::Rarity;
 use crate::findings::{Finding, Ledger, Summary};
 use crate::model::error::Result;
 use crate::scenario::Scenario;
-use crate::search::{self, Bounds, Search, Strategy};
+use crate::search::{Attempt, Bounds, Closed, Search};
 
 /// How many plans in a row must show nothing new before [`Until::NothingNew`] ends a hunt.
-const PLANS_AFTER_A_FINDING: usize = 20;
+const PLANS_AFTER_A_FINDING: usize = 40;
 /// The longest time without a report of [`Progress`].
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -47,15 +49,20 @@ pub async fn hunt(scenario: &Scenario, options: &HuntOptions, show: impl FnMut(P
         return Ok(Summary { elapsed: began.elapsed(), ..tally.close(None, ledger.close()) });
     };
 
-    let (baseline, bounds) = (
-        trials.baseline(),
-        Bounds {
-            seed: options.seed,
-            depth: options.depth.get(),
-            around: options.around.clone(),
-            shard: options.shard,
-        },
-    );
+    let bounds = Bounds {
+        seed: options.seed,
+        depth: options.depth.get(),
+        around: options.around.clone(),
+        first: options
+            .around
+            .clone()
+            .map_or_else(|| earlier::findings(&bench.scenario, options), |it| vec![it]),
+        shard: options.shard,
+        filter: options.selection.resolve(&bench.scenario, &first[0].record.catalog)?,
+        earlier: earlier::bookmark(scenario, options)?,
+    };
+    let (baseline, planned) = (trials.baseline(), Instant::now());
+    drop(first);
     let mut hunt = Hunt {
         trials: &trials,
         options,
@@ -66,6 +73,7 @@ pub async fn hunt(scenario: &Scenario, options: &HuntOptions, show: impl FnMut(P
         tasks: FuturesUnordered::new(),
         started: 1,
         shrinking: 0,
+        confirming: 0,
         has_plans: true,
         last_proof: None,
     };
@@ -73,15 +81,18 @@ pub async fn hunt(scenario: &Scenario, options: &HuntOptions, show: impl FnMut(P
         pursued = hunt.pursue(began, show) => (pursued.as_ref().err().map(ToString::to_string), pursued.err()),
         reason = options.interrupted() => (Some(reason), None),
     };
-    let summary = Summary { elapsed: began.elapsed(), cut_short_by, ..hunt.conclude() };
-    error.filter(|_| summary.findings.is_empty()).map_or(Ok(summary), Err)
+    let (summary, left) = hunt.conclude(planned.elapsed());
+    let summary = Summary { elapsed: began.elapsed(), cut_short_by, ..summary };
+    error.or(left.err()).filter(|_| summary.findings.is_empty()).map_or(Ok(summary), Err)
 }
 
 /// Which examination a task belongs to.
 type Inquiry = (String, Rarity);
 
 enum Done {
-    Tried(Trial),
+    Tried(Attempt, Trial),
+    /// With the finding as the whole pack showed it.
+    Unpacked(Option<Finding>),
     Settled(Inquiry, Trial),
     /// With the finding as it was first seen.
     Confirmed(Inquiry, Finding, Option<Finding>),
@@ -102,7 +113,9 @@ struct Hunt<'a> {
     /// How many plans, the baseline included.
     started: usize,
     shrinking: usize,
-    /// False from when the search has run dry until it has learned more.
+    /// How many violations are being confirmed, or taken out of their packs.
+    confirming: usize,
+    /// False from when the search has no plan until it is told of another run.
     has_plans: bool,
     /// How many plans had been started when a bug was last proven.
     last_proof: Option<usize>,
@@ -122,7 +135,10 @@ impl Hunt<'_> {
             let wants_a_plan = now < deadline && self.wants_a_plan();
             let is_idle = !wants_a_plan && self.tasks.is_empty();
             let has_enough = match self.options.until {
-                Until::FirstFinding if self.last_proof.is_some() => self.shrinking == 0,
+                Until::FirstFinding if self.last_proof.is_some() => {
+                    let is_a_raw_pack = |it: &&Finding| it.runs == 1 && it.plan.0.len() > 1;
+                    self.shrinking == 0 && (is_idle || !self.ledger.distinct().iter().any(is_a_raw_pack))
+                }
                 Until::FirstFinding | Until::NothingNew => is_idle && (has_doubted || findings > 0),
                 Until::Exhausted => is_idle && has_doubted,
             };
@@ -138,6 +154,7 @@ impl Hunt<'_> {
                     has_doubted = true;
                 }
                 ticket = trials.bench.pool.ticket(), if wants_a_plan => self.start_a_plan(ticket),
+                () = trials.has_a_side_trial.notified() => {}
                 () = sleep(PROGRESS_INTERVAL) => {}
             }
         }
@@ -150,29 +167,42 @@ impl Hunt<'_> {
             Until::Exhausted => None,
         };
         let mut limits = self.options.runs.map(usize::from).into_iter().chain(after_a_finding);
-        self.has_plans && limits.all(|limit| self.started < limit)
+        let may_be_done = self.options.until == Until::FirstFinding && self.confirming > 0;
+        self.has_plans && !may_be_done && limits.all(|limit| self.started < limit)
     }
 
     fn start_a_plan(&mut self, ticket: Ticket) {
-        let (plan, trials) = (self.search.next(), self.trials);
-        self.has_plans = plan.is_some();
-        if let Some(plan) = plan {
-            self.started += 1;
-            self.tasks.push(
-                async move { trials.try_plan(ticket, &plan, &Default::default()).await.map(Done::Tried) }
-                    .boxed_local(),
-            );
-        }
+        let (attempt, trials) = (self.search.next(), self.trials);
+        self.has_plans = attempt.is_some();
+        let Some(attempt) = attempt else { return };
+        self.started += 1;
+        let trying = async move {
+            let trial = match attempt.is_a_pack() {
+                true => trials.try_pack(ticket, &attempt.plan).await?,
+                false => trials.try_plan(ticket, &attempt.plan, &Default::default()).await?,
+            };
+            Ok(Done::Tried(attempt, trial))
+        };
+        self.tasks.push(trying.boxed_local());
     }
 
     fn take(&mut self, done: Done) {
         match done {
-            Done::Tried(trial) => {
-                self.tally.count(&trial);
-                self.weigh(trial);
+            Done::Tried(attempt, trial) => {
+                let is_clean = matches!(trial.ending, Ending::Clean);
+                self.tally.count(&attempt, &trial);
+                self.search.report(&attempt, &trial.record, is_clean);
+                self.has_plans = true;
+                let is_to_unpack = attempt.is_a_pack() && !is_clean && trial.record.struck_plan().0.len() > 1;
+                if is_to_unpack { self.unpack(trial) } else { self.weigh(trial) }
+            }
+            Done::Unpacked(seen) => {
+                self.confirming -= usize::from(seen.is_some());
+                seen.inspect(|seen| self.ledger.withdraw(&seen.violation.id, &seen.plan));
             }
             Done::Settled(inquiry, trial) => self.settled(inquiry, trial),
             Done::Confirmed(inquiry, seen, confirmed) => {
+                self.confirming -= 1;
                 match confirmed {
                     Some(finding) => self.confirmed(finding),
                     None => self.ledger.withdraw(&seen.violation.id, &seen.plan),
@@ -189,19 +219,22 @@ impl Hunt<'_> {
         }
     }
 
+    fn unpack(&mut self, pack: Trial) {
+        let seen = self.save_if_new(&pack);
+        self.confirming += usize::from(seen.is_some());
+        self.tasks.push(unpack(self.trials, pack).map_ok(|_| Done::Unpacked(seen)).boxed_local());
+    }
+
+    /// Another run may be under examination for the same, and come to nothing.
+    fn save_if_new(&mut self, trial: &Trial) -> Option<Finding> {
+        trial.violation().filter(|it| it.suspicion().is_none() && self.ledger.best(&it.id).is_none())?;
+        finding_of(self.trials, trial).inspect(|finding| _ = self.ledger.record(finding))
+    }
+
     fn weigh(&mut self, trial: Trial) {
-        let Some(violation) = trial.violation() else {
-            if matches!((&trial.how, &trial.ending), (How::Plan(_), Ending::Clean)) {
-                self.search.learn(&trial.record);
-                self.has_plans = true;
-            }
-            return self.tally.note(&trial);
-        };
+        let Some(violation) = trial.violation() else { return self.tally.note(&trial) };
         let (id, rarity) = (violation.id.clone(), trial.record.struck_plan().rarity());
-        // Another run may be under examination for the same, and come to nothing.
-        if violation.suspicion().is_none() && self.ledger.best(&id).is_none() {
-            finding_of(self.trials, &trial).inspect(|finding| _ = self.ledger.record(finding));
-        }
+        self.save_if_new(&trial);
         let next = self.suspects.add(&id, rarity, trial, self.ledger.best(&id));
         self.examine(&id, next);
     }
@@ -222,6 +255,7 @@ impl Hunt<'_> {
         };
         self.tally.note(&trial);
         self.ledger.record(&finding);
+        self.confirming += 1;
         let confirmed = confirm(self.trials, trial, finding.clone());
         self.tasks
             .push(confirmed.map_ok(|confirmed| Done::Confirmed(inquiry, finding, confirmed)).boxed_local());
@@ -246,17 +280,16 @@ impl Hunt<'_> {
         self.examine(&id, next);
     }
 
-    fn conclude(self) -> Summary {
-        let Hunt { trials, options, search, tally, ledger, tasks, .. } = self;
+    /// Also says whether it could leave its bookmark.
+    fn conclude(self, spent_on_plans: Duration) -> (Summary, Result<()>) {
+        let Hunt { trials, options, search, mut tally, ledger, tasks, .. } = self;
         drop(tasks);
-        let mut summary = tally.close(Some(trials), ledger.close());
-        search.account(&mut summary.coverage);
-        let has_a_plan = |name: &str| {
-            let mut faults = summary.findings.iter().flat_map(|finding| &finding.plan.0);
-            summary.coverage.contains_key(name) || faults.any(|fault| fault.name() == name)
-        };
-        summary.not_applicable = search::not_applicable(&trials.bench.scenario, has_a_plan);
-        summary.needs_no_plan = search.is_left_out() || options.runs.is_some_and(|runs| runs.get() == 1);
-        summary
+        let Closed { mut not_applicable, is_left_out, bookmark } = search.close(tally.coverage());
+        tally.estimate(spent_on_plans);
+        let findings = ledger.close();
+        findings.iter().flat_map(|it| &it.plan.0).for_each(|fault| _ = not_applicable.remove(fault.name()));
+        let needs_no_plan = is_left_out || options.runs.is_some_and(|runs| runs.get() == 1);
+        let summary = Summary { not_applicable, needs_no_plan, ..tally.close(Some(trials), findings) };
+        (summary, earlier::leave(bookmark, &trials.bench.scenario, options))
     }
 }

@@ -1,6 +1,7 @@
 //! The jobs that users ask for: a hunt, a replay, and one baseline run.
 
 mod bench;
+mod earlier;
 mod examination;
 mod hunt;
 mod loading;
@@ -13,6 +14,7 @@ mod single;
 mod suspects;
 mod tally;
 mod trials;
+mod unpacking;
 
 pub use hunt::hunt;
 pub use loading::schema;

@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use crate::model::text::{Line, digest};
 use crate::plan::Plan;
 use crate::scenario::Scenario;
-use crate::search::Shard;
+use crate::search::{Selection, Shard};
 
 /// Each line comes with its time since the start of its run.
 type Show = fn(Duration, &Line);
@@ -31,13 +31,16 @@ pub struct RunOptions {
 pub struct HuntOptions {
     /// No plan is started after it. It begins once the build is done.
     pub budget: Duration,
-    /// The most plans to try. The baseline counts as one.
+    /// The most runs to make. The baseline counts as one.
     pub runs: Option<NonZero<usize>>,
     pub seed: u64,
-    /// The most faults in one plan.
+    /// The most faults that are made to meet in one plan. With 1, no run has several.
     pub depth: NonZero<usize>,
     /// Try this plan, and then only those near it.
     pub around: Option<Plan>,
+    pub selection: Selection,
+    /// Leave out what earlier hunts in `out` have tried.
+    pub resumes: bool,
     pub until: Until,
     pub shard: Shard,
     pub each_run: RunOptions,
@@ -64,6 +67,8 @@ impl Default for HuntOptions {
             seed: 0,
             depth: const { NonZero::new(3).unwrap() },
             around: None,
+            selection: Selection::default(),
+            resumes: false,
             until: Until::NothingNew,
             shard: Shard::default(),
             each_run: RunOptions::default(),
@@ -77,7 +82,7 @@ impl HuntOptions {
     /// What all the shards of one hunt share, and those of another do not.
     pub fn fingerprint(&self, scenarios: &[Scenario]) -> String {
         let texts = Vec::from_iter(scenarios.iter().map(|scenario| &scenario.digest));
-        digest(&serde_json::json!([texts, self.seed, self.depth, self.around]).to_string())
+        digest(&serde_json::json!([texts, self.seed, self.depth, self.around, self.selection]).to_string())
     }
 
     pub(super) async fn interrupted(&self) -> String {

@@ -1,6 +1,8 @@
 //! Adds up the runs of a job.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 use super::bench::{How, Trial};
 use super::trials::Trials;
@@ -11,8 +13,10 @@ use crate::explain::Account;
 use crate::findings::{Accepted, Finding, INCONCLUSIVE, Inconclusive, Summary};
 use crate::history::Record;
 use crate::model::violation::{Point, Violation};
+use crate::plan::Fault;
 use crate::run::Stay;
 use crate::scenario::Scenario;
+use crate::search::{Attempt, Coverage, Fate, Purpose};
 
 /// A reason may name an object, so there can be many.
 const MOST_SAVED_PLANS: usize = 10;
@@ -21,6 +25,8 @@ pub(super) struct Tally<'a> {
     scenario: &'a Scenario,
     out: Option<&'a Path>,
     summary: Summary,
+    /// How many runs have gone into each row of the coverage.
+    runs_of: BTreeMap<&'static str, usize>,
 }
 
 impl<'a> Tally<'a> {
@@ -36,7 +42,7 @@ impl<'a> Tally<'a> {
             never_reacted: !has_reacted(scenario, first),
             ..Summary::default()
         };
-        let mut tally = Tally { scenario, out, summary };
+        let mut tally = Tally { scenario, out, summary, runs_of: BTreeMap::new() };
         tally.advise(first);
         tally
     }
@@ -45,13 +51,37 @@ impl<'a> Tally<'a> {
         self.summary.runs
     }
 
-    /// For the first run of each plan.
-    pub fn count(&mut self, trial: &Trial) {
+    /// For the first run of each attempt.
+    pub fn count(&mut self, attempt: &Attempt, trial: &Trial) {
         self.summary.runs += 1;
-        let coverage = self.summary.coverage.entry(trial.record.plan.name().to_owned()).or_default();
-        coverage.tried += 1;
-        coverage.missed +=
-            usize::from(trial.violation().is_none() && trial.record.first_not_injected().is_some());
+        let (plan, fates) = (&attempt.plan, Vec::from_iter(attempt.fates(&trial.record)));
+        let outcomes = match attempt.purpose {
+            Purpose::Singles => plan.0.iter().map(Fault::name).zip(fates).collect(),
+            Purpose::Combination if fates.contains(&Fate::Missed) => vec![(plan.name(), Fate::Missed)],
+            Purpose::Combination => vec![(plan.name(), Fate::Tried)],
+            Purpose::Groundwork => return,
+        };
+        *self.runs_of.entry(outcomes[0].0).or_default() += 1;
+        for (name, fate) in outcomes.into_iter().filter(|(_, fate)| *fate != Fate::Postponed) {
+            let coverage = self.summary.coverage.entry(name.to_owned()).or_default();
+            coverage.tried += 1;
+            coverage.missed += usize::from(fate == Fate::Missed && trial.violation().is_none());
+        }
+    }
+
+    pub fn coverage(&mut self) -> &mut BTreeMap<String, Coverage> {
+        &mut self.summary.coverage
+    }
+
+    /// How long the single faults that are left would take, at the pace of the plans so far.
+    pub fn estimate(&mut self, spent_on_plans: Duration) {
+        let runs_for = |(name, row): (&String, &Coverage)| {
+            let runs =
+                self.runs_of.get(name.as_str()).map_or(1.0, |runs| *runs as f64 / row.tried.max(1) as f64);
+            row.left as f64 * runs
+        };
+        let (runs_left, made) = (self.summary.singles().map(runs_for).sum::<f64>(), self.summary.runs - 1);
+        self.summary.time_for_the_rest = (made > 0).then(|| spent_on_plans.mul_f64(runs_left / made as f64));
     }
 
     /// For the run that has the last word on a plan, and for each run without faults.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, try_join_all};
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::{Mutex, Notify, OnceCell};
 
 use super::bench::{Bench, How, Trial, judge};
 use super::pool::Ticket;
@@ -28,6 +28,8 @@ pub(super) const WIDEST_BASELINE: usize = 16;
 /// A control run whose faults miss their requests says nothing, and is made again.
 const ATTEMPTS_AT_A_CONTROL: usize = 3;
 
+/// With whether they are a pack.
+type Faults<'a> = (&'a Plan, bool);
 type Made = Rc<OnceCell<Option<Arc<Record>>>>;
 
 pub(super) struct Trials<'a> {
@@ -37,8 +39,9 @@ pub(super) struct Trials<'a> {
     baseline_runs: Mutex<usize>,
     known: Arc<KnownSymptoms>,
     controls: RefCell<HashMap<Control, Made>>,
-    /// The runs without faults that were made along the way. They may be findings too.
+    /// Runs that were made along the way: those without faults, and the parts of packs. They may be findings too.
     pub side_trials: RefCell<Vec<Trial>>,
+    pub has_a_side_trial: Notify,
     /// Those that have excused a run.
     pub tolerances: RefCell<Vec<Tolerance>>,
 }
@@ -55,6 +58,7 @@ impl<'a> Trials<'a> {
             known: Arc::default(),
             controls: RefCell::default(),
             side_trials: RefCell::new(first.to_vec()),
+            has_a_side_trial: Notify::new(),
             tolerances: RefCell::default(),
         })
     }
@@ -68,6 +72,11 @@ impl<'a> Trials<'a> {
         self.baseline.borrow().clone()
     }
 
+    pub fn add_a_side_trial(&self, trial: Trial) {
+        self.side_trials.borrow_mut().push(trial);
+        self.has_a_side_trial.notify_one();
+    }
+
     pub async fn run(&self, how: &How) -> Result<Trial> {
         match how {
             How::Plan(plan) => self.try_plan(self.bench.pool.ticket().await, plan, &BTreeSet::new()).await,
@@ -79,16 +88,29 @@ impl<'a> Trials<'a> {
     }
 
     pub async fn try_plan(&self, ticket: Ticket, plan: &Plan, patient_at: &BTreeSet<Point>) -> Result<Trial> {
+        self.try_faults(ticket, (plan, false), patient_at).await
+    }
+
+    pub async fn try_pack(&self, ticket: Ticket, faults: &Plan) -> Result<Trial> {
+        self.try_faults(ticket, (faults, faults.0.len() > 1), &BTreeSet::new()).await
+    }
+
+    async fn try_faults(
+        &self,
+        ticket: Ticket,
+        faults: Faults<'_>,
+        patient_at: &BTreeSet<Point>,
+    ) -> Result<Trial> {
         let (mut ticket, mut passed) = (ticket, BTreeSet::from([Point::End]));
         loop {
-            let (record, verdict) = self.perform(ticket, plan, patient_at).await?;
+            let (record, verdict) = self.perform(ticket, faults, patient_at).await?;
             let (ending, was_harmless) = self.conclude(&record, verdict).await?;
             // If it has ended early, at a miss that is now known to be harmless, the next gets further.
             let gets_further = was_harmless
                 && matches!(ending, Ending::Clean)
                 && record.history.rests().next_back().is_some_and(|(_, point, _)| passed.insert(point));
             if !gets_further {
-                return Ok(Trial { how: How::Plan(plan.clone()), record, ending });
+                return Ok(Trial { how: How::Plan(faults.0.clone()), record, ending });
             }
             ticket = self.bench.pool.ticket().await;
         }
@@ -110,7 +132,7 @@ impl<'a> Trials<'a> {
                 let trial = self
                     .judged(Trial { how: How::Baseline(Stay::Forcing), record, ending: Ending::Clean })
                     .await?;
-                self.side_trials.borrow_mut().push(trial);
+                self.add_a_side_trial(trial);
             }
             Ok(())
         };
@@ -126,7 +148,7 @@ impl<'a> Trials<'a> {
             let sound = more.iter().filter(|trial| trial.is_sound()).map(|trial| trial.record.clone());
             let runs = self.baseline().runs.iter().cloned().chain(sound).collect();
             self.baseline.replace(Arc::new(Baseline::learn(&self.bench.scenario, runs)));
-            self.side_trials.borrow_mut().extend(more);
+            more.into_iter().for_each(|trial| self.add_a_side_trial(trial));
             *made = wanted;
         }
         Ok(())
@@ -135,12 +157,17 @@ impl<'a> Trials<'a> {
     async fn perform(
         &self,
         ticket: Ticket,
-        plan: &Plan,
+        (plan, is_a_pack): Faults<'_>,
         patient_at: &BTreeSet<Point>,
     ) -> Result<(Arc<Record>, Judged<Verdict>)> {
         let (plan, patient_at) = (plan.clone(), patient_at.clone());
-        let manner =
-            Manner::Faulted { plan, baseline: self.baseline(), known: self.known.clone(), patient_at };
+        let manner = Manner::Faulted {
+            plan,
+            is_a_pack,
+            baseline: self.baseline(),
+            known: self.known.clone(),
+            patient_at,
+        };
         self.bench.perform(ticket, &self.bench.scenario, manner).await
     }
 
@@ -192,7 +219,8 @@ impl<'a> Trials<'a> {
             of.history.rests().filter(|(.., arrival)| *control == Control::Gentler && is_in_doubt(arrival));
         let patient_at = BTreeSet::from_iter(doubts.map(|(_, point, _)| point));
         for _ in 0..if plan.0.is_empty() || plan == of.struck_plan() { 0 } else { ATTEMPTS_AT_A_CONTROL } {
-            let (record, _) = self.perform(self.bench.pool.ticket().await, &plan, &patient_at).await?;
+            let (record, _) =
+                self.perform(self.bench.pool.ticket().await, (&plan, false), &patient_at).await?;
             if record.first_not_injected().is_none() && record.halt.is_none() {
                 return Ok(Some(record));
             }
@@ -221,7 +249,7 @@ impl<'a> Trials<'a> {
             }
             Control::Lingering(point) => {
                 let trial = self.bench.baseline_run(0, Stay::Lingering(point)).await?;
-                self.side_trials.borrow_mut().push(trial.clone());
+                self.add_a_side_trial(trial.clone());
                 Ok(Some(trial.record))
             }
             Control::Forcing if scenario.allows(FORCED_RECONCILE) => {

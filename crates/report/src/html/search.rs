@@ -16,6 +16,7 @@ pub(super) fn section(Hunted { scenario, summary, .. }: &Hunted) -> Markup {
                 dl { @for (heading, line) in account.lines() { dt { (heading) } dd { (spelled_out(&line)) } } }
             }
             h3 { "Coverage" }
+            @if let Some(sentence) = coverage::sentence(summary) { p { (sentence) } }
             table.coverage {
                 @if summary.coverage.is_empty() {
                     tr { td colspan="5" { "No fault was tried." } }

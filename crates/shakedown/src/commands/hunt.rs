@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use shakedown_hunt::{Finding, HuntOptions, Shard, Summary, Until, hunt, parse_duration};
+use shakedown_hunt::{Finding, HuntOptions, Selection, Shard, Summary, Until, hunt, parse_duration};
 use shakedown_report::text;
 use tokio::sync::watch;
 
@@ -19,6 +19,7 @@ use crate::venue::Venue;
 #[command(after_help = "Examples:
   shakedown hunt shakedown.yaml                             # up to a minute
   shakedown hunt scenarios/*.yaml --budget 10m              # ten minutes for each
+  shakedown hunt shakedown.yaml --only crash --skip Secret  # crashes, but not at writes of Secrets
   shakedown hunt --around shakedown-out/stuck-1a2b3c.json   # tests a fix")]
 pub struct Hunt {
     /// A scenario's file, such as `shakedown init` writes
@@ -28,7 +29,7 @@ pub struct Hunt {
     /// has findings and no more turn up]
     #[arg(long, value_parser = parse_duration)]
     budget: Option<Duration>,
-    /// The most plans to try on each scenario
+    /// The most runs to make of each scenario
     #[arg(long, value_name = "N")]
     runs: Option<NonZero<usize>>,
     /// The most runs at a time [default: several for each core]
@@ -40,9 +41,18 @@ pub struct Hunt {
     /// Stop at the first finding
     #[arg(long)]
     first: bool,
-    /// The most faults in one plan
+    /// The most faults that are made to meet. With 1, each run has a single fault and none are packed
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=3))]
     depth: u8,
+    /// Try only these faults, kinds or steps, such as `crash,rewind`, `StatefulSet` or `3`
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave out these faults, kinds or steps
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    skip: Vec<String>,
+    /// Go on where the last hunt in the --out folder stopped, unless the scenario has changed since
+    #[arg(long, conflicts_with = "around")]
+    resume: bool,
     /// Search near an old finding, to test a fix. Its scenario is the default
     #[arg(long, value_name = "FINDING")]
     around: Option<PathBuf>,
@@ -80,6 +90,8 @@ impl Hunt {
         options.depth = NonZero::new(self.depth.into()).unwrap_or(options.depth);
         options.around = around.map(|finding| finding.plan.clone()).filter(|plan| !plan.0.is_empty());
         options.shard = self.shard.unwrap_or_default();
+        (options.selection, options.resumes) =
+            (Selection { only: self.only.clone(), skip: self.skip.clone() }, self.resume);
         if self.first {
             options.until = Until::FirstFinding;
         } else if self.budget.is_some() || self.runs.is_some() {

@@ -58,8 +58,8 @@ tests! {
         let project = Project::with(&["leader"], &format!("disturbances: {{gap: false}}\n{READY}\n{rules}"));
         let report = project.shakedown("hunt scenario.yaml --runs 2").expect(0).stdout;
         for line in [
-            "gap         not applicable: the scenario turns it off",
-            "pause       not applicable: no controller has a second replica",
+            "gap               not applicable: the scenario turns it off",
+            "pause             not applicable: no controller has a second replica",
             "untested: no secret is named x, since no Secret ever appeared",
         ] {
             assert!(report.contains(line), "{report}");

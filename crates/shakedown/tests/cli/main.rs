@@ -21,6 +21,7 @@ mod load;
 mod mistakes;
 mod networks;
 mod operators;
+mod packs;
 mod planted;
 mod pods;
 mod production;
@@ -60,6 +61,7 @@ fn main() {
         mistakes::ALL,
         networks::ALL,
         operators::ALL,
+        packs::ALL,
         pods::ALL,
         production::ALL,
         reports::ALL,

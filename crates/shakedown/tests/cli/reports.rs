@@ -18,7 +18,8 @@ const EXPLANATIONS: [(&str, &[&str]); 4] = [
             "spec.request \"one\" \"two\"",
             "violation patch widgets a, with no precondition",
             "Before After spec.request \"two\"",
-            "Coverage Fault Tried Pruned Left early step",
+            "Coverage The hunt tried",
+            "Fault Tried Pruned Left early step",
         ],
     ),
     (

@@ -142,7 +142,7 @@ impl Project {
         self.launched_by(script, "/dev/null")
     }
 
-    fn launched_by(&self, mut command: Command, words: &str) -> Command {
+    pub fn launched_by(&self, mut command: Command, words: &str) -> Command {
         command
             .current_dir(self.0.path())
             .env("SELF", std::env::current_exe().unwrap())

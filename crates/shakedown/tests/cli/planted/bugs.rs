@@ -293,7 +293,7 @@ pub const ALL: &[Bug] = &[
         scenario: "steps: [apply: widget.yaml, sleep: 5m]",
         check: "extra-delete",
         needs: &["restart"],
-        overlaps: &[],
+        overlaps: &["rewind"],
         told: "is killed while all is at rest",
         page: "restart",
     },
