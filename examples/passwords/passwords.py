@@ -1,6 +1,7 @@
 """An example operator: it keeps a Secret with a random password for each Password."""
 
 import base64
+import itertools
 import secrets
 import string
 from http import HTTPStatus
@@ -17,6 +18,8 @@ ALPHABET = string.ascii_letters + string.digits
 def configure(settings: kopf.OperatorSettings, **_: Any) -> None:
     config.load_config()
     settings.posting.enabled = False
+    # Once kopf's retries of its own writes run out, it leaves the object alone until that changes again.
+    settings.networking.error_backoffs = itertools.repeat(5)
 
 
 @kopf.on.create(GROUP, VERSION, PLURAL)

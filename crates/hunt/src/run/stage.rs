@@ -220,6 +220,7 @@ impl<'a> Stage<'a> {
         let has_a_reason = Some(self.journal.read()).is_some_and(|history| {
             self.injector.mishaps.is_cut_off(exit.name) && !history.leases_of(exit.process).is_empty()
                 || history.entries()[since..].iter().any(is_its_start)
+                || !history.rests().any(|(position, ..)| position < since)
         });
         let panic = self.controllers.panic().or(exit.panic());
         if let Some(panic) = panic.filter(|_| !has_a_reason && self.scenario.allows(exit::CHECK.name)) {
