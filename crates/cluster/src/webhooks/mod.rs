@@ -6,6 +6,7 @@ mod hindrance;
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::OnceLock;
+use std::time::Duration;
 use std::{fmt, io};
 
 use bytes::Bytes;
@@ -14,13 +15,18 @@ use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Request, Response};
 use parking_lot::RwLock;
 use shakedown_apiserver::{CallOutcome, Cause, Post, ServicePort, Webhooks};
+use shakedown_clock::{Clock, Timing};
 use shakedown_gateway::Controls;
+use shakedown_objects::route::RequestId;
 use tokio::net::TcpStream;
 
 pub use certificate::ServingCertificate;
 use hindrance::Hindrances;
 
 use crate::exchange::{dial_failure, exchange};
+
+/// Longer than TCP keeps an answer back, by timers that no leap would hasten.
+const LONGEST_DELIVERY: Duration = Duration::from_millis(500);
 
 /// A Service's namespace and name, and one of its ports or all.
 type Route = (String, String, Option<u16>);
@@ -58,14 +64,26 @@ impl Loopback {
         })
     }
 
+    fn note_a_wait(&self, request: Option<RequestId>) -> impl Send + use<> {
+        self.gateway.get().zip(request).map(|(gateway, request)| gateway.note_wait_for_a_webhook(request))
+    }
+
+    /// A webhook that is slow to answer may be asleep on a timer, so from then on the clock may leap.
+    async fn wait_out(&self, request: Option<RequestId>, timeout: Duration) {
+        let clock = Clock::current();
+        let due = clock.elapsed() + timeout;
+        tokio::time::sleep(LONGEST_DELIVERY).await;
+        let _waiting = self.note_a_wait(request);
+        clock.sleep_until(due, Timing::Exact).await;
+    }
+
     /// The gateway's own looks are not hindered, or a request would meet each delay twice.
     async fn meet_hindrance(&self, post: &Post, address: SocketAddr) -> Result<(), String> {
         let Some(hindrance) = self.hindrances.latest().filter(|_| !post.cause.is_inspection) else {
             return Ok(());
         };
         let delay = hindrance.delay.ok_or_else(|| dial_failure(address, io::ErrorKind::ConnectionRefused))?;
-        let waiter = self.gateway.get().zip(post.cause.request);
-        let _waiting = waiter.map(|(gateway, request)| gateway.note_wait_for_a_webhook(request));
+        let _waiting = self.note_a_wait(post.cause.request);
         let is_late = hindrance.outlasts(delay.min(post.timeout)).await && delay >= post.timeout;
         if is_late { Err(Post::TIMED_OUT.into()) } else { Ok(()) }
     }
@@ -87,7 +105,11 @@ impl Webhooks for Loopback {
                 .header(ACCEPT, "application/json, */*")
                 .header(CONTENT_TYPE, "application/json");
             let request = request.body(post.body).map_err(|cause| cause.to_string())?;
-            exchange(socket, request, Some(&post.authorities)).await
+            tokio::select! {
+                biased;
+                answer = exchange(socket, request, Some(&post.authorities)) => answer,
+                () = self.wait_out(post.cause.request, post.timeout) => Err(Post::TIMED_OUT.into()),
+            }
         })
     }
 

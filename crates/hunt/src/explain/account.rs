@@ -59,7 +59,13 @@ fn status_in_words(status: &Value) -> String {
         .entries()
         .filter(is_short)
         .map(|(key, value)| format!("{key}: {}", value.as_str().map_or(value.to_string(), str::to_owned)));
-    let conditions = status["conditions"].items().iter().map(|condition| {
+    // Some controllers keep their conditions as a log.
+    let all = status["conditions"].items();
+    let latest = all
+        .iter()
+        .enumerate()
+        .filter(|(position, it)| all[position + 1..].iter().all(|later| later["type"] != it["type"]));
+    let conditions = latest.map(|(_, condition)| {
         let why = [&condition["message"], &condition["reason"]]
             .into_iter()
             .find(|why| !why.is_empty() && condition["status"] != "True");
@@ -94,7 +100,9 @@ impl Account {
         let mut of_the_user = BTreeSet::from_iter(record.set_up.iter().map(String::as_str));
         let (mut made, mut statuses) = (BTreeMap::<&str, BTreeSet<String>>::new(), BTreeMap::new());
         let (mut step, mut answered) = (0, BTreeSet::new());
+        let mut gone = BTreeSet::new();
         for entry in history.entries() {
+            gone.extend(entry.change().filter(|it| it.after.is_none()).map(|it| it.subject().uid()));
             match entry {
                 Entry::Step { number, .. } => step = *number,
                 Entry::Change(change) if history.author(change).is_some_and(|it| it == USER) => {
@@ -108,7 +116,7 @@ impl Account {
                     } else if of_the_user.contains(object.uid())
                         && change.versions().is_some_and(|(old, new)| old["status"] != new["status"])
                     {
-                        statuses.insert(world::label_of(object), &object["status"]);
+                        statuses.insert(world::label_of(object), object);
                     }
                 }
                 _ => {}
@@ -137,7 +145,10 @@ impl Account {
         Account {
             made: made.into_iter().map(|of_kind| record.secrets.hidden(&of_a_kind(of_kind))).collect(),
             statuses: few(
-                statuses.into_iter().map(|(label, status)| format!("{label}: {}", status_in_words(status))),
+                statuses.into_iter().map(|(label, object)| {
+                    let fate = if gone.contains(object.uid()) { ", before it was deleted" } else { "" };
+                    format!("{label}{fate}: {}", status_in_words(&object["status"]))
+                }),
                 record,
             ),
             timers: few(timers::of(scenario, record).into_iter(), record),

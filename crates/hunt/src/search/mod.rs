@@ -38,8 +38,8 @@ use survey::Survey;
 
 /// So many runs have only single faults, unless the likely ones run out. From then on a large scenario shares its budget.
 const SINGLES_FIRST: usize = 100;
-/// What a run shows is learned once half as many plans again have been given out, within these bounds. That is how
-/// many runs can go at once, and it makes the plans the same in whichever order the runs end.
+/// What a run shows is learned once three times as many plans have been given out, within these bounds. That makes
+/// the plans the same in whichever order the runs end, and lets so many go ahead of one that is slow.
 const DELAYS_OF_A_LESSON: (usize, usize) = (4, 256);
 
 #[derive(Default)]
@@ -113,7 +113,7 @@ impl<'a> Search<'a> {
     /// `None` if there is nothing to try until more has been reported.
     pub fn next(&mut self) -> Option<Attempt> {
         let (fewest, most) = DELAYS_OF_A_LESSON;
-        while self.learned + (self.learned / 2).clamp(fewest, most) <= self.given {
+        while self.learned + (2 * self.learned).clamp(fewest, most) <= self.given {
             self.learn()?;
         }
         loop {
