@@ -50,8 +50,11 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
     let shuts_down = baseline.shows(|run| run.catching_termination.contains(site.actor().as_str()));
     // What a controller deletes on its way to something else is often what told it that work was due.
     let leaves_a_hole = site.sighting.request.verb == Verb::Delete && !site.circumstances.is_its_last;
+    // And objects of one kind that are made in a row are often all taken to be there once the first is.
+    let splits_a_set = site.circumstances.creates
+        && site.its_next_write().is_some_and(|next| next.sighting.request == site.sighting.request);
     let offers = [
-        (Crash::KilledAfter, if leaves_a_hole { Worth::Prime } else { Worth::Major }),
+        (Crash::KilledAfter, if leaves_a_hole || splits_a_set { Worth::Prime } else { Worth::Major }),
         (Crash::KilledBefore, Worth::major_if(!is_the_same, Worth::Pruned)),
         (Crash::TerminateBefore, Worth::major_if(shuts_down, Worth::Pruned)),
         (Crash::TerminateAfter, if shuts_down { Worth::Minor } else { Worth::Pruned }),

@@ -188,6 +188,14 @@ impl Site<'_> {
         offers.into_iter().flatten().map(|(kind, worth)| (kind, worth.max(Worth::Minor))).collect()
     }
 
+    /// The next write of this request's author, if that is in the same step.
+    pub fn its_next_write(&self) -> Option<Site<'_>> {
+        let later = (self.position + 1..self.terrain.course.sightings.len()).map(|it| self.terrain.site(it));
+        later
+            .take_while(|it| it.sighting.step == self.sighting.step)
+            .find(|it| it.writes() && it.actor() == self.actor())
+    }
+
     /// Whether a later step writes what this request is about.
     pub fn is_overtaken(&self) -> bool {
         let Sighting { step, request, name, .. } = self.sighting;

@@ -262,6 +262,9 @@ impl<'a> Observer<'a> {
         if object.kind() == DEFINITION {
             self.discover();
         }
+        if change.before.is_none() {
+            self.repetition.count_a_life(world::label_of(object));
+        }
         self.versions += usize::from(!world::is_chatter_object(object));
         if is_news {
             self.changes += 1;

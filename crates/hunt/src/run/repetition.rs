@@ -12,6 +12,8 @@ use crate::model::violation::{Miss, Point};
 const REPEATS_THAT_ARE_NEWS: usize = 3;
 /// A controller that retries with no pause never looks blocked, so its repeats must say so.
 const REPEATS_IN_VAIN: usize = 200;
+/// A controller with an old view makes a child again as often as the garbage collector takes it away.
+const LIVES_IN_VAIN: usize = 5;
 /// So many writes to one path, beyond twice the baseline's writes, look like a loop.
 const WRITES_OF_A_LOOP: usize = 50;
 /// A loop that has been silent for this long has ended.
@@ -54,6 +56,8 @@ pub(super) struct Repetition {
     requests: HashMap<Key, usize>,
     /// Since the last step, fault or rest.
     writes: HashMap<Key, usize>,
+    /// How often each object has been created in that time, by its label, and the most of those.
+    lives: (HashMap<String, usize>, usize),
     most_writes: usize,
     in_vain: bool,
     looping: Option<Loop>,
@@ -65,6 +69,7 @@ impl Repetition {
         Repetition {
             requests: HashMap::new(),
             writes: HashMap::new(),
+            lives: Default::default(),
             most_writes,
             in_vain: false,
             looping: None,
@@ -90,13 +95,18 @@ impl Repetition {
         is_news
     }
 
+    pub fn count_a_life(&mut self, label: String) {
+        let (lives, most) = &mut self.lives;
+        *most = (*most).max(*lives.entry(label).and_modify(|count| *count += 1).or_insert(1));
+    }
+
     pub fn hot_loop(&self, now: Duration) -> Option<&Loop> {
         self.looping.as_ref().filter(|known| now - known.last < LOOP_PAUSE)
     }
 
     /// Whether a controller only repeats itself.
     pub fn is_futile(&self, now: Duration) -> bool {
-        self.in_vain || self.hot_loop(now).is_some()
+        self.in_vain || self.lives.1 > LIVES_IN_VAIN || self.hot_loop(now).is_some()
     }
 
     pub fn changed(&mut self) {
@@ -106,6 +116,22 @@ impl Repetition {
 
     pub fn rested(&mut self) {
         self.writes.clear();
-        self.looping = None;
+        (self.lives, self.looping) = Default::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn making_one_object_again_and_again_is_futile_and_making_many_is_not() {
+        let mut repetition = Repetition::new(0);
+        (0..100).for_each(|number| repetition.count_a_life(format!("Pod/{number}")));
+        assert!(!repetition.is_futile(Duration::ZERO));
+        (0..LIVES_IN_VAIN).for_each(|_| repetition.count_a_life("Pod/0".to_owned()));
+        assert!(repetition.is_futile(Duration::ZERO));
+        repetition.rested();
+        assert!(!repetition.is_futile(Duration::ZERO));
     }
 }

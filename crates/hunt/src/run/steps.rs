@@ -99,6 +99,7 @@ impl<'a> Driver<'a> {
                 Reception::Refused { cause, output } if !step.refused => {
                     format!("{cause} {output}").trim_end().to_owned()
                 }
+                Reception::UnknownKind(error) => error.cause().to_owned(),
                 Reception::BeingDeleted
                     if !baseline.shows(|run| run.applied_to_deleted.contains(&step.number)) =>
                 {
@@ -122,6 +123,7 @@ impl<'a> Driver<'a> {
 
     async fn act_in_the_baseline(&mut self, step: &Step) -> Result<(), Stop> {
         let error = match (self.attempt(step, false).await?, step.refused) {
+            (Reception::UnknownKind(error), _) => return Err(error.into()),
             (Reception::Refused { cause, output }, false) if output.is_empty() => step.place.mistake(cause),
             (Reception::Refused { cause, output }, false) => step.place.failed(cause, output),
             (Reception::Refused { .. }, true) | (Reception::Accepted, false) => return Ok(()),

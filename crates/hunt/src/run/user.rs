@@ -25,6 +25,8 @@ pub(super) enum Reception {
     Accepted,
     /// It was applied to an object that is on its way out.
     BeingDeleted,
+    /// The cluster does not serve its kind. A controller may have yet to define that.
+    UnknownKind(Error),
     Refused {
         cause: String,
         output: String,
@@ -60,15 +62,18 @@ impl<'a> User<'a> {
     }
 
     pub async fn take(&self, step: &Step) -> Result<Reception> {
-        let (target, answer) = match &step.action {
+        let (target, merge) = match &step.action {
             Action::Apply(manifests) => return self.apply(manifests).await,
             Action::Run(program) => return self.run(program).await,
             Action::Inject(injection) => return self.inject(injection, &step.place),
             Action::Fault(_) | Action::Wait(_) | Action::Sleep(_) => return Ok(Reception::Accepted),
-            Action::Patch { target, merge } => {
-                (target, self.client.merge(&self.path(target, &step.place)?, merge).await)
-            }
-            Action::Delete(target) => (target, self.client.delete(&self.path(target, &step.place)?).await),
+            Action::Patch { target, merge } => (target, Some(merge)),
+            Action::Delete(target) => (target, None),
+        };
+        let answer = match (self.path(target, &step.place), merge) {
+            (Ok(path), Some(merge)) => self.client.merge(&path, merge).await,
+            (Ok(path), None) => self.client.delete(&path).await,
+            (Err(error), _) => return Ok(Reception::UnknownKind(error)),
         };
         Ok(answer.map_or_else(|error| refusal(target, &error), |_| Reception::Accepted))
     }
@@ -77,7 +82,11 @@ impl<'a> User<'a> {
         let mut reception = Reception::Accepted;
         for Manifest { object, place } in manifests {
             let target = Target::of(object);
-            match self.client.apply(&self.path(&target, place)?, &self.cluster.adapted(object)).await {
+            let path = match self.path(&target, place) {
+                Ok(path) => path,
+                Err(error) => return Ok(Reception::UnknownKind(error)),
+            };
+            match self.client.apply(&path, &self.cluster.adapted(object)).await {
                 Ok(stored) if stored.is_being_deleted() => reception = Reception::BeingDeleted,
                 Ok(_) => {}
                 Err(error) => return Ok(refusal(&target, &error)),

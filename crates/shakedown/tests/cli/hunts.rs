@@ -3,7 +3,7 @@
 use shakedown_objects::{Value, json};
 
 use crate::bugs::{assert_found, named, project};
-use crate::hunting::{crashes_left, hunt_singles, with};
+use crate::hunting::{assert_clean, crashes_left, hunt_singles, with};
 use crate::planted::bugs::{Bug, PAIR, READY, REQUESTS};
 use crate::support::{Project, tests};
 
@@ -92,6 +92,13 @@ eventually:
         assert!(project.shakedown("run scenario.yaml").expect(1).stdout.contains("✗ three: the rule never comes true"));
         let hunt = project.shakedown("hunt scenario.yaml --format json").expect(1).json();
         project.shakedown(&format!("replay {}", hunt["findings"][0]["file"].text())).expect(1);
+    }
+
+    fn an_early_step_waits_for_a_kind_that_a_controller_has_yet_to_define() {
+        let steps = "steps: [apply: widget.yaml, apply: gadget.yaml]";
+        let project = Project::with(&["definer"], &with(&["early-step"], steps));
+        project.write("gadget.yaml", "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: a}}");
+        assert_clean(&project, "early step");
     }
 
     fn a_hunt_keeps_to_its_limits() {

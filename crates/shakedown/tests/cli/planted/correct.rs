@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::thread::sleep;
 use std::time::Duration;
 
-use shakedown_objects::{Value, json, object};
+use shakedown_objects::{Value, json, object, yaml};
 use shakedown_parity::Request;
 
 use super::kit::{Event, Kit, LATEST, MAPS, PODS, WIDGETS, now};
@@ -37,6 +37,13 @@ pub fn expose(kit: &mut Kit, widget: &Value) -> Option<()> {
         report_ready(kit, widget)?;
     }
     kit.delete(SERVICES, "scratch")
+}
+
+/// A step about gadgets cannot be taken before it has acted.
+pub fn define_gadgets(kit: &mut Kit) -> Option<()> {
+    let widgets = std::fs::read_to_string("widgets.yaml").unwrap();
+    let gadgets = yaml::parse(&widgets.replace("widget", "gadget").replace("Widget", "Gadget")).unwrap();
+    kit.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", gadgets)
 }
 
 /// It is slow to retry.

@@ -121,6 +121,7 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "steady" | "mourner" | "leader" | "veteran" | "poller" | "admitter" | "settler" | "resident" => {
             correct::report_ready(kit, widget)
         }
+        "definer" => correct::define_gadgets(kit),
         "exposer" => correct::expose(kit, widget),
         "gang" => correct::restart_together(kit),
         "obedient" => correct::obey_retry_after(kit, widget),
