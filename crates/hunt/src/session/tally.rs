@@ -96,7 +96,11 @@ impl<'a> Tally<'a> {
         }
         match ending {
             Ending::Excused => {
-                self.summary.coverage.entry(record.plan.name().to_owned()).or_default().not_applicable += 1
+                self.summary
+                    .coverage
+                    .entry(record.struck_plan().name().to_owned())
+                    .or_default()
+                    .not_applicable += 1
             }
             Ending::Inconclusive(reason) => self.note_inconclusive(record, reason),
             Ending::Clean | Ending::Violated(_) | Ending::Accepted(_) => {}
