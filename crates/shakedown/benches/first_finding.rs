@@ -105,7 +105,7 @@ fn main() -> Result<()> {
             theirs.extend(other.flatten());
         }
     }
-    let theirs = (!theirs.is_empty()).then(|| cell(Some(mean_of(&theirs)))).unwrap_or_default();
+    let theirs = if theirs.is_empty() { String::new() } else { cell(Some(mean_of(&theirs))) };
     println!("| The geometric mean of {} | {} | {theirs} |", ours.len(), cell(Some(mean_of(&ours))));
     ensure!(missed == 0, "{missed} were not found with every seed");
     Ok(())
