@@ -121,7 +121,7 @@ fn hunt(bench: &Bench) -> Result<()> {
     command.arg(input("webhook.yaml")).env("WEBSITES", tools::go_program("examples/websites")?);
     let (hunted, said) = bench.leaving_nothing(&mut command, 0)?;
     ensure!(hunted["runs"].int() == 3 && hunted["inconclusive"].int() == 0, "{said}");
-    has(&said, "built-ins   not applicable")?;
+    has(&said, "built-ins         not applicable")?;
     let placed = bench.kubectl("get pods --output=jsonpath={.items[*].spec.nodeName}")?;
     ensure!(placed.is_empty(), "someone else's pod was placed on {placed}");
     Ok(())
