@@ -73,13 +73,8 @@ impl Client {
 
     /// A merge patch. Unknown fields are refused.
     pub async fn merge(&self, path: &str, patch: &Value) -> Result<Value, RequestError> {
-        self.send(
-            Method::PATCH,
-            &format!("{path}?fieldValidation=Strict"),
-            "application/merge-patch+json",
-            patch,
-        )
-        .await
+        let path = format!("{path}{}fieldValidation=Strict", if path.contains('?') { '&' } else { '?' });
+        self.send(Method::PATCH, &path, "application/merge-patch+json", patch).await
     }
 
     /// With background propagation, as kubectl deletes.

@@ -45,7 +45,7 @@ pub use plan::{AtRest, Fault, FaultKind, Occasion, Plan, Request, Trigger};
 pub use scenario::{Scenario, pod_rules, template};
 pub use search::{Coverage, Selection, Shard};
 pub use session::{
-    Divergence, HuntOptions, Progress, Replayed, RunOptions, Until, hunt, objects, replay, run_baseline,
-    schema,
+    Divergence, HuntOptions, Progress, Rehearsed, Replayed, Rest, RunOptions, Until, hunt, objects, rehearse,
+    replay, run_baseline, schema,
 };
 pub use shakedown_cluster::RealCluster;

@@ -74,11 +74,12 @@ impl Install {
         announce: impl Fn(&str),
         doubts: &mut Vec<String>,
     ) -> Result<Install> {
-        let earlier = doubts.len();
-        let mut sources = kustomized(tree, doubts).await.or_else(|| plain(tree));
+        let mut failures = Vec::new();
+        let mut sources = kustomized(tree, &mut failures).await.or_else(|| plain(tree));
         if sources.is_none() {
-            sources = charted(tree, doubts).await;
+            sources = charted(tree, &mut failures).await;
         }
+        doubts.extend(failures.into_iter().filter(|_| sources.is_none()));
         let mut install = Install { sources: sources.unwrap_or_default(), ..Install::default() };
         if !install.objects().any(is_workload) {
             install.add_missing(tree, |object| object.kind().ends_with("WebhookConfiguration"), is_shipped);
@@ -87,24 +88,47 @@ impl Install {
             install.add_missing(tree, is_definition, is_shipped);
         }
         for command in if install.has_definitions() { &[][..] } else { &program.generators } {
-            announce(&command.join(" "));
+            announce(&format!("Running `{}` for the CRDs", command.join(" ")));
             install.sources.push(Source::printed(tree, command.clone()).await?);
+        }
+        for folder in if install.has_definitions() { &[][..] } else { &program.generated } {
+            install.add_generated(tree, folder);
         }
         if !install.has_definitions() {
             install.add_missing(tree, is_definition, |_| true);
         }
-        if !install.has_definitions() {
-            let causes = tree.errors_about(DEFINITION).chain(doubts[earlier..].iter().map(String::as_str));
-            return Err(Error(format!(
-                "found no CustomResourceDefinition, in a file or from a binary that prints one. If the project \
-                 generates them (`make manifests`), do that first{}",
-                causes.map(|cause| format!("\n  {cause}")).collect::<String>()
-            )));
+        if let Some(cause) = tree.errors_about(DEFINITION).next().filter(|_| !install.has_definitions()) {
+            return Err(Error(format!("found no CustomResourceDefinition that can be read\n  {cause}")));
         }
         install.sources.sort_by_key(|source| {
             (!source.has(|object| object.kind() == "Namespace"), !source.has(is_definition))
         });
         Ok(install)
+    }
+
+    /// The scenario reads them with a command, since a file would have to be there before the build.
+    fn add_generated(&mut self, tree: &Tree, folder: &str) {
+        let entries = std::fs::read_dir(tree.folder.join(folder)).into_iter().flatten().flatten();
+        let names = BTreeSet::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
+        for path in
+            names.iter().filter(|name| name.ends_with("-v1.yml")).map(|name| format!("{folder}/{name}"))
+        {
+            let objects = objects::in_file(&tree.folder.join(&path)).unwrap_or_default();
+            self.sources.push(Source {
+                origin: Origin::Command(words(["cat", &path])),
+                objects,
+                skip: BTreeSet::new(),
+            });
+        }
+    }
+
+    /// It goes first, as what defines kinds does.
+    pub fn add(&mut self, file: &ManifestFile) {
+        self.sources.insert(0, Source::of(file));
+    }
+
+    pub fn has_source(&self, path: &str) -> bool {
+        self.sources.iter().any(|source| source.name() == path)
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Value> {
@@ -137,13 +161,17 @@ impl Install {
         }
     }
 
-    /// Makes sure of the namespaces of objects that come after the setup.
-    pub fn add_namespaces<'a>(&mut self, objects: impl Iterator<Item = &'a Value>) {
-        for namespace in objects.map(Value::namespace) {
-            if !BUILT_IN_NAMESPACES.contains(&namespace) && self.named("Namespace", namespace).is_none() {
-                self.namespaces.insert(namespace.to_owned());
-            }
-        }
+    /// Those that the setup has to begin with, for its own objects and for these.
+    pub fn namespaces_with<'a>(&'a self, others: &[&'a Value]) -> BTreeSet<&'a str> {
+        let is_made = |name: &&str| {
+            BUILT_IN_NAMESPACES.contains(name)
+                || self
+                    .objects()
+                    .chain(others.iter().copied())
+                    .any(|it| it.kind() == "Namespace" && it.name() == *name)
+        };
+        let theirs = others.iter().map(|object| object.namespace()).filter(|name| !is_made(name));
+        self.namespaces.iter().map(String::as_str).chain(theirs).collect()
     }
 }
 
@@ -180,9 +208,10 @@ async fn kustomized(tree: &Tree, doubts: &mut Vec<String>) -> Option<Vec<Source>
                 }
                 without_definitions.get_or_insert(source);
             }
-            Err(error) if *folder == folders[0] => {
-                doubts.push(format!("A kustomization is left out. {error}"))
-            }
+            Err(error) if *folder == folders[0] => doubts.push(format!(
+                "The kustomization {folder} is left out, since it does not build: {}",
+                error.last_line()
+            )),
             _ => {}
         }
     }
@@ -214,7 +243,10 @@ async fn charted(tree: &Tree, doubts: &mut Vec<String>) -> Option<Vec<Source>> {
         match Source::printed(tree, command).await {
             Ok(source) if source.deploys_something_with_rights() => return Some(vec![source]),
             Ok(_) => {}
-            Err(error) => doubts.push(format!("The chart {chart} is left out. {error}")),
+            Err(error) => doubts.push(format!(
+                "The chart {chart} is left out, since it does not render: {}",
+                error.last_line()
+            )),
         }
     }
     None

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use shakedown_objects::Value;
 
-use crate::{Error, Result};
+use crate::{Error, Result, quoted};
 
 /// Other people's code, and what builds leave.
 const NOT_THE_PROJECT: [&str; 5] = ["vendor", "node_modules", "target", "third_party", "site-packages"];
 /// Folders whose contents are not what the project ships.
-const ASIDE: [&str; 14] = [
+const ASIDE: [&str; 16] = [
     "test",
     "tests",
     "testdata",
@@ -24,6 +24,8 @@ const ASIDE: [&str; 14] = [
     "dev",
     "docs",
     "site",
+    "website",
+    "design",
     "bundle",
 ];
 const SAMPLES: [&str; 3] = ["sample", "example", "demo"];
@@ -32,6 +34,8 @@ pub(crate) struct Tree {
     pub folder: PathBuf,
     pub files: Vec<String>,
     pub manifests: Vec<ManifestFile>,
+    /// One for each block of a page of Markdown.
+    quoted: Vec<ManifestFile>,
     /// Files that look like manifests and cannot be read: their text, and why.
     broken: Vec<(String, String)>,
 }
@@ -43,8 +47,8 @@ pub(crate) struct ManifestFile {
 
 impl Tree {
     pub fn read(folder: &Path) -> Result<Tree> {
-        let mut tree =
-            Tree { folder: folder.to_owned(), files: Vec::new(), manifests: Vec::new(), broken: Vec::new() };
+        let (files, manifests, blocks, broken) = Default::default();
+        let mut tree = Tree { folder: folder.to_owned(), files, manifests, quoted: blocks, broken };
         tree.walk("").map_err(|error| Error(format!("cannot read {}: {error}", folder.display())))?;
         tree.files.sort_by_cached_key(|path| {
             (is_aside(path), is_among_samples(path), !path.starts_with("config/"), depth(path), path.clone())
@@ -60,7 +64,19 @@ impl Tree {
                 Err(error) => tree.broken.push((text, error.to_string())),
             }
         }
+        let blocks = tree.with_endings(&[".md"]).flat_map(|path| {
+            Vec::from_iter(
+                quoted::blocks(&tree.text(path))
+                    .map(|objects| ManifestFile { path: path.to_owned(), objects }),
+            )
+        });
+        tree.quoted = blocks.collect();
         Ok(tree)
+    }
+
+    /// All that may hold a sample.
+    pub fn with_samples(&self) -> impl Iterator<Item = &ManifestFile> {
+        self.manifests.iter().chain(&self.quoted)
     }
 
     fn walk(&mut self, prefix: &str) -> std::io::Result<()> {

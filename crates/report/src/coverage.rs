@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use shakedown_hunt::{COMBINATIONS, Coverage, Summary, duration_in_words};
 
-use crate::text::counted;
+use crate::text::{counted, listed};
 
 /// Singles first.
 pub(crate) fn rows(summary: &Summary) -> Vec<(String, Coverage)> {
@@ -45,4 +45,13 @@ pub(crate) fn sentence(summary: &Summary) -> Option<String> {
         100 * tried / (tried + left),
         rest.unwrap_or_default()
     ))
+}
+
+/// For each kind, the fields that spec changes have covered, up to a number.
+pub(crate) fn changed_fields(summary: &Summary, most: usize) -> impl Iterator<Item = String> {
+    summary.changed_fields.iter().map(move |(kind, fields)| {
+        let mut fields = Vec::from_iter(fields.iter().map(String::as_str));
+        fields.sort_by_key(|field| field.matches('.').count());
+        format!("It changed {} of {kind}: {}.", counted(fields.len(), "field"), listed(&fields, most))
+    })
 }

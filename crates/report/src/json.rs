@@ -42,6 +42,7 @@ fn scenario(Hunted { scenario, summary, .. }: &Hunted) -> Value {
         "name": scenario,
         "coverage": Value::from_iter(coverage),
         "seconds_for_the_rest": summary.time_for_the_rest.map(|time| time.as_secs_f64().ceil() as u64),
+        "changed_fields": summary.changed_fields,
         "not_applicable": summary.not_applicable,
         "idle_rules": Value::from_iter(idle_rules),
         "undecided": summary.undecided(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use shakedown_hunt::{Coverage, Finding, Line, Mark, Progress, Replayed, Summary};
 
-use crate::text::{acceptance, after_forcing, caveats, counted, effort, one_line, replay_command};
+use crate::text::{acceptance, after_forcing, caveats, counted, effort, listed, one_line, replay_command};
 use crate::{Case, Hunted, Verdict, coverage};
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -14,6 +14,7 @@ const GOOD: Style = AnsiColor::Green.on_default().bold();
 const CAUTION: Style = AnsiColor::Yellow.on_default();
 const FAINT: Style = Style::new().dimmed();
 const MASKS_SHOWN: usize = 5;
+const FIELDS_SHOWN: usize = 12;
 
 pub fn finding(finding: &Finding, file: Option<&Path>) -> String {
     let Finding { violation, runs, reproduced, .. } = finding;
@@ -116,11 +117,10 @@ fn coverage(summary: &Summary) -> String {
         summary.not_applicable.iter().map(|(name, reason)| format!("{name:16}  not applicable: {reason}\n")),
     );
     text.extend(coverage::sentence(summary).map(|sentence| sentence + "\n"));
+    text.extend(coverage::changed_fields(summary, FIELDS_SHOWN).map(|sentence| one_line(&sentence) + "\n"));
     if !summary.masks.is_empty() {
         let masks = Vec::from_iter(summary.masks.iter().map(String::as_str));
-        let (shown, hidden) = masks.split_at(masks.len().min(MASKS_SHOWN));
-        let more = if hidden.is_empty() { String::new() } else { format!(", and {} more", hidden.len()) };
-        text += &format!("masked, since baseline runs differ: {}{more}\n", one_line(&shown.join(", ")));
+        text += &format!("masked, since baseline runs differ: {}\n", one_line(&listed(&masks, MASKS_SHOWN)));
     }
     text
 }

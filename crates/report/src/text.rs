@@ -49,6 +49,13 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `a, b, and 3 more`.
+pub(crate) fn listed(items: &[&str], most: usize) -> String {
+    let (shown, hidden) = items.split_at(items.len().min(most));
+    let more = if hidden.is_empty() { String::new() } else { format!(", and {} more", hidden.len()) };
+    shown.join(", ") + &more
+}
+
 pub(crate) fn replay_command(file: &Path) -> String {
     format!("shakedown replay {}", shell_word(file))
 }

@@ -1,6 +1,6 @@
 //! A record, with all that it is judged against.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -23,6 +23,10 @@ pub(crate) enum Control {
     WithFreshData(Str),
     /// A gentler form of the plan's first fault, with the same result and none of its pitfalls.
     Gentler,
+    /// The likeliest changes of the object with this label, in one write.
+    OtherChanges(String),
+    /// A baseline run up to a point, which creates an object with another spec. All but the first then linger.
+    Afresh { label: String, json: String, point: Point, ordinal: usize },
 }
 
 /// `None` for one that cannot be made, as when the server refuses the folded steps.
@@ -40,6 +44,7 @@ pub(crate) struct Case<'a> {
     controls: &'a Controls,
     pub(super) used: RefCell<Vec<Tolerance>>,
     pub(super) harmless: RefCell<Vec<String>>,
+    pub(super) shows_nothing: Cell<bool>,
 }
 
 impl<'a> Case<'a> {
@@ -60,6 +65,7 @@ impl<'a> Case<'a> {
             controls,
             used: RefCell::default(),
             harmless: RefCell::default(),
+            shows_nothing: Cell::new(false),
         }
     }
 
@@ -103,6 +109,12 @@ impl<'a> Case<'a> {
             why: why.to_owned(),
             habit,
         });
+    }
+
+    /// The same, where one fault may have hidden the others of its pack.
+    pub(super) fn show_nothing(&self, habit: Option<&'static str>, why: &str) {
+        self.shows_nothing.set(true);
+        self.excuse(habit, why);
     }
 
     pub(super) fn has_a_tolerance(&self, applies: impl Fn(&Tolerance) -> bool) -> bool {

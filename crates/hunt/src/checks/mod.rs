@@ -1,13 +1,16 @@
 //! The ways in which a run can be wrong. Each is one file, one entry of [`CHECKS`], and a pure function of records.
 
 pub(crate) mod advice;
+mod afresh;
 mod case;
 pub(crate) mod goal;
 mod lives;
 mod naming;
+mod outcome;
 pub(crate) mod owed;
 mod recovery;
 mod succession;
+mod unfollowed;
 pub(crate) mod untested;
 
 mod end_state;
@@ -24,6 +27,7 @@ pub(crate) mod no_recovery;
 mod periodic_work;
 pub(crate) mod rules;
 mod stuck;
+mod unapplied_change;
 
 #[cfg(test)]
 mod tests;
@@ -46,6 +50,7 @@ pub(crate) static CHECKS: &[&Check] = &[
     &hot_loop::CHECK,
     &stuck::CHECK,
     &no_recovery::CHECK,
+    &unapplied_change::CHECK,
     &lost_update::CHECK,
     &extra_delete::CHECK,
     &end_state::CHECK,
@@ -93,6 +98,7 @@ pub(crate) fn judge(case: Case) -> Judged<Verdict> {
     }
     let (tolerances, harmless) = (case.used.take(), case.harmless.take());
     let ending = ending.unwrap_or_else(|| match &case.record.halt {
+        _ if case.shows_nothing.get() => Ending::Excused,
         None if case.record.aftermath.is_none() || tolerances.is_empty() => Ending::Clean,
         Some(Halt::RuleBroken | Halt::Stuck { .. }) | None if !tolerances.is_empty() => Ending::Excused,
         Some(Halt::Spoilt(error)) => Ending::Inconclusive(case.record.secrets.hidden(error.cause())),

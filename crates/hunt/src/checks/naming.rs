@@ -14,6 +14,7 @@ use crate::scenario::Scenario;
 pub(super) struct Authors {
     pub of_the_user: HashSet<String>,
     pub of_a_controller: HashSet<String>,
+    pub made_by_a_controller: HashSet<String>,
     names_of_the_user: HashSet<String>,
 }
 
@@ -28,7 +29,9 @@ impl Authors {
                 match history.author(change) {
                     Some(author) if author == USER => authors.note_the_users(change.subject()),
                     Some(author) if scenario.tests(author) => {
-                        _ = authors.of_a_controller.insert(world::stable_label(change.subject()))
+                        let label = world::stable_label(change.subject());
+                        authors.made_by_a_controller.extend(change.before.is_none().then(|| label.clone()));
+                        authors.of_a_controller.insert(label);
                     }
                     _ => {}
                 }

@@ -44,7 +44,7 @@ fn judge(case @ Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> 
         match arrival {
             Arrival::Missed(miss) => violations.extend(scene().unpaid(miss)?),
             Arrival::Diverged { was_patient } => violations.extend(scene().overlooked(*was_patient)?),
-            Arrival::Reached | Arrival::Lingered | Arrival::Forced => {}
+            Arrival::Reached | Arrival::Lingered | Arrival::Forced | Arrival::Varied { .. } => {}
         }
     }
     Ok(violations)

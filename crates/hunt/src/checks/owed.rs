@@ -56,7 +56,7 @@ pub(crate) fn unpaid(
 ) -> Vec<Unpaid> {
     match debt {
         Debt::Removal(labels) => return still_there(labels, present).into_iter().collect(),
-        Debt::Nothing => return Vec::new(),
+        Debt::Nothing | Debt::Conformance { .. } => return Vec::new(),
         Debt::Recovery | Debt::Repair(_) | Debt::Endurance => {}
     }
     let lasting = Vec::from_iter(baseline.runs.iter().map(|run| LastingWaits::of(run, scenario)));

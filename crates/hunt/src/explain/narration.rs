@@ -23,11 +23,13 @@ pub(crate) struct Narrator<'a> {
     /// The step that acted last.
     pub step: usize,
     came_early: bool,
+    /// What the user writes from now on is no step of the scenario.
+    is_varying: bool,
 }
 
 impl<'a> Narrator<'a> {
     pub fn new(scenario: &'a Scenario, plan: &'a Plan, culprit: Option<u64>) -> Self {
-        Narrator { scenario, plan, culprit, step: 0, came_early: false }
+        Narrator { scenario, plan, culprit, step: 0, came_early: false, is_varying: false }
     }
 
     /// `None` for what a story does without. The line may hold secrets.
@@ -83,6 +85,7 @@ impl<'a> Narrator<'a> {
             }
             Entry::Struck { fault, .. } => {
                 let planned = &self.plan.0[*fault];
+                self.is_varying |= planned.behaviour().varied().is_some();
                 self.of_a_fault(*fault, planned.behaviour().blow(&planned.at, Voice::Story))
             }
             Entry::Advanced { fault, phase } => {
@@ -103,7 +106,7 @@ impl<'a> Narrator<'a> {
     fn change(&self, change: &Change, history: &History) -> Option<Line> {
         let (step, is_to_blame) = (self.step, self.culprit == Some(change.revision));
         let line = describe(history, change, is_to_blame)?;
-        Some(match (line.actor == USER, self.came_early) {
+        Some(match (line.actor == USER && !self.is_varying, self.came_early) {
             _ if is_to_blame => Line { mark: Some(Mark::Violation), ..line },
             (true, true) => {
                 Line { text: format!("{} (step {step}, early)", line.text), ..line }.marked(Mark::Fault)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::narration::Narrator;
-use crate::history::{Entry, Record};
+use crate::history::{Debt, Entry, Record};
 use crate::model::text::{Line, Mark, duration_in_words};
 use crate::model::violation::Evidence;
 use crate::model::{THIRD_PARTY, USER};
@@ -16,16 +16,23 @@ const SHORTEST_GAP: Duration = Duration::from_secs(1);
 /// Tells what happened from a step onwards.
 pub(crate) fn tell(
     scenario: &Scenario,
-    Record { plan, history, secrets, .. }: &Record,
+    Record { plan, history, secrets, obligation, .. }: &Record,
     from_step: usize,
     evidence: &Evidence,
 ) -> Vec<Line> {
     let (mut narrator, span) =
         (Narrator::new(scenario, plan, evidence.culprit), evidence.span.clone().unwrap_or(0..history.len()));
+    // What leads up to a spec change is the baseline, and the rollout after it is routine.
+    let varied_at =
+        obligation.as_ref().filter(|it| matches!(it.debt, Debt::Conformance { .. })).map(|it| it.since);
+    let matters = |line: &Line, position| {
+        let is_a_party = line.mark.is_some() || line.actor == USER || scenario.tests(&line.actor);
+        varied_at.is_none_or(|since| position >= since && is_a_party)
+    };
     let told = |(position, entry)| {
         let line =
             narrator.line(entry, history).filter(|_| narrator.step >= from_step && span.contains(&position));
-        Some((line?, history.skipped(position)))
+        Some((line.filter(|line| matters(line, position))?, history.skipped(position)))
     };
     let mut timed: Vec<(Line, Duration)> = history.entries().iter().enumerate().filter_map(told).collect();
     timed.dedup_by(|next, kept| next.0 == kept.0);

@@ -33,7 +33,7 @@ pub(crate) struct Family {
     /// Once it has ended, nothing is left of it but the state that it led to.
     pub leaves_no_trace: bool,
     pub packing: Packing,
-    /// How often the search takes it up, from 2 for what seldom finds a race to 6 for what most often does.
+    /// How often the search takes it up, from 2 for what seldom finds a bug to 8 for what most often does.
     pub turns: usize,
     /// The page of `docs/races` about the bugs that it finds.
     pub page: fn(Symptoms) -> &'static str,
@@ -53,6 +53,8 @@ pub(crate) enum Packing {
     OnceInAStep,
     /// It changes what is right for the rest of the run.
     Never,
+    /// Those that change different fields of one object share a write.
+    InOneWrite,
 }
 
 /// What a fault is about.
@@ -67,6 +69,15 @@ impl Subject {
     pub fn of_the_object(label: &str) -> Subject {
         Subject::Kind(label.split('/').next().unwrap_or(label).into())
     }
+}
+
+/// What a change of a spec is about.
+pub(crate) struct Varied<'a> {
+    /// Its stable label.
+    pub object: &'a str,
+    pub field: &'a str,
+    /// A controller stops at the first value that it cannot use, which would hide the others of a pack.
+    pub needs_the_run: bool,
 }
 
 /// How much it is worth to let the user's next step go while the fault stands.
@@ -136,6 +147,11 @@ pub(crate) trait Behaviour {
 
     fn subject(&self, at: &Occasion) -> Subject {
         Subject::Resource(at.resource())
+    }
+
+    /// The field that the user changes, if that is what it is.
+    fn varied(&self) -> Option<Varied<'_>> {
+        None
     }
 
     /// What must happen for it to be injected, in words.
@@ -224,6 +240,11 @@ pub(crate) enum Lever {
         pod: String,
     },
     Befall(Mishap),
+    /// The user sends this merge patch to the object with that stable label, puts it back later, and takes no more steps.
+    Vary {
+        object: String,
+        merge: Value,
+    },
 }
 
 /// What needs neither a request nor a process, so that a step can ask for it too.

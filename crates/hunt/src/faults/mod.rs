@@ -25,6 +25,7 @@ mod refusal;
 mod restart;
 mod rewind;
 mod sick_pod;
+mod spec_change;
 mod webhook;
 
 use std::time::Duration;
@@ -33,10 +34,11 @@ use shakedown_objects::Str;
 
 pub(crate) use behaviour::{
     Behaviour, Family, INTERNAL_ERROR, Lever, Mishap, Moment, Packing, Phase, PodFilter, Span, Subject,
-    Symptoms, Voice,
+    Symptoms, Varied, Voice,
 };
 pub(crate) use crash::at_a_connection;
 pub(crate) use site::{Setting, Site, Terrain, Worth};
+pub(crate) use spec_change::likeliest_changes;
 pub(crate) use trail::{Trail, Wait};
 
 use crate::history::{Debt, History, Interest, Obligation, Tolerance};
@@ -46,6 +48,7 @@ use crate::scenario::{Scenario, out_of_reach};
 
 /// From the commonest in production to the rarest.
 pub(crate) static FAMILIES: &[&Family] = &[
+    &spec_change::FAMILY,
     &hold::FAMILY,
     &lag::FAMILY,
     &crash::FAMILY,
@@ -94,6 +97,9 @@ impl Fault {
         let family = family.ok_or_else(|| format!("there is no fault `{}`", self.kind.name()))?;
         if self.at.is_at_rest() && family.at_rest.is_none() {
             return Err(format!("`{}` needs a request, and cannot strike at rest", self.kind.name()));
+        }
+        if !self.at.is_at_rest() && family.packing == Packing::InOneWrite {
+            return Err(format!("`{}` can only strike at rest", self.kind.name()));
         }
         if matches!(self.at, Occasion::Connection(_)) && self.kind != at_a_connection() {
             return Err(format!("`{}` cannot strike at a connection", self.kind.name()));
@@ -188,7 +194,9 @@ impl Plan {
     }
 
     pub(crate) fn obligation(&self, history: &History) -> Option<Obligation> {
-        let debt = self.debt().filter(|_| history.has_injected(0))?;
+        // A run ends with its spec changes, even if the server has refused them.
+        let debt =
+            self.debt().filter(|it| history.has_injected(0) || matches!(it, Debt::Conformance { .. }))?;
         Some(Obligation { since: history.strike(0)?.0, debt })
     }
 

@@ -32,6 +32,9 @@ pub struct Summary {
     /// About how long the single faults that are left would take.
     #[serde(default)]
     pub time_for_the_rest: Option<Duration>,
+    /// The fields that spec changes have covered, by kind.
+    #[serde(default)]
+    pub changed_fields: BTreeMap<String, BTreeSet<String>>,
     /// The faults that had no plan, and why.
     pub not_applicable: BTreeMap<String, String>,
     pub untested: Vec<Untested>,
@@ -118,6 +121,9 @@ impl Summary {
         self.elapsed = self.elapsed.max(other.elapsed);
         for (name, coverage) in other.coverage {
             *self.coverage.entry(name).or_default() += coverage;
+        }
+        for (kind, fields) in other.changed_fields {
+            self.changed_fields.entry(kind).or_default().extend(fields);
         }
         self.not_applicable.retain(|name, _| other.not_applicable.contains_key(name));
         self.untested.retain(|untested| other.untested.contains(untested));

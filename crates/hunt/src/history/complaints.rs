@@ -1,6 +1,7 @@
 //! The errors that the controllers logged, and the requests that they were refused.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -8,8 +9,18 @@ use regex::Regex;
 use shakedown_objects::route::Verb;
 use shakedown_objects::wire;
 
-use super::entries::Entry;
+use super::entries::{Entry, History};
 use super::record::{Printed, Record};
+use crate::model::secrets::Secrets;
+use crate::model::state;
+use crate::model::text::without_the_middle;
+use crate::scenario::Scenario;
+
+const FEWEST_TIMES: usize = 3;
+const LONGEST_LINE: usize = 600;
+/// A back-off doubles its pause, and adds jitter. One that is overdue by more than this has ended.
+const GROWTH_OF_A_PAUSE: u32 = 3;
+const JITTER: Duration = Duration::from_millis(250);
 
 /// The error level of zap, slog, logrus, klog, tracing, Python's logging and the loggers of Java.
 static ERROR_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
@@ -54,7 +65,54 @@ pub(crate) struct Complaint {
     pub times: Vec<Duration>,
 }
 
+pub(crate) fn without_particulars(text: &str) -> String {
+    PARTICULARS.replace_all(text, "#").into_owned()
+}
+
+impl Complaint {
+    pub fn in_words(&self, secrets: &Secrets) -> String {
+        without_the_middle(LONGEST_LINE, &secrets.hidden(&self.text))
+    }
+
+    fn times_in(&self, history: &History, span: &Range<usize>) -> &[Duration] {
+        let until = |position| self.times.partition_point(|own| *own <= history.time(position));
+        &self.times[until(span.start)..until(span.end)]
+    }
+
+    /// Its times since its controller last got anywhere, if it has not stopped by the end of a long stay.
+    pub fn endless_in(&self, history: &History, span: &Range<usize>, arrived: usize) -> Option<&[Duration]> {
+        // Periodic work may log an error in each round, and then succeed.
+        let progress = history.changes_in(arrived..span.end).rfind(|(_, change)| {
+            state::is_progress(change) && history.author(change).is_some_and(|it| *it == self.controller)
+        });
+        let (times, since) =
+            (self.times_in(history, span), progress.map(|(position, _)| history.time(position)));
+        let times = Some(&times[times.partition_point(|time| Some(*time) <= since)..])
+            .filter(|times| times.len() >= FEWEST_TIMES)?;
+        let (last, pause) = (times[times.len() - 1], times.windows(2).map(|pair| pair[1] - pair[0]).max()?);
+        let is_due = history.time(span.end) - last <= pause * GROWTH_OF_A_PAUSE + JITTER;
+        (last > history.time(arrived) && is_due).then_some(times)
+    }
+}
+
 impl Record {
+    /// Those that come more than once in a span that ends at a point of rest, and again after its last change.
+    pub fn lasting_complaints(&self, span: &Range<usize>) -> Vec<Complaint> {
+        let (history, mut complaints) = (&self.history, self.complaints());
+        let progress = history.changes_in(0..span.end).rfind(|(_, change)| state::is_progress(change));
+        let since = progress.map_or(Duration::ZERO, |(position, _)| history.time(position));
+        complaints.retain(|it| matches!(it.times_in(history, span), [_, .., last] if *last > since));
+        complaints
+    }
+
+    /// The Events of a span in which a controller under test may be saying no.
+    pub fn objections(&self, scenario: &Scenario, span: &Range<usize>) -> Vec<String> {
+        let changes = self.history.changes_in(span.clone()).map(|(_, change)| change);
+        let theirs = changes.filter(|it| self.history.author(it).is_some_and(|it| scenario.tests(it)));
+        let events = theirs.filter_map(|change| change.after.as_ref()).filter(|it| it.kind() == "Event");
+        events.filter_map(shakedown_specs::status::objection_in).collect()
+    }
+
     pub fn complaints(&self) -> Vec<Complaint> {
         let (mut complaints, mut positions) = (Vec::<Complaint>::new(), HashMap::new());
         let mut note = |controller: &str, is_refusal, pattern: String, text: &dyn Fn() -> String, time| {
@@ -91,13 +149,7 @@ impl Record {
         }
         for Printed { controller, lines, .. } in &self.printed {
             for (time, line) in lines.iter().filter(|(_, line)| is_an_error(line)) {
-                note(
-                    controller,
-                    false,
-                    PARTICULARS.replace_all(line, "#").into_owned(),
-                    &|| without_stack_traces(line),
-                    *time,
-                );
+                note(controller, false, without_particulars(line), &|| without_stack_traces(line), *time);
             }
         }
         complaints.iter_mut().for_each(|complaint| complaint.times.sort());

@@ -118,6 +118,10 @@ pub(crate) enum Arrival {
     Lingered,
     /// After a forced reconcile.
     Forced,
+    /// After a change of a spec, or after that has been put back.
+    Varied {
+        was_patient: bool,
+    },
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

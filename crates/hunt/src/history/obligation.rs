@@ -27,12 +27,26 @@ pub(crate) enum Debt {
     Nothing,
     /// These objects go, and leave no more behind than after a plain deletion.
     Removal(Vec<String>),
+    /// This object ends like one that is created with its new spec, unless that is bad, and as before once it is put back.
+    Conformance { object: String, value: NewValue },
+}
+
+/// What a spec change gives its field.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum NewValue {
+    #[default]
+    Fitting,
+    /// Nothing can be made of it, so only what follows once it is put right is compared.
+    Bad,
+    /// None, though the schema may only have failed to require one.
+    PerhapsRequired,
 }
 
 impl Debt {
     /// Whether the steps that follow have lost their meaning.
     pub fn ends_the_scenario(&self) -> bool {
-        matches!(self, Debt::Endurance | Debt::Nothing | Debt::Removal(_))
+        matches!(self, Debt::Endurance | Debt::Nothing | Debt::Removal(_) | Debt::Conformance { .. })
     }
 }
 

@@ -61,7 +61,7 @@ impl<'a> Driver<'a> {
         Ok(observer.check_names(&scenario.steps[*position..], *position == scenario.steps.len())?)
     }
 
-    fn note_rest(&mut self, point: Point, arrival: Arrival) -> Result<(), Stop> {
+    pub fn note_rest(&mut self, point: Point, arrival: Arrival) -> Result<(), Stop> {
         self.moves_at_rest = self.stage.injector.moves;
         self.stage.journal.write(Entry::Rest { point, arrival });
         self.stage.attend()
@@ -88,6 +88,9 @@ impl<'a> Driver<'a> {
                 return Ok(true);
             }
             self.stage.attend()?;
+            if !self.stage.injector.variations.is_empty() {
+                return self.vary(point).await.and(Err(Stop::Over));
+            }
         }
         Ok(false)
     }
@@ -274,20 +277,30 @@ impl<'a> Driver<'a> {
         length: Duration,
         is_pointless: &dyn Fn(&Stage) -> bool,
     ) -> Result<(), Stop> {
+        self.dwell(point, length, is_pointless).await?;
+        self.note_rest(point, Arrival::Lingered)
+    }
+
+    pub async fn dwell(
+        &mut self,
+        point: Point,
+        length: Duration,
+        is_pointless: &dyn Fn(&Stage) -> bool,
+    ) -> Result<(), Stop> {
         self.stage.controllers.keep_output();
         self.stage.pass(length, is_pointless).await?;
         // It may have ended in the middle of periodic work.
         let Stage { scenario, .. } = self.stage;
         let is_between_rounds = |Stage { cluster, timekeeper, observer, .. }: &Stage| {
             !cluster.pods().are_changing(&timekeeper.clock)
-                && goal::unmet(scenario, None, (&observer.present, &observer.rhythms), point, Vec::new)
-                    .is_none()
+                && (observer.debt.is_some()
+                    || goal::unmet(scenario, None, (&observer.present, &observer.rhythms), point, Vec::new)
+                        .is_none())
         };
         let longest_round =
             if scenario.times.is_virtual { scenario.times.patience() } else { Duration::ZERO };
         let wait = Wait::for_silence(scenario.times.moment()).with_patience(longest_round, &|_| false);
-        self.stage.until(wait, is_between_rounds).await?;
-        self.note_rest(point, Arrival::Lingered)
+        self.stage.until(wait, is_between_rounds).await.map(drop)
     }
 
     /// It notes the state once on the way, when every retry has come and no periodic resync has.

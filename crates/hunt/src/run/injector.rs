@@ -40,6 +40,14 @@ struct Standing {
     until: Duration,
 }
 
+/// What one fault adds to the user's write.
+pub(super) struct Variation {
+    pub fault: usize,
+    /// Its stable label.
+    pub object: String,
+    pub merge: Value,
+}
+
 /// What the levers act on, besides the gateway.
 pub(super) type Reach<'r, 'a> = (&'r mut Controllers<'a>, &'r mut Observer<'a>);
 
@@ -59,6 +67,8 @@ pub(super) struct Injector<'a> {
     /// How many phases have begun.
     pub moves: usize,
     pub could_span: BTreeMap<usize, usize>,
+    /// What the user is about to change.
+    pub variations: Vec<Variation>,
 }
 
 impl<'a> Injector<'a> {
@@ -84,6 +94,7 @@ impl<'a> Injector<'a> {
             orphaned,
             moves,
             could_span,
+            variations: Vec::new(),
         }
     }
 
@@ -339,6 +350,7 @@ impl<'a> Injector<'a> {
                     Box::pin(async move { meddler.0.evict(&pod).await.map(drop).map_err(refused) }),
                 );
             }
+            Lever::Vary { object, merge } => self.variations.push(Variation { fault: *fault, object, merge }),
             Lever::Befall(mishap) => {
                 let beginning = self.befall(mishap, Cause::Fault(*fault), observer);
                 self.see_through(*fault, beginning);

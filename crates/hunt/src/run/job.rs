@@ -43,6 +43,8 @@ pub(crate) enum Manner {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Stay {
     Brief,
+    /// The same, but it does not look ahead.
+    Fleeting,
     /// It stays at that one for the scenario's patience, and ends there.
     Lingering(Point),
     /// It forces two reconciles at each.

@@ -37,6 +37,7 @@ mod stride;
 mod timekeeper;
 mod transcripts;
 mod user;
+mod variation;
 mod vigil;
 mod waiting;
 mod witness;
@@ -45,7 +46,7 @@ use std::sync::Arc;
 
 pub(crate) use definitions::Definitions;
 pub(crate) use job::{Fate, Follower, Job, KnownSymptoms, Manner, Stay};
-pub(crate) use prepare::{gather, prepare};
+pub(crate) use prepare::{build, gather, prepare};
 
 use crate::history::{Conduct, Halt, Record, eavesdropping};
 use crate::model::error::{Error, Result};

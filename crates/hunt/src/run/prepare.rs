@@ -21,9 +21,8 @@ pub(crate) async fn prepare(scenario: &Scenario) -> Result<Scenario> {
 }
 
 async fn build_and_gather(mut scenario: Scenario) -> Result<Scenario> {
-    if let Some(build) = &scenario.build {
-        let process = Process::start(build.command(&scenario.folder, &[], |_| None)?);
-        succeed(process.map_err(|error| build.cannot_start(&error))?, build, "the build").await?;
+    if let Some(program) = &scenario.build {
+        build(program, &scenario.folder).await?;
     }
     for (step, source) in scenario.sources.clone() {
         let manifests = gather(&source, &scenario.folder).await?;
@@ -34,6 +33,11 @@ async fn build_and_gather(mut scenario: Scenario) -> Result<Scenario> {
         scenario.find_deployments()?;
     }
     Ok(scenario)
+}
+
+pub(crate) async fn build(program: &Program, folder: &Path) -> Result<()> {
+    let process = Process::start(program.command(folder, &[], |_| None)?);
+    succeed(process.map_err(|error| program.cannot_start(&error))?, program, "the build").await
 }
 
 /// Commands run in `folder`.

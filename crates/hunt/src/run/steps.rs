@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::driver::Driver;
-use super::job::Stop;
+use super::job::{Manner, Stay, Stop};
 use super::recovery;
 use super::stage::Stage;
 use super::user::Reception;
@@ -36,7 +36,12 @@ impl<'a> Driver<'a> {
             }
             (self.stage.baseline, self.conduct.is_within_the_interim) = (whole, false);
         }
-        if self.come_to_rest(Point::End).await? && whole.is_none() && scenario.times.is_virtual {
+        let is_fleeting = matches!(self.stage.manner, Manner::Baseline { stay: Stay::Fleeting, .. });
+        if self.come_to_rest(Point::End).await?
+            && whole.is_none()
+            && scenario.times.is_virtual
+            && !is_fleeting
+        {
             self.look_ahead().await?;
         }
         self.end()

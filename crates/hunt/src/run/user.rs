@@ -78,6 +78,12 @@ impl<'a> User<'a> {
         Ok(answer.map_or_else(|error| refusal(target, &error), |_| Reception::Accepted))
     }
 
+    pub async fn merge(&self, path: &str, patch: &Value, is_a_dry_run: bool) -> Result<Value, RequestError> {
+        self.client
+            .merge(&if is_a_dry_run { format!("{path}?dryRun=All") } else { path.to_owned() }, patch)
+            .await
+    }
+
     async fn apply(&self, manifests: &[Manifest]) -> Result<Reception> {
         let mut reception = Reception::Accepted;
         for Manifest { object, place } in manifests {

@@ -1,5 +1,6 @@
 //! A scenario: what a user does, to which controllers, and what must hold.
 
+mod afresh;
 mod deployment;
 mod diagnosis;
 mod fields;

@@ -126,11 +126,12 @@ impl<'a> Search<'a> {
     }
 
     /// Must be told of each attempt's first run. `is_clean` is false if that broke a check, or may have.
-    pub fn report(&mut self, attempt: &Attempt, record: &Record, is_clean: bool) {
+    ///
+    /// Gives the plans that it has tried, to be [crossed off](Search::cross_off) once they have a verdict.
+    pub fn report(&mut self, attempt: &Attempt, record: &Record, is_clean: bool) -> Vec<Plan> {
         let (mut lesson, scenario) = (Lesson::default(), self.menu.scenario);
-        if attempt.purpose == Purpose::Combination {
-            self.bookmark.note(&attempt.plan);
-        }
+        let mut tried =
+            Vec::from_iter((attempt.purpose == Purpose::Combination).then(|| attempt.plan.clone()));
         for (position, fate) in
             attempt.fates(record).enumerate().filter(|_| attempt.purpose == Purpose::Singles)
         {
@@ -139,7 +140,7 @@ impl<'a> Search<'a> {
                 lesson.singles.push(Candidate::of(fault.clone(), worth));
                 continue;
             }
-            self.bookmark.note(&Plan(vec![fault.clone()]));
+            tried.push(Plan(vec![fault.clone()]));
             if let Some(longer) = self.menu.spanning(record, position) {
                 let worth = if longer.family().span == Span::Ordinary { Worth::Minor } else { worth };
                 self.bookmark.spans.push(longer.clone());
@@ -153,6 +154,12 @@ impl<'a> Search<'a> {
             lesson.sequel = Some(self.combinations.sequel_of(record, &record.course(scenario)));
         }
         self.lessons.insert(attempt.number, lesson);
+        tried
+    }
+
+    /// A hunt that goes on from this one leaves them out.
+    pub fn cross_off(&mut self, plans: &[Plan]) {
+        plans.iter().for_each(|plan| self.bookmark.note(plan));
     }
 
     /// Adds what was not tried.

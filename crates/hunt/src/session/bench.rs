@@ -112,8 +112,8 @@ impl Bench {
         Ok(Trial { how: How::Baseline(stay), record, ending: verdict.ending })
     }
 
-    pub async fn baseline_runs(&self, times: usize) -> Result<Vec<Trial>> {
-        try_join_all((0..times).map(|ordinal| self.baseline_run(ordinal, Stay::Brief))).await
+    pub async fn baseline_runs(&self, times: usize, stay: Stay) -> Result<Vec<Trial>> {
+        try_join_all((0..times).map(|ordinal| self.baseline_run(ordinal, stay))).await
     }
 
     /// Takes the runs with which a job begins. What keeps one from its end is a mistake in the scenario, unless others

@@ -21,6 +21,7 @@ use crate::checks::Ending;
 use crate::faults::Rarity;
 use crate::findings::{Finding, Ledger, Summary};
 use crate::model::error::Result;
+use crate::plan::Plan;
 use crate::scenario::Scenario;
 use crate::search::{Attempt, Bounds, Closed, Search};
 
@@ -91,8 +92,8 @@ type Inquiry = (String, Rarity);
 
 enum Done {
     Tried(Attempt, Trial),
-    /// With the finding as the whole pack showed it.
-    Unpacked(Option<Finding>),
+    /// With the finding as the whole pack showed it, and the plans that it has tried.
+    Unpacked(Option<Finding>, Vec<Plan>),
     Settled(Inquiry, Trial),
     /// With the finding as it was first seen.
     Confirmed(Inquiry, Finding, Option<Finding>),
@@ -191,12 +192,19 @@ impl Hunt<'_> {
             Done::Tried(attempt, trial) => {
                 let is_clean = matches!(trial.ending, Ending::Clean);
                 self.tally.count(&attempt, &trial);
-                self.search.report(&attempt, &trial.record, is_clean);
+                let tried = self.search.report(&attempt, &trial.record, is_clean);
                 self.has_plans = true;
                 let is_to_unpack = attempt.is_a_pack() && !is_clean && trial.record.struck_plan().0.len() > 1;
-                if is_to_unpack { self.unpack(trial) } else { self.weigh(trial) }
+                if is_to_unpack {
+                    return self.unpack(trial, tried);
+                }
+                if !matches!(trial.ending, Ending::Inconclusive(_)) {
+                    self.search.cross_off(&tried);
+                }
+                self.weigh(trial);
             }
-            Done::Unpacked(seen) => {
+            Done::Unpacked(seen, tried) => {
+                self.search.cross_off(&tried);
                 self.confirming -= usize::from(seen.is_some());
                 seen.inspect(|seen| self.ledger.withdraw(&seen.violation.id, &seen.plan));
             }
@@ -219,10 +227,10 @@ impl Hunt<'_> {
         }
     }
 
-    fn unpack(&mut self, pack: Trial) {
+    fn unpack(&mut self, pack: Trial, tried: Vec<Plan>) {
         let seen = self.save_if_new(&pack);
         self.confirming += usize::from(seen.is_some());
-        self.tasks.push(unpack(self.trials, pack).map_ok(|_| Done::Unpacked(seen)).boxed_local());
+        self.tasks.push(unpack(self.trials, pack).map_ok(|_| Done::Unpacked(seen, tried)).boxed_local());
     }
 
     /// Another run may be under examination for the same, and come to nothing.

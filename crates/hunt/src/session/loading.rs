@@ -16,7 +16,12 @@ fn switches() -> Switches {
 
 impl Scenario {
     pub fn load(path: &Path) -> Result<Scenario> {
-        Scenario::parse(manifests::bytes_of(path, &Place::file(path))?, path, &switches())
+        Scenario::from_text(manifests::bytes_of(path, &Place::file(path))?, path)
+    }
+
+    /// As if that text were saved at a path.
+    pub fn from_text(text: impl Into<Vec<u8>>, path: &Path) -> Result<Scenario> {
+        Scenario::parse(text.into(), path, &switches())
     }
 }
 

@@ -9,7 +9,7 @@ use shakedown_objects::Value;
 use crate::model::catalog::Catalog;
 use crate::model::error::{Place, Result};
 use crate::model::target::Target;
-use crate::run::gather;
+use crate::run::{self, gather};
 use crate::scenario::sources::{Origin, Source};
 use crate::scenario::{Manifest, Program, manifests};
 
@@ -25,8 +25,16 @@ pub async fn built_from(folder: &Path) -> Result<Vec<Value>> {
 }
 
 pub async fn printed_by(command: &[String], folder: &Path) -> Result<Vec<Value>> {
-    let program = Program { command: command.to_vec(), env: BTreeMap::new(), place: Place::file(folder) };
-    gathered(Origin::Command(program), folder).await
+    gathered(Origin::Command(program(command, folder)), folder).await
+}
+
+/// Runs a scenario's `build`.
+pub async fn build(command: &[String], folder: &Path) -> Result<()> {
+    run::build(&program(command, folder), folder).await
+}
+
+fn program(command: &[String], folder: &Path) -> Program {
+    Program { command: command.to_vec(), env: BTreeMap::new(), place: Place::file(folder) }
 }
 
 /// Where an object is applied, or why its kind is not served.

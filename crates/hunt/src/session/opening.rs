@@ -7,7 +7,7 @@ use shakedown_system::tracer;
 use super::bench::{Bench, Trial};
 use super::options::RunOptions;
 use crate::model::error::Result;
-use crate::run;
+use crate::run::{self, Stay};
 use crate::scenario::Scenario;
 
 /// Each costs a round of baseline runs.
@@ -27,6 +27,19 @@ pub(super) async fn open(
     times: usize,
     slow_pods: Option<bool>,
 ) -> Result<Opening> {
+    let Opening { bench, runs, began } =
+        on_a_fit_clock(scenario, options, (times, Stay::Brief), slow_pods).await?;
+    let (bench, runs) = without_strain(bench, runs, options).await?;
+    bench.check_first_runs(&runs).map(|()| Opening { bench, runs, began })
+}
+
+/// The runs need not have got to their ends.
+pub(super) async fn on_a_fit_clock(
+    scenario: &Scenario,
+    options: RunOptions,
+    (times, stay): (usize, Stay),
+    slow_pods: Option<bool>,
+) -> Result<Opening> {
     let (mut scenario, began) = (run::prepare(scenario).await?, Instant::now());
     let mut obstacle = match &scenario.cluster {
         _ if !scenario.times.is_virtual => None,
@@ -40,13 +53,12 @@ pub(super) async fn open(
         }
         scenario.times.has_slow_pods = slow_pods.unwrap_or(scenario.times.has_slow_pods);
         let bench = Bench::new(scenario.clone(), options);
-        let runs = bench.baseline_runs(times).await?;
+        let runs = bench.baseline_runs(times, stay).await?;
         obstacle = runs
             .iter()
             .find_map(|run| Some(run.record.secrets.hidden(run.record.conduct.obstacle.as_ref()?)));
         if obstacle.is_none() {
-            let (bench, runs) = without_strain(bench, runs, options).await?;
-            return bench.check_first_runs(&runs).map(|()| Opening { bench, runs, began });
+            return Ok(Opening { bench, runs, began });
         }
     }
 }
@@ -66,7 +78,7 @@ async fn without_strain(
         let mut gentler = Scenario::clone(&bench.scenario);
         gentler.times.longest_stride = strain.shorter;
         let gentler = Bench::new(gentler, options);
-        let again = gentler.baseline_runs(runs.len()).await?;
+        let again = gentler.baseline_runs(runs.len(), Stay::Brief).await?;
         let troubles = Vec::from_iter(again.iter().flat_map(|run| run.record.troubles().into_keys()));
         match troubles.contains(&strain.sign) {
             true => genuine.extend(troubles),

@@ -10,6 +10,7 @@ use crate::checks::Ending;
 use crate::checks::advice::Advice;
 use crate::checks::untested::{has_reacted, one_for_each_rule, untested};
 use crate::explain::Account;
+use crate::faults::Varied;
 use crate::findings::{Accepted, Finding, INCONCLUSIVE, Inconclusive, Summary};
 use crate::history::Record;
 use crate::model::violation::{Point, Violation};
@@ -61,6 +62,13 @@ impl<'a> Tally<'a> {
             Purpose::Combination => vec![(plan.name(), Fate::Tried)],
             Purpose::Groundwork => return,
         };
+        let tried = plan.0.iter().zip(attempt.fates(&trial.record)).filter(|(_, fate)| *fate == Fate::Tried);
+        for behaviour in tried.map(|(fault, _)| fault.behaviour()) {
+            if let Some(Varied { object, field, .. }) = behaviour.varied() {
+                let kind = object.split('/').next().unwrap_or(object);
+                self.summary.changed_fields.entry(kind.to_owned()).or_default().insert(field.to_owned());
+            }
+        }
         *self.runs_of.entry(outcomes[0].0).or_default() += 1;
         for (name, fate) in outcomes.into_iter().filter(|(_, fate)| *fate != Fate::Postponed) {
             let coverage = self.summary.coverage.entry(name.to_owned()).or_default();

@@ -12,11 +12,13 @@ use tokio::sync::{Mutex, Notify, OnceCell};
 use super::bench::{Bench, How, Trial, judge};
 use super::pool::Ticket;
 use crate::checks::{Control, Controls, Ending, FORCED_RECONCILE, Judged, Verdict, endless_error};
+use crate::faults::likeliest_changes;
 use crate::history::{Arrival, Baseline, Record, Tolerance};
 use crate::model::error::{Error, Result};
 use crate::model::violation::Point;
 use crate::plan::Plan;
 use crate::run::{Fate, KnownSymptoms, Manner, Stay};
+use crate::scenario::Scenario;
 use crate::scenario::superseded::without_superseded;
 
 /// Enough to see what varies by itself in most runs.
@@ -209,6 +211,8 @@ impl<'a> Trials<'a> {
         let plan = match control {
             Control::WithFreshData(actor) => of.struck_plan().with_fresh_data_for(actor),
             Control::Gentler => of.plan.gentler().unwrap_or_default(),
+            // There are too many of these to keep.
+            Control::Afresh { ordinal: 0, .. } => return self.make(control.clone()).boxed_local().await,
             _ => return self.shared_control(control.clone()).await,
         };
         // What the suspect has not done in time, a gentler run must be given all the time for.
@@ -235,7 +239,7 @@ impl<'a> Trials<'a> {
     }
 
     async fn make(&self, control: Control) -> Result<Option<Arc<Record>>> {
-        let Bench { scenario, pool, .. } = self.bench;
+        let scenario = &self.bench.scenario;
         match control {
             Control::Lingering(Point::End) if scenario.times.is_virtual => {
                 let first = self.baseline().runs[0].clone();
@@ -261,22 +265,35 @@ impl<'a> Trials<'a> {
                 else {
                     return Ok(None);
                 };
-                match self
-                    .bench
-                    .perform(
-                        pool.ticket().await,
-                        &Arc::new(folded),
-                        Manner::Baseline { ordinal: 1, stay: Stay::Brief },
-                    )
-                    .await
-                {
-                    Ok((record, _)) => Ok(Some(record)),
-                    Err(error @ Error::Machine(_)) => Err(error),
-                    // The scenario's author never promised that its steps work when they are folded.
-                    Err(_) => Ok(None),
-                }
+                self.derived_run(folded, 1, Stay::Brief).await
+            }
+            Control::OtherChanges(label) => {
+                let plan = likeliest_changes(&label, scenario, &self.baseline());
+                Ok(Some(
+                    self.perform(self.bench.pool.ticket().await, (&plan, false), &BTreeSet::new()).await?.0,
+                ))
+            }
+            Control::Afresh { label, json, point, ordinal } => {
+                let object = shakedown_objects::json::parse(json.as_bytes()).expect("a check has written it");
+                let stay = if ordinal == 0 { Stay::Fleeting } else { Stay::Lingering(Point::End) };
+                self.derived_run(scenario.creating_afresh(&label, &object, point), ordinal + 1, stay).await
             }
             Control::Forcing | Control::WithFreshData(_) | Control::Gentler => Ok(None),
+        }
+    }
+
+    async fn derived_run(
+        &self,
+        scenario: Scenario,
+        ordinal: usize,
+        stay: Stay,
+    ) -> Result<Option<Arc<Record>>> {
+        let (ticket, manner) = (self.bench.pool.ticket().await, Manner::Baseline { ordinal, stay });
+        match self.bench.perform(ticket, &Arc::new(scenario), manner).await {
+            Ok((record, _)) => Ok(Some(record)),
+            Err(error @ Error::Machine(_)) => Err(error),
+            // The scenario's author never promised that its steps work when they are altered.
+            Err(_) => Ok(None),
         }
     }
 }

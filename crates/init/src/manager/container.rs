@@ -103,14 +103,6 @@ impl<'a> Container<'a> {
         (probe["scheme"] != "HTTPS").then(|| format!("http://127.0.0.1:{port}/{path}"))
     }
 
-    /// A Secret that is installed empty and mounted, which is where an operator keeps a certificate that it makes.
-    pub fn empty_secret(&self) -> Option<&str> {
-        let volumes = self.workload.at("spec.template.spec.volumes").items().iter();
-        let mut secrets =
-            volumes.filter_map(|volume| self.install.named("Secret", volume.at("secret.secretName").text()));
-        secrets.find(|secret| secret["data"].is_empty() && secret["stringData"].is_empty()).map(Value::name)
-    }
-
     pub fn port(&self, name: &Value) -> Option<i64> {
         self.spec["ports"].items().iter().find(|port| name.is_set() && port["name"] == *name)?["containerPort"].as_int()
     }

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 
 use shakedown_objects::Value;
 
-use crate::definition::Definition;
 use crate::install::{Install, accounts, is_workload};
+use crate::kind::Kind;
 use crate::program::{Program, is_named_like_an_operator};
-use crate::rehearsal::Rehearsal;
-use crate::tree::Tree;
+use crate::server::Server;
+use crate::tree::{Tree, is_shipped};
 use container::Container;
 
 /// controller-runtime's and kopf's examples agree on it.
@@ -27,7 +27,7 @@ pub(crate) struct Manager {
     pub account: Option<Name>,
     pub ready: Option<String>,
     pub serves: Vec<(Name, i64)>,
-    /// The only namespace that it watches.
+    /// The only namespace that it has rights in.
     pub confined_to: Option<String>,
 }
 
@@ -36,11 +36,18 @@ impl Manager {
         tree: &Tree,
         install: &Install,
         program: &Program,
-        kind: &Definition,
-        stage: &Rehearsal,
+        kind: Option<&Kind>,
+        server: &Server,
         doubts: &mut Vec<String>,
     ) -> Manager {
         let mut workloads: Vec<&Value> = install.objects().filter(|object| is_workload(object)).collect();
+        // One that cannot be installed as it stands still tells how the operator is started.
+        let loose =
+            tree.manifests.iter().filter(|file| is_shipped(&file.path)).flat_map(|file| &file.objects);
+        let is_whole = |it: &&Value| {
+            is_workload(it) && is_named_like_an_operator(it.name()) && it.at("spec.selector").is_set()
+        };
+        workloads.extend(loose.filter(is_whole).take(usize::from(workloads.is_empty())));
         workloads.sort_by_key(|workload| !is_named_like_an_operator(workload.name()));
         let bound = install.objects().flat_map(|binding| {
             let namespace =
@@ -49,24 +56,31 @@ impl Manager {
         });
         let mut manager = Manager::default();
         for account in workloads.iter().map(|workload| account_of(workload)).chain(bound) {
-            let everywhere = stage.may_list(&account, kind, None).await;
-            if everywhere || kind.is_namespaced() && stage.may_list(&account, kind, Some(&account.0)).await {
+            let Some(kind) = kind else {
+                manager.account = install
+                    .objects()
+                    .any(|it| accounts(it).any(|it| it["name"] == *account.1))
+                    .then_some(account);
+                break;
+            };
+            let everywhere = server.may_list(&account, kind, None).await;
+            if everywhere || kind.is_namespaced && server.may_list(&account, kind, Some(&account.0)).await {
                 manager.confined_to = (!everywhere).then(|| account.0.clone());
                 manager.account = Some(account);
                 break;
             }
         }
         if manager.account.is_none() {
-            doubts.push(format!(
-                "Found no ServiceAccount that may list {}, so the operator runs as an administrator.",
-                kind.kind()
-            ));
+            doubts.push(
+                "Found no ServiceAccount with its rights, so the operator runs as an administrator."
+                    .to_owned(),
+            );
         }
         let workload = workloads.iter().find(|workload| Some(account_of(workload)) == manager.account);
         let container = workload.or(workloads.first()).map(|workload| Container::of(workload, install));
         manager.serves = served(install, container.as_ref());
         match container {
-            Some(container) => manager.take_over(&container, tree, program, kind, doubts),
+            Some(container) => manager.take_over(&container, tree, program, doubts),
             None if program.is_complete => {}
             None => doubts.push(
                 "Found no Deployment of the operator. Add any arguments and variables that it needs."
@@ -76,28 +90,9 @@ impl Manager {
         manager
     }
 
-    fn take_over(
-        &mut self,
-        container: &Container,
-        tree: &Tree,
-        program: &Program,
-        kind: &Definition,
-        doubts: &mut Vec<String>,
-    ) {
+    fn take_over(&mut self, container: &Container, tree: &Tree, program: &Program, doubts: &mut Vec<String>) {
         self.workload = Some(format!("{}/{}", container.workload.kind(), container.workload.name()));
-        if let Some(secret) = container.empty_secret().filter(|_| !self.serves.is_empty()) {
-            doubts.push(format!(
-                "The operator seems to make its own certificate, in Secret/{secret}. Turn that off, as you would \
-                 for cert-manager: no kubelet mounts the Secret, and the run provides a certificate."
-            ));
-        }
         let env = container.env(doubts);
-        let watched = env.iter().find(|(name, _)| name.contains("WATCH") && name.contains("NAMESPACE"));
-        let watched =
-            watched.and_then(|(_, list)| list.split(',').next()).filter(|name| !["", "*"].contains(name));
-        if let Some(namespace) = watched.filter(|_| kind.is_namespaced()) {
-            self.confined_to = Some(namespace.to_owned());
-        }
         let mut local = |word: &str| container.on_this_machine(word, tree, !self.serves.is_empty(), doubts);
         if !program.is_complete {
             self.args = container.args(&env).iter().map(|word| local(word)).collect();

@@ -2,39 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use super::{Program, is_named_like_an_operator, likeliest, words};
+use super::{Program, is_named_like_an_operator, ranked, words};
 use crate::tree::{Tree, folder_of, is_shipped};
 
 const BINARY: &str = "bin/manager";
 /// Where the scaffolds have put the manager over the years.
 const USUAL: [&str; 3] = [".", "./cmd", "./cmd/manager"];
 
-pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Option<Program> {
+pub(super) fn find(tree: &Tree) -> Vec<Program> {
     let module = tree.text("go.mod");
     if !module.contains("controller-runtime") && !module.contains("client-go") {
-        return None;
+        return Vec::new();
     }
-    let dockerfiles = tree.dockerfiles();
-    let built: Vec<&str> = dockerfiles.split_whitespace().map(package_named).collect();
     let candidates = main_packages(tree).into_iter().map(|(package, source)| {
         let is_named_so = is_named_like_an_operator(&package);
-        let is_usual = USUAL.contains(&&*package);
-        let is_built = built.contains(&package_named(&package));
-        ((!source.contains(".NewManager("), !is_usual, !is_named_so, !is_built), package)
+        ((!source.contains(".NewManager("), !USUAL.contains(&&*package), !is_named_so), package)
     });
-    let package = likeliest(candidates.collect(), |package| package, doubts)?;
-    Some(Program {
+    let program = |package: String| Program {
         origin: format!("Go, the main package {package}"),
         build: words(["go", "build", "-o", BINARY, &package]),
         command: words([BINARY]),
         ..Program::default()
-    })
-}
-
-/// `./cmd/main.go`, `./cmd/` and `cmd` are one package.
-fn package_named(word: &str) -> &str {
-    let path = word.trim_start_matches("./").trim_end_matches('/');
-    if path.ends_with(".go") { folder_of(path) } else { path }
+    };
+    ranked(candidates.collect()).into_iter().map(program).collect()
 }
 
 /// The source of each main package of the module.

@@ -1,6 +1,8 @@
 //! How the operator is built and started.
 
 mod go;
+mod java;
+mod node;
 mod python;
 mod rust;
 
@@ -9,7 +11,9 @@ use shakedown_process::on_path;
 use crate::tree::Tree;
 use crate::{Error, Result};
 
-#[derive(Default)]
+const MOST_RIVALS: usize = 2;
+
+#[derive(Clone, Default)]
 pub(crate) struct Program {
     /// What sort of project it is, and where the program was found.
     pub origin: String,
@@ -22,21 +26,44 @@ pub(crate) struct Program {
     pub is_slow: bool,
     /// Commands that print CRDs.
     pub generators: Vec<Vec<String>>,
+    /// Folders into which its build may write CRDs.
+    pub generated: Vec<String>,
+    /// Other programs of the project, in case this is not the operator. The likeliest is last.
+    pub rivals: Vec<Program>,
 }
 
 impl Program {
-    pub fn find(tree: &Tree, doubts: &mut Vec<String>) -> Result<Program> {
-        let mut found = go::find(tree, doubts);
-        if found.is_none() {
-            found = rust::find(tree, doubts)?;
+    /// Takes the command that the user has given, which may be empty.
+    pub fn find(tree: &Tree, given: &[String], doubts: &mut Vec<String>) -> Result<Program> {
+        let mut all = Vec::from_iter((!given.is_empty()).then(|| Program {
+            origin: format!("`{}`", given.join(" ")),
+            command: given.iter().map(|word| word.replace("${", "$${")).collect(),
+            is_complete: true,
+            is_slow: true,
+            ..Program::default()
+        }));
+        let finders: [fn(&Tree) -> Result<Vec<Program>>; 6] = [
+            |tree| Ok(go::find(tree)),
+            rust::find,
+            |tree| Ok(java::find(tree)),
+            |tree| Ok(python::find(tree)),
+            |tree| Ok(node::find(tree)),
+            |tree| Ok(stock_operator(tree).into_iter().collect()),
+        ];
+        for find in finders {
+            all = if all.is_empty() { find(tree)? } else { all };
         }
-        let program = found.or_else(|| python::find(tree, doubts)).or_else(|| stock_operator(tree));
-        let program = program.ok_or_else(|| {
+        all.truncate(1 + MOST_RIVALS);
+        all.reverse();
+        let program = all.pop().ok_or_else(|| {
             Error(
-                "found no operator in this folder. Run this at the root of a project that has one of:\n  \
+                "found no operator in this folder. Give its command, as in `shakedown init -- ./operator --flag`, or run \
+                 this at the root of a project that has one of:\n  \
                  go.mod, and a main package that uses controller-runtime or client-go\n  \
                  Cargo.toml, and a binary in a package that depends on kube\n  \
+                 pom.xml or build.gradle with a Kubernetes client, and a main class\n  \
                  a Python file with @kopf handlers\n  \
+                 package.json with a Kubernetes client\n  \
                  the watches.yaml of an Ansible or Helm operator"
                     .to_owned(),
             )
@@ -45,7 +72,7 @@ impl Program {
         if !tool.contains('/') && on_path(tool).is_none() {
             doubts.push(format!("The scenario needs `{tool}`, which is not on the PATH."));
         }
-        Ok(program)
+        Ok(Program { rivals: all, ..program })
     }
 }
 
@@ -64,19 +91,10 @@ pub(crate) fn is_named_like_an_operator(name: &str) -> bool {
     ["manager", "operator", "controller"].iter().any(|word| name.contains(word))
 }
 
-/// Takes the first of several programs that are equally likely, and says so.
-fn likeliest<Rank: Ord, T>(
-    mut candidates: Vec<(Rank, T)>,
-    name: impl Fn(&T) -> &str,
-    doubts: &mut Vec<String>,
-) -> Option<T> {
+/// The least rank is first.
+fn ranked<Rank: Ord, T>(mut candidates: Vec<(Rank, T)>) -> Vec<T> {
     candidates.sort_by(|(left, _), (right, _)| left.cmp(right));
-    let mut candidates = candidates.into_iter();
-    let (best, chosen) = candidates.next()?;
-    for (_, rival) in candidates.filter(|(rank, _)| *rank == best) {
-        doubts.push(format!("The operator may be {} rather than {}.", name(&rival), name(&chosen)));
-    }
-    Some(chosen)
+    candidates.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
 pub(crate) fn words<const N: usize>(words: [&str; N]) -> Vec<String> {

@@ -1,20 +1,17 @@
 //! kopf projects.
 
-use super::{Program, likeliest, words};
+use super::{Program, ranked, words};
 use crate::tree::{Tree, file_name, folder_of, is_aside, is_shipped};
 
 const ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
 
-pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Option<Program> {
+pub(super) fn find(tree: &Tree) -> Vec<Program> {
     let sources =
         tree.with_endings(&[".py"]).filter(|path| !is_aside(path) && !file_name(path).starts_with("test_"));
     let sources: Vec<(&str, String)> = sources.map(|path| (path, tree.text(path))).collect();
     let has_handlers = |source: &str| source.lines().any(|line| line.trim_start().starts_with("@kopf."));
     let handlers: Vec<&str> =
         sources.iter().filter(|(_, text)| has_handlers(text)).map(|(path, _)| *path).collect();
-    if handlers.is_empty() {
-        return None;
-    }
     let dockerfiles = tree.dockerfiles();
     let started =
         dockerfiles.lines().filter(|line| line.starts_with("CMD") || line.starts_with("ENTRYPOINT"));
@@ -30,8 +27,10 @@ pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Option<Program> {
         let is_imported = entries.iter().any(|(other, source)| other != path && imports(source, path));
         ((!is_started, !is_shipped(path), is_imported, !source.contains("kopf")), (*path, source))
     });
-    let (path, source) = likeliest(candidates.collect(), |(path, _)| path, doubts)?;
+    ranked(candidates.collect()).into_iter().map(|(path, source)| starting(tree, path, source)).collect()
+}
 
+fn starting(tree: &Tree, path: &str, source: &str) -> Program {
     let tool = |name: &str| {
         let mut local = ENVIRONMENTS.iter().map(|folder| format!("{folder}/bin/{name}"));
         local.find(|path| tree.has(path)).unwrap_or_else(|| name.to_owned())
@@ -43,14 +42,14 @@ pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Option<Program> {
     let (root, name) = module(tree, path);
     let is_in_package = root != folder_of(path);
     command.extend(if is_in_package { words(["-m", &name]) } else { words([path]) });
-    Some(Program {
+    Program {
         origin: format!("kopf, the handlers of {path}"),
         command,
         env: Vec::from_iter(is_in_package.then(|| ("PYTHONPATH".to_owned(), root.to_owned()))),
         is_complete: true,
         is_slow: true,
         ..Program::default()
-    })
+    }
 }
 
 /// The folder from which a file is imported, and its dotted name there.

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use shakedown_objects::{Value, json};
 
-use super::{Program, is_named_like_an_operator, likeliest, words};
+use super::{Program, is_named_like_an_operator, ranked, words};
 use crate::tree::Tree;
 use crate::{Error, Result};
 
@@ -17,9 +17,9 @@ struct Binary<'a> {
     source: String,
 }
 
-pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Result<Option<Program>> {
+pub(super) fn find(tree: &Tree) -> Result<Vec<Program>> {
     if !tree.has("Cargo.toml") {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let metadata = metadata(&tree.folder)?;
     let folder = resolved(&tree.folder);
@@ -30,20 +30,21 @@ pub(super) fn find(tree: &Tree, doubts: &mut Vec<String>) -> Result<Option<Progr
         |package: &&Value| resolved(Path::new(package["manifest_path"].text())).starts_with(&folder);
     let packages: Vec<&Value> = metadata["packages"].items().iter().filter(is_here).collect();
     if !packages.iter().any(|package| uses_kube(package)) {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let binaries: Vec<Binary> = packages.into_iter().flat_map(binaries).collect();
     let generators = binaries.iter().filter(|binary| binary.prints_crds());
-    let generators = generators.map(|binary| binary.cargo("run", &target)).collect();
+    let generators = Vec::from_iter(generators.map(|binary| binary.cargo("run", &target)));
     let candidates =
         binaries.iter().filter(|binary| !binary.prints_crds()).map(|binary| (binary.rank(), binary));
-    Ok(likeliest(candidates.collect(), |binary| binary.name, doubts).map(|binary| Program {
+    let program = |binary: &Binary| Program {
         origin: format!("kube-rs, the binary {}", binary.name),
         build: binary.cargo("build", &target),
         command: vec![format!("{target}/debug/{}", binary.name)],
-        generators,
+        generators: generators.clone(),
         ..Program::default()
-    }))
+    };
+    Ok(ranked(candidates.collect()).into_iter().map(program).collect())
 }
 
 fn metadata(folder: &Path) -> Result<Value> {

@@ -17,6 +17,7 @@ pub(super) fn section(Hunted { scenario, summary, .. }: &Hunted) -> Markup {
             }
             h3 { "Coverage" }
             @if let Some(sentence) = coverage::sentence(summary) { p { (sentence) } }
+            @for sentence in coverage::changed_fields(summary, usize::MAX) { p { (spelled_out(&sentence)) } }
             table.coverage {
                 @if summary.coverage.is_empty() {
                     tr { td colspan="5" { "No fault was tried." } }

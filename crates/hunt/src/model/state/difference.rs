@@ -87,6 +87,14 @@ impl Difference {
         matches!(&self.what, What::Field { expected, found, .. } if [expected, found].into_iter().flatten().any(|it| it == TIME))
     }
 
+    /// Whether it is about a value that is not known for what it is.
+    pub fn is_of_a_mask(&self) -> bool {
+        let is_one = |value: &String| {
+            value.starts_with('<') && !value.starts_with("<secret ") && !value.contains(" of ")
+        };
+        matches!(&self.what, What::Field { expected, found, .. } if [expected, found].into_iter().flatten().any(is_one))
+    }
+
     /// The owners of an object that is missing or extra.
     pub fn owners(&self) -> &[String] {
         if let What::Count { owners, .. } = &self.what { owners } else { &[] }

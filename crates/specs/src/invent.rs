@@ -30,7 +30,7 @@ const LIKELY: [(&str, &str); 18] = [
 const OTHERS: [&str; 6] = ["sample", "1", "v1.0.0", "SAMPLE", "example.com", "/sample"];
 
 /// Gives an object a spec, and whatever else its schema requires.
-pub(crate) fn fill(object: &mut Value, schema: &Value) {
+pub fn fill(object: &mut Value, schema: &Value) {
     let spec = schema.at("properties.spec").is_set().then_some("spec");
     for name in schema["required"].texts().chain(spec) {
         if object[name].is_empty() && name != "status" {
@@ -42,7 +42,7 @@ pub(crate) fn fill(object: &mut Value, schema: &Value) {
     }
 }
 
-pub(crate) fn value(name: &str, schema: &Value) -> Value {
+fn value(name: &str, schema: &Value) -> Value {
     let mut given = [&schema["default"], &schema["example"], &schema["enum"][0]].into_iter();
     if let Some(given) = given.find(|value| value.is_set()) {
         return given.clone();
@@ -56,11 +56,11 @@ pub(crate) fn value(name: &str, schema: &Value) -> Value {
                 .into()
         }
         _ if schema["x-kubernetes-int-or-string"].is_true() => 1.into(),
-        _ => deeper(|| fields(schema)),
+        _ => deeper(|| required_fields(schema)),
     }
 }
 
-fn fields(schema: &Value) -> Value {
+pub(crate) fn required_fields(schema: &Value) -> Value {
     let properties = &schema["properties"];
     let alternative = ["oneOf", "anyOf"].into_iter().flat_map(|key| schema[key][0]["required"].texts());
     // Kubernetes' own types call these optional, and a pod is refused without them.

@@ -1,0 +1,120 @@
+//! One baseline run that is told and not judged, for tools that write scenarios.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use shakedown_objects::route::Verb;
+use shakedown_objects::{Value, object};
+
+use super::opening::{Opening, on_a_fit_clock};
+use super::options::RunOptions;
+use crate::explain::Account;
+use crate::history::{Arrival, Call, Entry, Record};
+use crate::model::error::Result;
+use crate::model::{state, world};
+use crate::run::Stay;
+use crate::scenario::Scenario;
+
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Rehearsed {
+    /// Why it did not get to its end, or the check that it broke.
+    pub failure: Option<String>,
+    /// The first is before any step, and each further one follows a step that acts.
+    pub rests: Vec<Rest>,
+    /// What the controllers printed.
+    pub output: Vec<String>,
+    /// The kinds that they list or watch, as objects with no name. One has a namespace if they look only there.
+    pub watched: Vec<Value>,
+    /// The objects that they asked for and that never came, with nothing but their names.
+    pub sought: Vec<Value>,
+    /// Who found nobody at an address, with the lines to add.
+    pub unanswered: Vec<String>,
+    record: Arc<Record>,
+}
+
+/// The cluster at a point of rest, and what the controllers have done since the one before.
+#[non_exhaustive]
+pub struct Rest {
+    pub objects: Vec<Value>,
+    /// The last version of each object that they have created, changed or deleted.
+    pub written: Vec<Value>,
+    /// The errors that they keep logging or getting, each by what stays the same in it.
+    pub complaints: BTreeMap<String, String>,
+    /// Their Events that tell of trouble.
+    pub warnings: Vec<String>,
+}
+
+impl Rehearsed {
+    /// Of a scenario that could not even begin.
+    pub fn failed(failure: String) -> Rehearsed {
+        Rehearsed { failure: Some(failure), ..Rehearsed::default() }
+    }
+
+    /// A text without the secrets of the run. Only the objects of a [`Rest`] still hold any.
+    pub fn hidden(&self, text: &str) -> String {
+        self.record.secrets.hidden(text)
+    }
+}
+
+pub async fn rehearse(scenario: &Scenario, options: RunOptions) -> Result<Rehearsed> {
+    let Opening { bench, runs, .. } = on_a_fit_clock(scenario, options, (1, Stay::Fleeting), None).await?;
+    let (scenario, record) = (&bench.scenario, runs[0].record.clone());
+    let history = &record.history;
+    let broken = runs[0].violation().map(|it| [&[it.summary.clone()], &it.details[..]].concat().join("\n"));
+    let ends =
+        Vec::from_iter(history.rests().filter(|(.., it)| **it == Arrival::Reached).map(|(end, ..)| end));
+    let starts = [0].into_iter().chain(ends.iter().copied());
+
+    let is_theirs = |call: &&Arc<Call>| call.actor.as_ref().is_some_and(|actor| scenario.tests(actor));
+    let lists = history.calls_from(0).filter(|call| matches!(call.verb(), Some(Verb::List | Verb::Watch)));
+    let not_found = history.entries().iter().filter_map(|entry| match entry {
+        Entry::Response { request, code: 404, .. } => {
+            history.call(*request).filter(|it| it.verb() == Some(Verb::Get))
+        }
+        _ => None,
+    });
+    let mut sought = asked_for(&record, not_found.filter(is_theirs));
+    sought.retain(|it| {
+        history.changes().all(|change| world::label_of(change.subject()) != world::label_of(it))
+    });
+    let mut watched = asked_for(&record, lists.filter(is_theirs));
+    watched.iter_mut().for_each(|it| _ = it["metadata"].remove("name"));
+    Ok(Rehearsed {
+        failure: bench.check_first_runs(&runs).err().map(|error| error.to_string()).or(broken),
+        rests: starts.zip(&ends).map(|(start, end)| rest(scenario, &record, start..*end)).collect(),
+        output: Account::logs(&record).into_iter().map(|(_, line)| line.text).collect(),
+        unanswered: record.conduct.unanswered.iter().map(|line| record.secrets.hidden(line)).collect(),
+        watched,
+        sought,
+        record: record.clone(),
+    })
+}
+
+fn asked_for<'a>(record: &Record, calls: impl Iterator<Item = &'a Arc<Call>>) -> Vec<Value> {
+    let objects = calls.filter_map(|call| call.route.as_ref()).filter_map(|route| {
+        let facts = record.catalog.of_route(route)?;
+        let metadata = object! { "name" => &route.name, "namespace" => &route.namespace };
+        let object =
+            object! { "apiVersion" => facts.api_version(), "kind" => &facts.kind, "metadata" => metadata };
+        (!world::is_chatter_object(&object) && !record.secrets.show_in(&route.name))
+            .then(|| (object.to_string(), object))
+    });
+    BTreeMap::from_iter(objects).into_values().collect()
+}
+
+fn rest(scenario: &Scenario, record: &Record, span: Range<usize>) -> Rest {
+    let (history, secrets) = (&record.history, &record.secrets);
+    let changes = history.changes_in(span.clone()).map(|(_, change)| change);
+    let theirs = changes
+        .filter(|it| history.author(it).is_some_and(|it| scenario.tests(it)) && state::is_progress(it));
+    let written = BTreeMap::from_iter(theirs.map(|it| (world::label_of(it.subject()), it.subject().clone())));
+    let complaints = record.lasting_complaints(&span).into_iter();
+    Rest {
+        objects: history.world_before(span.end).all().cloned().collect(),
+        written: written.into_values().collect(),
+        complaints: complaints.map(|it| (secrets.starred(&it.pattern), it.in_words(secrets))).collect(),
+        warnings: record.objections(scenario, &span).iter().map(|text| secrets.hidden(text)).collect(),
+    }
+}

@@ -1,0 +1,93 @@
+//! How the operator has dealt with one step.
+
+use shakedown_hunt::{Rehearsed, Rest};
+use shakedown_objects::Value;
+use shakedown_specs::status::{self, Sign};
+
+use crate::story::{Story, name_of};
+
+const MOST_TROUBLES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Work {
+    None,
+    /// It has written only to the object itself.
+    Notes,
+    Children,
+}
+
+pub(super) struct Health {
+    pub work: Work,
+    pub troubles: Vec<String>,
+    /// It cannot get further until something answers in a pod, or outside the cluster.
+    pub needs_a_program: bool,
+    /// All that it has said of its troubles.
+    pub words: String,
+}
+
+pub(super) fn is_the_same(one: &Value, other: &Value) -> bool {
+    one.kind() == other.kind() && name_of(one) == name_of(other)
+}
+
+pub(super) fn stored<'a>(rest: &'a Rest, manifest: &Value) -> Option<&'a Value> {
+    rest.objects.iter().find(|object| is_the_same(object, manifest))
+}
+
+fn explained(sign: &Sign, status: &Value) -> String {
+    let mut conditions = status["conditions"].items().iter().rev();
+    let own = conditions.find(|it| it["type"] == sign.name()).unwrap_or(status);
+    let why = [&own["message"], &own["reason"]].into_iter().find(|it| !it.is_empty());
+    format!("{sign}{}", why.map(|why| format!(" ({})", why.text())).unwrap_or_default())
+}
+
+impl Health {
+    /// At the point of rest with that position. `idle` shows the complaints that are not about any step.
+    pub fn at(position: usize, run: &Rehearsed, story: &Story, idle: &Rehearsed) -> Health {
+        let subject = &story.subject.object;
+        let Some(rest) = run.rests.get(position) else {
+            let troubles = Vec::from_iter(run.failure.clone());
+            return Health { work: Work::None, words: troubles.concat(), troubles, needs_a_program: false };
+        };
+        let status = stored(rest, subject).map_or(&Value::Null, |object| &object["status"]);
+        let signs = status::bad_signs(status).into_iter().filter(|_| story.kind.definition.is_set());
+        let signs =
+            signs.map(|sign| run.hidden(&format!("In {}, {}.", story.target(), explained(&sign, status))));
+        let is_usual = |pattern| idle.rests.iter().any(|rest| rest.complaints.contains_key(pattern));
+        let complaints = rest.complaints.iter().filter(|(pattern, _)| !is_usual(*pattern));
+        let complaints = complaints.map(|(_, text)| format!("The operator keeps failing: {text}"));
+        let pending =
+            rest.objects.iter().filter(|it| it.kind() == "Pod" && it.at("status.phase") == "Pending");
+        let pending = pending
+            .map(|pod| run.hidden(&format!("Pod/{} does not start: {}", name_of(pod), why_pending(pod))));
+        let troubles = Vec::from_iter(signs.chain(complaints).chain(pending.take(1)).take(MOST_TROUBLES));
+        let objections = status::objections(status).into_iter().chain(rest.complaints.values().cloned());
+        let said = troubles.iter().cloned().chain(objections).chain(rest.warnings.iter().cloned());
+        let sorts =
+            rest.written.iter().map(|it| if is_the_same(it, subject) { Work::Notes } else { Work::Children });
+        Health {
+            work: sorts.max().unwrap_or(Work::None),
+            needs_a_program: !troubles.is_empty() && run.unanswered.len() > idle.unanswered.len(),
+            words: Vec::from_iter(said).join("\n"),
+            troubles,
+        }
+    }
+
+    pub fn lacks_an_answer_to_exec(&self) -> bool {
+        self.words.contains("pods/exec") && self.words.contains("→ 501")
+    }
+
+    pub fn is_good(&self) -> bool {
+        self.troubles.is_empty() && self.work > Work::None
+    }
+
+    /// The greater is the better start for a scenario.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let is_promising = self.is_good() || self.needs_a_program;
+        (is_promising && self.work == Work::Children, self.is_good(), self.needs_a_program, self.work)
+    }
+}
+
+fn why_pending(pod: &Value) -> &str {
+    let of_a_container = pod.at("status.containerStatuses")[0].at("state.waiting.message");
+    of_a_container.as_str().unwrap_or(pod.condition("PodScheduled")["message"].text())
+}
