@@ -361,6 +361,6 @@ mod tests {
     fn what_is_final_or_stops_the_operator_is_left_alone() {
         let schema =
             "properties: {paused: {type: boolean}, zone: {type: string, description: It is immutable.}}";
-        assert_eq!(specs("{zone: north}", schema, |_| true), []);
+        assert_eq!(specs("{zone: north}", schema, |_| true).len(), 0);
     }
 }

@@ -136,7 +136,7 @@ pub fn hunt(program: &Path, original: &Path, flags: &[&str]) -> Result<Hunt> {
     let runs = (summary["runs"].int() - summary["inconclusive"].int()) as f64;
     let rows = summary["scenarios"][0]["coverage"]
         .entries()
-        .filter(|(name, _)| !["pair", "triple"].contains(&name.as_str()));
+        .filter(|(name, _)| !shakedown_hunt::COMBINATIONS.contains(&name.as_str()));
     let single_faults = rows.map(|(_, row)| row["tried"].int() - row["missed"].int()).sum::<i64>() as f64;
     Ok(Hunt { runs, single_faults, seconds, cpu, peak_mebibytes })
 }

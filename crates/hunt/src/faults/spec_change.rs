@@ -49,6 +49,12 @@ fn worth(change: &Change) -> Worth {
         (Sort::Bad | Sort::Reference, true, ..=3) => Worth::Major,
         (Sort::Bad | Sort::Reference, ..) => Worth::Minor,
         (_, true, ..=3) | (Sort::Scale | Sort::Image | Sort::Plain, false, 1) => Worth::Prime,
+        // Keys that stay behind in a child are the commonest bug of all.
+        (Sort::Plain, false, ..=3)
+            if change.merge.at(&change.field).entries().any(|(key, _)| key.contains('/')) =>
+        {
+            Worth::Prime
+        }
         (_, true, _) | (Sort::Scale | Sort::Image | Sort::Plain, false, ..=2) | (_, false, 1) => Worth::Major,
         _ => Worth::Minor,
     }

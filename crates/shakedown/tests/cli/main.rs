@@ -30,6 +30,7 @@ mod server;
 mod shards;
 mod signals;
 mod sources;
+mod spec_changes;
 mod stress;
 mod support;
 mod terminal;
@@ -54,6 +55,7 @@ fn main() {
         files::ALL,
         hunts::ALL,
         init::ALL,
+        init::proofs::ALL,
         kubeconfigs::ALL,
         lifecycle::ALL,
         limits::ALL,
@@ -67,6 +69,7 @@ fn main() {
         reports::ALL,
         shards::ALL,
         sources::ALL,
+        spec_changes::ALL,
         stress::ALL,
         terminal::ALL,
         verdicts::ALL,

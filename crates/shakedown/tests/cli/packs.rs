@@ -10,7 +10,7 @@ use crate::support::{Project, tests};
 /// The sum of a column of the coverage, over the single faults.
 fn total(hunt: &Value, column: &str) -> i64 {
     let rows = hunt["scenarios"][0]["coverage"].entries();
-    rows.filter(|(name, _)| !["pair", "triple"].contains(&name.as_str()))
+    rows.filter(|(name, _)| !shakedown_hunt::COMBINATIONS.contains(&name.as_str()))
         .map(|(_, row)| row[column].int())
         .sum()
 }

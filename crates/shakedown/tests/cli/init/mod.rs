@@ -1,6 +1,8 @@
 //! `shakedown init`. Each `.txt` file here is a project: `=== PATH`, and then that file. The scripts in a project's
 //! `.tools` stand in for Go and kustomize, and what they build is a planted controller.
 
+pub mod proofs;
+
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -56,7 +58,7 @@ tests! {
     fn init_carries_a_kubebuilder_deployment_over_and_the_scenario_runs() {
         let project = unpack(KUBEBUILDER);
         let said = shakedown(&project, "init").expect(0).stdout;
-        assert_says(&said, &["spec.size to 2", "TOKEN is left out", "its own certificate", "shakedown hunt shakedown.yaml"]);
+        assert_says(&said, &["Found no change", "TOKEN is left out", "is healthy", "shakedown hunt shakedown.yaml"]);
         assert_written(&project, r#"
 build: [go, build, -o, bin/manager, ./cmd]
 network: private
@@ -73,15 +75,16 @@ controllers:
 steps:
   - apply: {apiVersion: v1, kind: Secret, metadata: {name: login}}
   - apply: config/samples/widget.yaml
-  - {patch: Widget/a, merge: {spec: {size: 2}}}
+  - wait: get('Widget', 'a').status.ready
   - delete: Widget/a
-  - apply: config/samples/widget.yaml"#);
+  - apply: config/samples/widget.yaml
+  - wait: get('Widget', 'a').status.ready"#);
         shakedown(&project, "run shakedown.yaml").expect(0);
     }
 
     fn init_fills_in_an_operator_sdk_sample_and_the_scenario_finds_a_bug() {
         let project = unpack(OPERATOR_SDK);
-        assert_says(&shakedown(&project, "init").expect(0).stdout, &["widget_cr.yaml, filled in from the schema"]);
+        assert_says(&shakedown(&project, "init --no-run").expect(0).stdout, &["widget_cr.yaml, filled in from the schema"]);
         assert_written(&project, "
 build: [go, build, -o, bin/manager, ./cmd/manager]
 setup: [deploy/crds/widgets_crd.yaml, {from: deploy/operator.yaml, skip: [Deployment]}, deploy/role.yaml, deploy/role_binding.yaml]
@@ -105,12 +108,12 @@ steps:
     fn init_puts_the_sample_where_the_operator_may_look() {
         let moved = OPERATOR_SDK.replace("{name: operator}", "{name: operator, namespace: shop}");
         let project = unpack(&moved.replace("WATCH_NAMESPACE", "HOME_NAMESPACE"));
-        assert_says(&shakedown(&project, "init").expect(0).stdout, &["Widget/shop/a, from", "those of shop/operator"]);
+        assert_says(&shakedown(&project, "init --no-run").expect(0).stdout, &["Widget/shop/a, from", "those of shop/operator"]);
     }
 
     fn init_asks_a_kube_rs_project_for_its_crds_and_makes_a_sample() {
         let project = unpack(include_str!("kube-rs.txt"));
-        let output = shakedown(&project, "init").expect(0);
+        let output = shakedown(&project, "init --no-run").expect(0);
         assert_says(&output.stderr, &["Running `cargo run"]);
         assert_says(&output.stdout, &["Found no usable sample of Gear", "Found no Deployment", "as an administrator"]);
         assert_written(&project, "
@@ -126,18 +129,27 @@ steps:
 
     fn init_starts_a_kopf_package_and_takes_the_kind_that_has_samples() {
         let project = unpack(KOPF);
-        assert_says(&shakedown(&project, "init").expect(0).stdout, &["pass --kind: Basket."]);
+        shakedown(&project, "init --no-run").expect(0);
         assert_written(&project, "
 setup: [{apiVersion: v1, kind: Namespace, metadata: {name: home}}, manifests/crds.yaml]
 controllers:
   - {name: operator, command: [.venv/bin/kopf, run, --standalone, --all-namespaces, -m, pets.main], env: {PYTHONPATH: src}}
 steps:
   - apply: examples/tom.yaml
-  - {patch: Cat/home/tom, merge: {spec: {mood: sleepy-2}}}
+  - {patch: Cat/home/tom, merge: {spec: {nap: 2h}}}
   - delete: Cat/home/tom
   - apply: examples/tom.yaml");
-        let said = shakedown(&project, "init --kind baskets --out baskets.yaml").expect(0).stdout;
-        assert_says(&said, &["examples/basket.yaml:", "so a label changes", "shakedown run baskets.yaml"]);
+        let said = shakedown(&project, "init --no-run --kind baskets --out baskets.yaml").expect(0).stdout;
+        assert_says(&said, &["examples/basket.yaml:", "shakedown run baskets.yaml"]);
+    }
+
+    fn init_writes_a_scenario_for_each_kind_and_spares_a_file_that_exists() {
+        let project = unpack(&KOPF.replace("{name: [", "{name: wicker}"));
+        project.write("shakedown-cat.yaml", "mine");
+        assert_says(&shakedown(&project, "init --no-run").expect(0).stdout, &["Left shakedown-cat.yaml as it is"]);
+        assert_eq!(project.read("shakedown-cat.yaml"), "mine");
+        assert_says(&shakedown(&project, "init --no-run --force").expect(0).stdout, &["hunt shakedown.yaml shakedown-cat.yaml"]);
+        assert_says(&project.read("shakedown-cat.yaml"), &["name: Cat is created"]);
     }
 
     fn init_replaces_a_file_only_when_told_to() {
@@ -145,7 +157,7 @@ steps:
         project.write("shakedown.yaml", "mine");
         assert_says(&shakedown(&project, "init").expect(2).stderr, &["shakedown.yaml exists; pass --force"]);
         assert_eq!(written(&project), "mine");
-        shakedown(&project, "init --force").expect(0);
+        shakedown(&project, "init --no-run --force").expect(0);
         assert_written(&project, "version: 1");
     }
 
@@ -162,7 +174,7 @@ steps:
             (KUBEBUILDER, "init --sample config/samples/a_v1_widget.yaml", ".spec.colour"),
         ] {
             let project = unpack(files);
-            assert_says(&shakedown(&project, words).expect(2).stderr, &[error]);
+            assert_says(&shakedown(&project, &format!("{words} --no-run")).expect(2).stderr, &[error]);
             assert!(!project.path("shakedown.yaml").exists());
         }
     }
@@ -171,6 +183,7 @@ steps:
     fn init_reads_our_own_examples() {
         let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
         let runtime = tokio::runtime::Runtime::new().unwrap();
+        let choices = shakedown_init::Choices { only_writes: true, ..Default::default() };
         for (example, manifests, expected) in [
             ("websites", &["config"][..], "
 build: [go, build, -o, bin/manager, .]
@@ -182,7 +195,7 @@ name: HostedCluster is created, changed, deleted and created again
 controllers: [{name: operator, command: [../../target/debug/hosted], serviceAccount: hosted-system/hosted}]"),
         ] {
             let (folder, copy) = (repository.join("examples").join(example), unpack(""));
-            let draft = runtime.block_on(shakedown_init::draft(&folder, &Default::default(), |_| {})).unwrap();
+            let draft = runtime.block_on(shakedown_init::draft(&folder, &choices, |_| {})).unwrap().remove(0);
             assert!(Command::new("cp").arg("-R").args(manifests).arg(copy.path("")).current_dir(folder).status().unwrap().success());
             copy.write("shakedown.yaml", draft.scenario);
             assert_written(&copy, expected);

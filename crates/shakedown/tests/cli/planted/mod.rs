@@ -7,6 +7,7 @@ mod fair_weather;
 mod flawed;
 mod kit;
 pub mod resident;
+mod tailors;
 mod talkers;
 pub mod unruly;
 mod webhook;
@@ -47,7 +48,7 @@ pub fn run(name: &str) -> ! {
         Kit::new().send(&Request::new("GET", format!("{WIDGETS}?resourceVersion=0")), 200);
     }
     kit.stops_at_an_error = name == "listener" && !kit.fixed;
-    kit.inform(WIDGETS);
+    kit.inform(if name == "echoer" { MAPS } else { WIDGETS });
     match name {
         "fatalist" | "sexton" | "pedant" | "janitor" | "injector" => kit.inform(MAPS),
         "landlord" if kit.fixed => kit.inform(MAPS),
@@ -79,6 +80,7 @@ pub fn run(name: &str) -> ! {
         "phases" => flawed::step_through_phases(kit),
         "janitor" => fair_weather::clean_up_from_memory(kit),
         "notary" => fair_weather::leave_a_note(kit),
+        "echoer" => tailors::echo_maps(kit),
         "tidy" => flawed::delete_orphans(kit),
         _ => kit.list(WIDGETS)?.iter().try_for_each(|widget| reconcile(name, kit, widget)),
     })
@@ -117,6 +119,12 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "optimist" => fair_weather::count_a_failed_pod(kit, widget),
         "monarchist" => fair_weather::trust_the_phase(kit, widget),
         "injector" => fair_weather::count_on_the_webhook(kit, widget),
+        "clinger" | "litterer" | "grudger" | "rigid" | "brittle" | "scribe" | "swallower" => {
+            tailors::tailor(kit, widget, name)
+        }
+        "choosy" => tailors::be_choosy(kit, widget),
+        "dialler" => tailors::dial_a_pod(kit, widget),
+        "founder" => tailors::define_and_serve(kit, widget),
         "sizes" => correct::remember_sizes(kit, widget),
         "steady" | "mourner" | "leader" | "veteran" | "poller" | "admitter" | "settler" | "resident" => {
             correct::report_ready(kit, widget)
