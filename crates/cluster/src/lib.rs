@@ -163,6 +163,12 @@ impl Cluster {
         self.webhooks.route(namespace, name, port, local_port);
     }
 
+    /// Lets the webhooks of Services show this certificate too. It stands in for one that an operator makes for itself,
+    /// and that a kubelet would mount. Only the first call counts.
+    pub fn trust_in_webhooks(&self, certificate: &ServingCertificate) {
+        self.webhooks.also_trusts.get_or_init(|| certificate.authority.clone());
+    }
+
     /// What the simulated pods do.
     pub fn pods(&self) -> &PodRules {
         &self.pods

@@ -60,7 +60,7 @@ pub(crate) fn kinds(watched: &[Value]) -> Vec<Kind> {
 fn marks(tree: &Tree) -> Vec<(String, String)> {
     let mut found = BTreeMap::<String, (usize, String)>::new();
     let is_a_readme = |path: &str| path.eq_ignore_ascii_case("readme.md");
-    let mut paths = Vec::from_iter(tree.with_endings(&[".md", ".yaml", ".yml"]));
+    let mut paths = Vec::from_iter(tree.with_endings(&[".md", ".rst", ".yaml", ".yml"]));
     paths.sort_by_key(|path| (!is_a_readme(path), is_aside(path)));
     for path in paths {
         for mark in MARK.captures_iter(&tree.text(path)) {

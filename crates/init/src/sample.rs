@@ -9,7 +9,9 @@ use shakedown_specs::content;
 use crate::install::is_definition;
 use crate::kind::Kind;
 use crate::server::Server;
-use crate::tree::{ManifestFile, Tree, depth, file_name, folder_of, is_among_samples, is_aside};
+use crate::tree::{
+    ManifestFile, Tree, depth, file_name, folder_of, is_a_page, is_among_samples, is_aside, is_shipped,
+};
 use crate::{Choices, Error, Result};
 
 /// Words in the names of samples that are meant to go wrong.
@@ -84,7 +86,7 @@ pub(crate) async fn candidates(
         match server.admit(&object).await {
             Ok(_) => {
                 let companions = companions(tree, file, &object, server).await;
-                let is_whole = file.objects == [object.clone()] && !file.path.ends_with(".md");
+                let is_whole = file.objects == [object.clone()] && !is_a_page(&file.path);
                 samples.push(Sample {
                     object,
                     origin,
@@ -134,10 +136,13 @@ fn rank(file: &ManifestFile, object: &Value, kind: &Kind, server: &Server) -> im
     let has_placeholders = PLACEHOLDER.is_match(&text);
     let is_meant_to_fail = stem.split(['-', '_', '.']).any(|word| WARNINGS.contains(&word));
     let is_scaffolded = stem.ends_with(&format!("_{}", kind.kind.to_lowercase()));
+    let is_for_users = is_among_samples(&file.path)
+        || !file.path.contains('/')
+        || is_shipped(&file.path) && !is_a_page(&name);
     let needs_other_projects = API_VERSION.captures_iter(&text).any(|found| !server.serves(&found[1]));
     (
         (is_meant_to_fail, needs_other_projects, has_placeholders, is_blank(object)),
-        (is_aside(&file.path), name.ends_with(".md"), object.api_version() != kind.api_version),
+        (!is_for_users, is_aside(&file.path), is_a_page(&name), object.api_version() != kind.api_version),
         (
             !is_scaffolded,
             !is_among_samples(&file.path),

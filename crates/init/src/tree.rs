@@ -28,13 +28,14 @@ const ASIDE: [&str; 16] = [
     "design",
     "bundle",
 ];
+const PAGES: [&str; 3] = [".md", ".mdx", ".rst"];
 const SAMPLES: [&str; 3] = ["sample", "example", "demo"];
 
 pub(crate) struct Tree {
     pub folder: PathBuf,
     pub files: Vec<String>,
     pub manifests: Vec<ManifestFile>,
-    /// One for each block of a page of Markdown.
+    /// One for each block of code on a page.
     quoted: Vec<ManifestFile>,
     /// Files that look like manifests and cannot be read: their text, and why.
     broken: Vec<(String, String)>,
@@ -55,7 +56,8 @@ impl Tree {
         });
         for path in tree.with_endings(&[".yaml", ".yml", ".json"]).map(str::to_owned).collect::<Vec<_>>() {
             let text = tree.text(&path).replace('\0', "");
-            if !text.contains("apiVersion") {
+            let is_a_scenario = text.contains("\ncontrollers:") && text.contains("\nsteps:");
+            if !text.contains("apiVersion") || is_a_scenario {
                 continue;
             }
             match shakedown_hunt::objects::in_file(&folder.join(&path)) {
@@ -64,9 +66,10 @@ impl Tree {
                 Err(error) => tree.broken.push((text, error.to_string())),
             }
         }
-        let blocks = tree.with_endings(&[".md"]).flat_map(|path| {
+        let blocks = tree.with_endings(&PAGES).flat_map(|path| {
             Vec::from_iter(
                 quoted::blocks(&tree.text(path))
+                    .into_iter()
                     .map(|objects| ManifestFile { path: path.to_owned(), objects }),
             )
         });
@@ -141,6 +144,10 @@ pub(crate) fn folder_of(path: &str) -> &str {
 
 pub(crate) fn depth(path: &str) -> usize {
     path.matches('/').count()
+}
+
+pub(crate) fn is_a_page(path: &str) -> bool {
+    PAGES.iter().any(|ending| path.ends_with(ending))
 }
 
 pub(crate) fn is_aside(path: &str) -> bool {

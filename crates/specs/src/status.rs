@@ -32,7 +32,8 @@ static BAD_TYPE: LazyLock<Regex> =
 static ROUTINE: LazyLock<Regex> =
     LazyLock::new(|| words(r"has been modified|conflict|already exists|\b(0|no) (fail|error)"));
 
-const SUMMARIES: [&str; 5] = ["phase", "state", "status", "health", "ready"];
+/// The ends of the names of such fields, in lower case.
+const SUMMARIES: [&str; 6] = ["phase", "stage", "state", "status", "health", "ready"];
 
 /// One part of a status that sums up how an object is.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +46,17 @@ pub enum Sign {
 
 impl Sign {
     pub fn all_in(status: &Value) -> Vec<Sign> {
-        let summaries =
-            SUMMARIES.into_iter().filter(|key| matches!(status[*key], Value::String(_) | Value::Bool(_)));
+        let sums_up = |key: &str| {
+            let name = key.to_lowercase();
+            SUMMARIES.iter().any(|ending| name.ends_with(ending))
+                && !name.starts_with("last")
+                && key.chars().all(char::is_alphabetic)
+        };
+        let summaries = status
+            .entries()
+            .filter(|(key, value)| sums_up(key) && matches!(value, Value::String(_) | Value::Bool(_)));
         let mut signs =
-            Vec::from_iter(summaries.map(|key| Sign::Summary(key.to_owned(), status[key].clone())));
+            Vec::from_iter(summaries.map(|(key, value)| Sign::Summary(key.to_string(), value.clone())));
         // Some controllers keep their conditions as a log.
         for condition in status["conditions"].items().iter().rev() {
             let name = condition["type"].text();
@@ -110,6 +118,11 @@ fn gather_objections(key: &str, value: &Value, found: &mut BTreeSet<String>) {
     }
 }
 
+/// Whether a controller meets that error on a good day too.
+pub fn is_routine(error: &str) -> bool {
+    ROUTINE.is_match(error)
+}
+
 /// The text of an Event of either API group, if it may be a controller's way of saying no.
 pub fn objection_in(event: &Value) -> Option<String> {
     let text = format!("{}: {}{}", event["reason"].text(), event["message"].text(), event["note"].text());
@@ -135,6 +148,7 @@ mod tests {
         for good in ["phase: Running", "state: ACTIVE", "ready: true", "ready: 0", "{}"] {
             assert_eq!(bad(good), [""; 0]);
         }
+        assert_eq!(bad("{jobStage: error, lastState: error}"), [r#"status.jobStage is "error""#]);
         assert_eq!(bad("phase: Configuring"), [r#"status.phase is "Configuring""#]);
         assert_eq!(
             bad(&conditions(&[("Ready", "False"), ("Ready", "True"), ("Degraded", "False")])),

@@ -35,6 +35,8 @@ type Route = (String, String, Option<u16>);
 pub(crate) struct Loopback {
     local_ports: RwLock<HashMap<Route, u16>>,
     pub hindrances: Hindrances,
+    /// In PEM. The webhooks of Services may show its certificates, whatever their `caBundle` says.
+    pub also_trusts: OnceLock<String>,
     gateway: OnceLock<Controls>,
 }
 
@@ -105,9 +107,12 @@ impl Webhooks for Loopback {
                 .header(ACCEPT, "application/json, */*")
                 .header(CONTENT_TYPE, "application/json");
             let request = request.body(post.body).map_err(|cause| cause.to_string())?;
+            let own = self.also_trusts.get().filter(|_| post.service.is_some());
+            let authorities =
+                own.map_or(post.authorities.clone(), |own| [own.as_bytes(), &post.authorities].concat());
             tokio::select! {
                 biased;
-                answer = exchange(socket, request, Some(&post.authorities)) => answer,
+                answer = exchange(socket, request, Some(&authorities)) => answer,
                 () = self.wait_out(post.cause.request, post.timeout) => Err(Post::TIMED_OUT.into()),
             }
         })

@@ -25,6 +25,7 @@ impl Cluster {
             options.server.clock = Clock::ahead_by(head_start);
             let started = shakedown_cluster::Cluster::start_with(options).await;
             let mut cluster = started.map_err(Error::machine("start a cluster"))?;
+            scenario.certificate.iter().for_each(|certificate| cluster.trust_in_webhooks(certificate));
             if scenario.has_cert_manager {
                 // A controller that `serves` may show either certificate.
                 let own = scenario.certificate.as_ref().map(|it| it.authority.clone()).unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use shakedown_objects::route::Verb;
 use shakedown_objects::{Value, object};
@@ -12,7 +13,8 @@ use super::options::RunOptions;
 use crate::explain::Account;
 use crate::history::{Arrival, Call, Entry, Record};
 use crate::model::error::Result;
-use crate::model::{state, world};
+use crate::model::state;
+use crate::model::world::{self, Change};
 use crate::run::Stay;
 use crate::scenario::Scenario;
 
@@ -42,6 +44,10 @@ pub struct Rest {
     pub written: Vec<Value>,
     /// The errors that they keep logging or getting, each by what stays the same in it.
     pub complaints: BTreeMap<String, String>,
+    /// Any others that come in the end, after they have last created something.
+    pub last_errors: Vec<String>,
+    /// The pods whose logs they have read.
+    pub logs_read: Vec<String>,
     /// Their Events that tell of trouble.
     pub warnings: Vec<String>,
 }
@@ -106,12 +112,23 @@ fn asked_for<'a>(record: &Record, calls: impl Iterator<Item = &'a Arc<Call>>) ->
 
 fn rest(scenario: &Scenario, record: &Record, span: Range<usize>) -> Rest {
     let (history, secrets) = (&record.history, &record.secrets);
+    let is_theirs = |change: &Change| history.author(change).is_some_and(|it| scenario.tests(it));
     let changes = history.changes_in(span.clone()).map(|(_, change)| change);
-    let theirs = changes
-        .filter(|it| history.author(it).is_some_and(|it| scenario.tests(it)) && state::is_progress(it));
+    let theirs = changes.filter(|it| is_theirs(it) && state::is_progress(it));
     let written = BTreeMap::from_iter(theirs.map(|it| (world::label_of(it.subject()), it.subject().clone())));
     let complaints = record.lasting_complaints(&span).into_iter();
+    let mut births =
+        history.changes_in(span.clone()).filter(|(_, it)| it.before.is_none() && state::is_progress(it));
+    let since = births.rfind(|(_, change)| is_theirs(change)).map_or(span.start, |(position, _)| position);
+    let is_late = |time: &Duration| (history.time(since)..history.time(span.end)).contains(time);
+    let late = record.complaints().into_iter().filter(|it| it.times.iter().any(is_late));
+    let calls = history.entries()[span.clone()].iter().filter_map(|entry| match entry {
+        Entry::Request(call) => call.route.as_ref().filter(|route| route.subresource == "log"),
+        _ => None,
+    });
     Rest {
+        last_errors: late.map(|it| it.in_words(secrets)).collect(),
+        logs_read: calls.map(|route| secrets.hidden(&route.name)).collect(),
         objects: history.world_before(span.end).all().cloned().collect(),
         written: written.into_values().collect(),
         complaints: complaints.map(|it| (secrets.starred(&it.pattern), it.in_words(secrets))).collect(),

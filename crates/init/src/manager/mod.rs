@@ -56,13 +56,7 @@ impl Manager {
         });
         let mut manager = Manager::default();
         for account in workloads.iter().map(|workload| account_of(workload)).chain(bound) {
-            let Some(kind) = kind else {
-                manager.account = install
-                    .objects()
-                    .any(|it| accounts(it).any(|it| it["name"] == *account.1))
-                    .then_some(account);
-                break;
-            };
+            let Some(kind) = kind else { break };
             let everywhere = server.may_list(&account, kind, None).await;
             if everywhere || kind.is_namespaced && server.may_list(&account, kind, Some(&account.0)).await {
                 manager.confined_to = (!everywhere).then(|| account.0.clone());
@@ -70,6 +64,9 @@ impl Manager {
                 break;
             }
         }
+        // Its role may be an aggregate that is yet to be filled. A run shows if it lacks a right.
+        let is_bound = |(_, name): &Name| install.objects().flat_map(accounts).any(|it| it["name"] == **name);
+        manager.account = manager.account.or(workloads.first().map(|it| account_of(it)).filter(is_bound));
         if manager.account.is_none() {
             doubts.push(
                 "Found no ServiceAccount with its rights, so the operator runs as an administrator."

@@ -55,7 +55,13 @@ fn starting(tree: &Tree, path: &str, source: &str) -> Program {
 /// The folder from which a file is imported, and its dotted name there.
 fn module<'a>(tree: &Tree, path: &'a str) -> (&'a str, String) {
     let mut root = folder_of(path);
-    while root != "." && tree.has(&format!("{root}/__init__.py")) {
+    // A namespace package has no such file, and shows only in the imports.
+    let (source, mut inner) = (tree.text(path), "");
+    while root != "."
+        && (tree.has(&format!("{root}/__init__.py"))
+            || source.contains(&format!("from {}.{inner}", file_name(root))))
+    {
+        inner = file_name(root);
         root = folder_of(root);
     }
     let below = path.strip_prefix(&format!("{root}/")).unwrap_or(path);

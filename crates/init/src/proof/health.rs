@@ -1,7 +1,7 @@
 //! How the operator has dealt with one step.
 
 use shakedown_hunt::{Rehearsed, Rest};
-use shakedown_objects::Value;
+use shakedown_objects::{Str, Value};
 use shakedown_specs::status::{self, Sign};
 
 use crate::story::{Story, name_of};
@@ -11,7 +11,7 @@ const MOST_TROUBLES: usize = 4;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Work {
     None,
-    /// It has written only to the object itself.
+    /// It has only written the status.
     Notes,
     Children,
 }
@@ -40,6 +40,16 @@ fn explained(sign: &Sign, status: &Value) -> String {
     format!("{sign}{}", why.map(|why| format!(" ({})", why.text())).unwrap_or_default())
 }
 
+/// Without what a framework writes by itself.
+fn telling(status: &Value) -> Vec<(&Str, &Value)> {
+    status.entries().filter(|(key, _)| !["observedGeneration", "kopf"].contains(&key.as_str())).collect()
+}
+
+fn is_among_those_of(idle: &Rehearsed, error: &str) -> bool {
+    let letters = |text: &str| String::from_iter(text.chars().filter(|it| it.is_alphabetic()));
+    idle.rests.iter().flat_map(|rest| &rest.last_errors).any(|usual| letters(usual) == letters(error))
+}
+
 impl Health {
     /// At the point of rest with that position. `idle` shows the complaints that are not about any step.
     pub fn at(position: usize, run: &Rehearsed, story: &Story, idle: &Rehearsed) -> Health {
@@ -59,14 +69,26 @@ impl Health {
             rest.objects.iter().filter(|it| it.kind() == "Pod" && it.at("status.phase") == "Pending");
         let pending = pending
             .map(|pod| run.hidden(&format!("Pod/{} does not start: {}", name_of(pod), why_pending(pod))));
-        let troubles = Vec::from_iter(signs.chain(complaints).chain(pending.take(1)).take(MOST_TROUBLES));
+        let mut troubles = Vec::from_iter(signs.chain(complaints).chain(pending.take(1)).take(MOST_TROUBLES));
+        // Only a status can say that an error has been got over.
+        let says_it_is_well = troubles.is_empty() && !Sign::all_in(status).is_empty();
+        let is_new = |error: &&String| !status::is_routine(error) && !is_among_those_of(idle, error);
+        let last_error =
+            rest.last_errors.iter().find(is_new).filter(|_| !says_it_is_well && rest.complaints.is_empty());
+        troubles.extend(last_error.map(|error| format!("The operator fails: {error}")));
         let objections = status::objections(status).into_iter().chain(rest.complaints.values().cloned());
         let said = troubles.iter().cloned().chain(objections).chain(rest.warnings.iter().cloned());
-        let sorts =
-            rest.written.iter().map(|it| if is_the_same(it, subject) { Work::Notes } else { Work::Children });
+        let earlier = position.checked_sub(1).and_then(|earlier| stored(&run.rests[earlier], subject));
+        let has_news = telling(status) != telling(earlier.map_or(&Value::Null, |it| &it["status"]));
+        let work = match rest.written.iter().any(|it| !is_the_same(it, subject)) {
+            true => Work::Children,
+            false if has_news && !rest.written.is_empty() => Work::Notes,
+            false => Work::None,
+        };
+        let lacks_something = run.unanswered.len() > idle.unanswered.len() || !rest.logs_read.is_empty();
         Health {
-            work: sorts.max().unwrap_or(Work::None),
-            needs_a_program: !troubles.is_empty() && run.unanswered.len() > idle.unanswered.len(),
+            work,
+            needs_a_program: !troubles.is_empty() && lacks_something,
             words: Vec::from_iter(said).join("\n"),
             troubles,
         }
@@ -74,6 +96,12 @@ impl Health {
 
     pub fn lacks_an_answer_to_exec(&self) -> bool {
         self.words.contains("pods/exec") && self.words.contains("→ 501")
+    }
+
+    /// Why it is not good.
+    pub fn in_a_line(&self) -> String {
+        let first = self.troubles.first().and_then(|trouble| trouble.lines().next());
+        first.unwrap_or("The operator does nothing with it.").to_owned()
     }
 
     pub fn is_good(&self) -> bool {

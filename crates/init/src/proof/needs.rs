@@ -39,10 +39,18 @@ impl Stage<'_> {
             (words.contains(it.name()) || references.iter().any(|own| own.name == it.name()))
                 && self.idle.sought.iter().all(|usual| usual != *it)
         };
+        let objects = run.rests.last().map_or(&[][..], |rest| &rest.objects);
+        let unbound = objects
+            .iter()
+            .filter(|it| it.kind() == "PersistentVolumeClaim" && it.at("status.phase") == "Pending");
+        let classes = unbound
+            .map(|it| named("storage.k8s.io/v1", "StorageClass", it.at("spec.storageClassName").text()));
         // What a cache has not found shows only in words.
         let missed = references.iter().filter(|it| health.troubles.is_empty() || words.contains(it.name));
         let missed = missed.filter_map(|reference| self.meant_by(reference, story, words));
-        for wanted in Vec::from_iter(run.sought.iter().filter(is_sought).cloned().chain(missed)) {
+        for wanted in
+            Vec::from_iter(run.sought.iter().filter(is_sought).cloned().chain(missed).chain(classes))
+        {
             let keys =
                 references.iter().filter(|it| it.name == wanted.name()).flat_map(|it| it.beside.entries());
             let keys = Vec::from_iter(
@@ -105,7 +113,7 @@ impl Stage<'_> {
         let is_custom = wanted.api_version().contains('.') && !wanted.api_version().contains("k8s.io");
         let mut candidates =
             Vec::from_iter(of_its_kind.filter(|it| is_custom || it.name() == wanted.name()).cloned());
-        candidates.retain(|it| is_passive(it, &Value::Null));
+        candidates.retain(|it| is_passive(it, &Value::Null) && it.kind() != "StorageClass");
         candidates.sort_by_key(|it| (it.name() != wanted.name(), it.to_string().len()));
 
         let (mut plain, keys) = (
@@ -124,6 +132,7 @@ impl Stage<'_> {
                     object! { "accessModes" => list!["ReadWriteOnce"], "resources" => resources },
                 );
             }
+            "StorageClass" => plain.set("provisioner", "shakedown.dev/simulated"),
             "ServiceAccount" | "Namespace" => {}
             _ => {
                 plain = self

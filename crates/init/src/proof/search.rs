@@ -1,6 +1,9 @@
 //! Finding, for one kind, a sample that the operator works on and a change that it follows.
 
+use std::collections::BTreeSet;
+
 use shakedown_hunt::{Rehearsed, RunOptions, run_baseline};
+use shakedown_objects::Value;
 
 use super::health::{Health, Work, is_the_same, stored};
 use super::{Stage, needs, waits};
@@ -17,6 +20,8 @@ const MOST_NEEDS: usize = 4;
 const MOST_CHANGES: usize = 8;
 /// An operator may define a kind for each sample, of which the project has hundreds.
 const MOST_INSTANCES: usize = 200;
+
+const GO_ON: &str = "Then run `shakedown init --force`, which keeps those lines.";
 
 /// A story, and how it has gone.
 struct Take {
@@ -39,28 +44,22 @@ impl Take {
 impl Stage<'_> {
     /// A kind that the operator does nothing with gets no scenario, unless no kind does better.
     pub async fn prove_all(&self, kinds: &[Kind], choices: &Choices) -> Result<Vec<Draft>> {
-        let (mut takes, mut left_out) = (Vec::<Take>::new(), Vec::new());
+        let (mut takes, mut left_out) = (Vec::new(), Vec::new());
         for kind in kinds {
-            let has_made_one = |take: &Take| {
-                take.run.rests.iter().flat_map(|it| &it.written).any(|it| kind.is_of(it) && kind.samples == 0)
-            };
-            if takes.iter().any(has_made_one) {
-                left_out
-                    .push(format!("{} has no scenario, since the operator makes those itself.", kind.kind));
-                continue;
-            }
             takes.extend(self.best_take(kind, choices, None).await?);
         }
         takes.sort_by_key(|take| std::cmp::Reverse(take.rank()));
+        let written = takes.iter().flat_map(|take| &take.run.rests).flat_map(|rest| &rest.written);
+        let is_a_child = |object: &&Value| !object.owner_references().is_empty();
+        let children = BTreeSet::from_iter(written.filter(is_a_child).map(|it| it.kind().to_owned()));
         let mut drafts = Vec::new();
         for take in takes {
-            let Health { troubles, needs_a_program, .. } = &take.health;
+            let Health { needs_a_program, .. } = &take.health;
             if drafts.is_empty() || take.health.is_good() || *needs_a_program {
                 drafts.push(self.finish(take).await);
-            } else if take.story.kind.definition.is_set() {
-                let why = troubles.first().map_or("The operator does nothing with it.", String::as_str);
-                left_out
-                    .push(format!("{} has no scenario. {why} Try --kind with --sample.", take.story.title));
+            } else if take.story.kind.definition.is_set() && !children.contains(&take.story.title) {
+                let (kind, why) = (&take.story.title, take.health.in_a_line());
+                left_out.push(format!("{kind} has no scenario. Try --kind {kind} with --sample. {why}"));
             }
         }
         let first = drafts.first_mut().ok_or(Error("found no object that the server accepts".to_owned()))?;
@@ -92,6 +91,9 @@ impl Stage<'_> {
             take.story.doubts.extend(doubts.iter().cloned());
             if parent.is_none() && take.health.is_good() {
                 take = Box::pin(self.with_an_instance(take, choices)).await?;
+            }
+            if !take.health.is_good() {
+                (self.announce)(&format!("  {}", take.health.in_a_line()));
             }
             best = best.take().filter(|best| best.rank() >= take.rank()).or(Some(take));
             let is_enough = |take @ Take { health, .. }: &Take| {
@@ -228,6 +230,12 @@ impl Stage<'_> {
         }
         let Take { mut story, run, health } = take;
         story.starts_over = true;
+        if story.doubts.is_empty() && story.origin.starts_with(sample::INVENTED) {
+            story.doubts.push(
+                "No sample of the project's works, so one is made from the schema. Check its values."
+                    .to_owned(),
+            );
+        }
         let verdict = match health.is_good() {
             true => self.verdict(&mut story).await,
             false => Verdict::Unhealthy(missing(&story, &run, health)),
@@ -278,14 +286,17 @@ fn missing(story: &Story, run: &Rehearsed, health: Health) -> Vec<String> {
     let pods = run.rests.last().into_iter().flat_map(|rest| &rest.objects).filter(|it| it.kind() == "Pod");
     let image = pods.map(|pod| pod.at("spec.containers")[0]["image"].text()).next();
     let asked = run.unanswered.iter().filter(|_| health.needs_a_program).map(|line| {
-        let program = image
-            .filter(|_| line.contains("pods: ["))
-            .map(|image| format!(" PROGRAM stands in for the image {image}."));
-        format!(
-            "The {line}.{} Then run `shakedown init --force`, which keeps those lines.",
-            run.hidden(&program.unwrap_or_default())
-        )
+        let program = image.filter(|_| line.contains("pods: [")).map(|image| {
+            format!(" PROGRAM stands in for the image {image}. If that speaks HTTP, `http` answers may do.")
+        });
+        format!("The {line}.{} {GO_ON}", run.hidden(&program.unwrap_or_default()))
     });
+    let read = run.rests.iter().flat_map(|rest| &rest.logs_read).take(1).filter(|_| health.needs_a_program);
+    let asked = asked.chain(read.map(|pod| {
+        format!(
+            "The operator reads the logs of Pod/{pod}, which has none; add `pods: [{{logs: TEXT}}]`. {GO_ON}"
+        )
+    }));
     let most = if health.needs_a_program { 1 } else { usize::MAX };
     let idle = health.troubles.is_empty().then(|| {
         format!("The operator does nothing with {}. Pass one that it acts on with --sample.", story.target())

@@ -57,9 +57,9 @@ impl Init {
         let announce = |deed: &str| anstream::eprintln!("{}", text::plain(deed));
         let drafts = shakedown_init::draft(Path::new("."), &choices, announce).await?;
 
-        let (mut told, mut written) = (String::new(), Vec::new());
-        for draft in &drafts {
-            let name = if written.is_empty() { out.to_owned() } else { named_after(&draft.kind, out) };
+        let (mut told, mut to_hunt) = (String::new(), Vec::new());
+        for (position, draft) in drafts.iter().enumerate() {
+            let name = if position == 0 { out.to_owned() } else { named_after(&draft.kind, out) };
             if !is_free(&name) {
                 told += &format!("\nLeft {name} as it is; pass --force to replace it.\n");
                 continue;
@@ -67,16 +67,18 @@ impl Init {
             let file = if force { File::create(&name) } else { File::create_new(&name) };
             file.and_then(|mut file| file.write_all(draft.scenario.as_bytes()))
                 .with_context(|| format!("cannot write {name}"))?;
-            told += &account(draft, &name, Some(&drafts[0]).filter(|_| !written.is_empty()));
-            written.push(name);
+            told += &account(draft, &name, Some(&drafts[0]).filter(|_| position > 0));
+            to_hunt.extend((!matches!(draft.verdict, Verdict::Unhealthy(_))).then_some(name));
         }
-        let next = match drafts[0].verdict {
-            Verdict::Healthy(_) => String::new(),
-            _ => format!("  shakedown run {out}    # one baseline run, to see that it works\n"),
+        let run = format!("  shakedown run {out}    # one baseline run, to see that it works\n");
+        let hunt = format!("  shakedown hunt {}   # look for bugs\n", to_hunt.join(" "));
+        let (next, status) = match drafts[0].verdict {
+            Verdict::Healthy(_) => (hunt, ExitCode::SUCCESS),
+            Verdict::NotRun => (run + &hunt, ExitCode::SUCCESS),
+            Verdict::Unhealthy(_) => (run, ExitCode::FAILURE),
         };
-        told += &format!("\nNext:\n{next}  shakedown hunt {}   # look for bugs\n", written.join(" "));
-        Format::Text.say(&text::plain(&told))?;
-        Ok(ExitCode::SUCCESS)
+        Format::Text.say(&text::plain(&format!("{told}\nNext:\n{next}")))?;
+        Ok(status)
     }
 }
 

@@ -143,6 +143,13 @@ steps:
         assert_says(&said, &["examples/basket.yaml:", "shakedown run baskets.yaml"]);
     }
 
+    fn init_starts_a_module_of_a_namespace_package() {
+        let files = KOPF.replace("src/pets", "zoo/pets").replace("from pets", "from zoo.pets");
+        let project = unpack(&files);
+        shakedown(&project, "init --no-run").expect(0);
+        assert_says(&written(&project), &["-m, zoo.pets.main]", "PYTHONPATH: ."]);
+    }
+
     fn init_writes_a_scenario_for_each_kind_and_spares_a_file_that_exists() {
         let project = unpack(&KOPF.replace("{name: [", "{name: wicker}"));
         project.write("shakedown-cat.yaml", "mine");

@@ -39,12 +39,18 @@ steps:
 
     fn init_asks_for_a_pods_program_and_goes_on_with_it() {
         let project = unpack(OUTSIDE);
-        let said = shakedown(&project, "init -- ./operator dialler").expect(0).stdout;
+        let said = shakedown(&project, "init -- ./operator dialler").expect(1).stdout;
         assert_says(&said, &["not healthy yet", "dials Pod/db:6379", "the image example.com/db:1"]);
         assert_says(&written(&project), &["# Missing: The operator dials"]);
         project.write("shakedown.yaml", written(&project) + "pods: [{match: {app: db}, http: [port: 6379]}]\n");
         assert_says(&shakedown(&project, "init --force -- ./operator dialler").expect(0).stdout, &[HEALTHY]);
         assert_written(&project, "pods: [{match: {app: db}, http: [port: 6379]}]");
+    }
+
+    fn init_does_not_call_a_baseline_healthy_that_only_fails() {
+        let said = shakedown(&unpack(OUTSIDE), "init -- ./operator groaner").expect(1).stdout;
+        assert_says(&said, &["not healthy yet", "missing: The operator "]);
+        assert!(!said.contains("shakedown hunt"), "{said}");
     }
 
     fn init_makes_an_instance_of_a_kind_that_the_operator_defines() {
@@ -87,7 +93,7 @@ controllers:
         let broken = OPERATOR_SDK.replace("mkdir -p bin &&", "echo undefined: ctrl; exit 1;");
         for (files, cause) in [(starting_with("echo no licence; exit 3"), "| no licence"), (broken, "| undefined: ctrl")] {
             let project = unpack(&files);
-            assert_says(&shakedown(&project, "init").expect(0).stdout, &["not healthy yet", cause]);
+            assert_says(&shakedown(&project, "init").expect(1).stdout, &["not healthy yet", cause]);
             assert_written(&project, "build: [go, build, -o, bin/manager, ./cmd/manager]");
         }
     }
