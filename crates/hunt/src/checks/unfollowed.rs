@@ -6,15 +6,15 @@
 use std::collections::HashSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use shakedown_objects::Value;
 use shakedown_objects::nesting::deeper;
+use shakedown_objects::{Value, wire};
 use shakedown_specs::content;
 
 use super::case::Case;
 use super::naming::Authors;
 use super::outcome::Outcome;
-use crate::history::{Baseline, Tolerated};
-use crate::model::state::{Difference, Expectation, What};
+use crate::history::{Baseline, Record, Tolerated};
+use crate::model::state::{Difference, Expectation, What, masked_fields};
 use crate::model::world;
 
 /// They hold data, or stand for work that was done with an earlier spec.
@@ -52,6 +52,20 @@ fn holds(value: &Value, json: &str) -> bool {
     } else {
         parts.any(|it| deeper(|| holds(it, json)))
     }
+}
+
+/// A default that the server has taken from another field, as a pull policy from an image's tag, stays when that changes.
+fn is_a_default(difference: &Difference, outcomes: [&Outcome; 2]) -> bool {
+    let (Some(field), label) = (difference.field(), difference.object.label()) else { return false };
+    let births = outcomes.map(|Outcome { record: Record { history, .. }, .. }| {
+        let birth =
+            history.changes().find(|it| it.before.is_none() && world::stable_label(it.subject()) == label)?;
+        let sent = wire::body(&history.cause(birth)?.body);
+        Some([&sent, birth.subject()].map(|object| masked_fields(object).contains_key(field)))
+    });
+    births.contains(&Some([false, true]))
+        && !births.contains(&Some([true, true]))
+        && !field.contains("metadata.")
 }
 
 fn has_a_hash(name: &str) -> bool {
@@ -92,6 +106,7 @@ impl Comparison<'_> {
                 && self.is_of_a_child(it, found, wanted)
                 && !self.is_noise(it, found)
                 && !self.is_kept(it, found)
+                && !is_a_default(it, [from.unwrap_or(found), wanted])
         };
         wrong.iter().filter(counts).cloned().collect()
     }

@@ -1,6 +1,7 @@
 //! Runs the operator, and mends the scenario by what that shows.
 
 mod health;
+mod missing;
 mod needs;
 mod search;
 mod start;

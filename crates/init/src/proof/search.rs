@@ -6,7 +6,7 @@ use shakedown_hunt::{Rehearsed, RunOptions, run_baseline};
 use shakedown_objects::Value;
 
 use super::health::{Health, Work, is_the_same, stored};
-use super::{Stage, needs, waits};
+use super::{Stage, missing, needs, waits};
 use crate::kind::Kind;
 use crate::sample::{self, Sample};
 use crate::story::{Edit, Story, name_of};
@@ -20,8 +20,6 @@ const MOST_NEEDS: usize = 4;
 const MOST_CHANGES: usize = 8;
 /// An operator may define a kind for each sample, of which the project has hundreds.
 const MOST_INSTANCES: usize = 200;
-
-const GO_ON: &str = "Then run `shakedown init --force`, which keeps those lines.";
 
 /// A story, and how it has gone.
 struct Take {
@@ -238,7 +236,7 @@ impl Stage<'_> {
         }
         let verdict = match health.is_good() {
             true => self.verdict(&mut story).await,
-            false => Verdict::Unhealthy(missing(&story, &run, health)),
+            false => Verdict::Unhealthy(missing::of(&story, &run, health)),
         };
         text::draft(&self.operator, &story, verdict)
     }
@@ -280,26 +278,4 @@ impl Stage<'_> {
             None => Verdict::Healthy(summary.account.unwrap_or_default()),
         })
     }
-}
-
-fn missing(story: &Story, run: &Rehearsed, health: Health) -> Vec<String> {
-    let pods = run.rests.last().into_iter().flat_map(|rest| &rest.objects).filter(|it| it.kind() == "Pod");
-    let image = pods.map(|pod| pod.at("spec.containers")[0]["image"].text()).next();
-    let asked = run.unanswered.iter().filter(|_| health.needs_a_program).map(|line| {
-        let program = image.filter(|_| line.contains("pods: [")).map(|image| {
-            format!(" PROGRAM stands in for the image {image}. If that speaks HTTP, `http` answers may do.")
-        });
-        format!("The {line}.{} {GO_ON}", run.hidden(&program.unwrap_or_default()))
-    });
-    let read = run.rests.iter().flat_map(|rest| &rest.logs_read).take(1).filter(|_| health.needs_a_program);
-    let asked = asked.chain(read.map(|pod| {
-        format!(
-            "The operator reads the logs of Pod/{pod}, which has none; add `pods: [{{logs: TEXT}}]`. {GO_ON}"
-        )
-    }));
-    let most = if health.needs_a_program { 1 } else { usize::MAX };
-    let idle = health.troubles.is_empty().then(|| {
-        format!("The operator does nothing with {}. Pass one that it acts on with --sample.", story.target())
-    });
-    Vec::from_iter(asked).into_iter().chain(health.troubles.into_iter().take(most)).chain(idle).collect()
 }

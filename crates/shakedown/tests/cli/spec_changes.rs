@@ -70,6 +70,10 @@ tests! {
         assert_mentions(&assert_clean(&project, "spec change")["advice"], "write-once-spec");
     }
 
+    fn a_default_of_the_servers_need_not_follow_a_change() {
+        assert_clean(&project("deployer", &["spec-change"], "size"), "spec change");
+    }
+
     fn a_spec_change_combines_with_a_fault() {
         let project = project("swallower", &["spec-change", "error"], "size");
         hunt_singles(&project).expect(0);

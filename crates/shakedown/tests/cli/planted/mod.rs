@@ -122,6 +122,7 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "clinger" | "litterer" | "grudger" | "rigid" | "brittle" | "scribe" | "swallower" => {
             tailors::tailor(kit, widget, name)
         }
+        "deployer" => tailors::deploy(kit, widget),
         "choosy" => tailors::be_choosy(kit, widget),
         "dialler" => tailors::dial_a_pod(kit, widget),
         "founder" => tailors::define_and_serve(kit, widget),

@@ -100,3 +100,15 @@ pub fn define_and_serve(kit: &mut Kit, widget: &Value) -> Option<()> {
     }
     kit.list(gadgets)?.iter().try_for_each(|it| kit.make(&format!("gadget-of-{}", it.at("spec.teeth"))))
 }
+
+/// It applies a Deployment whose image starts with no tag, so the server's pull policy differs for any other image.
+pub fn deploy(kit: &mut Kit, widget: &Value) -> Option<()> {
+    let labels = object! { "app" => "a" };
+    let container = object! { "name" => "main", "image" => format!("example.com/a{}", ["", ":2"][usize::from(widget.at("spec.size").int() > 1)]) };
+    let template = object! { "metadata" => object! { "labels" => &labels }, "spec" => object! { "containers" => list![container] } };
+    let spec = object! { "selector" => object! { "matchLabels" => labels }, "template" => template };
+    let deployment = object! { "apiVersion" => "apps/v1", "kind" => "Deployment", "metadata" => object! { "name" => "a" }, "spec" => spec };
+    let path = "/apis/apps/v1/namespaces/default/deployments/a?fieldManager=a";
+    kit.send(&Request::new("PATCH", path).with_body("application/apply-patch+yaml", deployment), 200)?;
+    say(kit, widget, "Ready")
+}
