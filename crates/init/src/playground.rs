@@ -103,7 +103,8 @@ pub(crate) fn samples(tree: &Tree, kind: &Kind, watched: &[Value], within: Optio
                 companions.push(object);
             }
         }
-        let origin = mark.map_or("a plain one".to_owned(), |(key, _)| format!("a plain one with {key}"));
+        let origin =
+            mark.map_or("a template".to_owned(), |(key, _)| format!("a template, marked with {key}"));
         Some(Sample { object: subject?, origin, file: None, companions })
     };
     let mut marks = marks(tree).into_iter().map(Some);

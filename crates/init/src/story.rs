@@ -54,6 +54,8 @@ pub(crate) struct Story {
     pub change: Option<Edit>,
     /// `pods` rules that it has turned out to need.
     pub pods: Vec<Value>,
+    /// The operator's own roles do not cover it.
+    pub needs_all_rights: bool,
     /// The subject is then deleted, and created again.
     pub starts_over: bool,
     pub doubts: Vec<String>,
@@ -69,6 +71,7 @@ impl Story {
             origin,
             change: None,
             pods: Vec::new(),
+            needs_all_rights: false,
             starts_over: false,
             doubts: Vec::new(),
         }
@@ -102,6 +105,10 @@ impl Story {
             }
         }
         accepted
+    }
+
+    pub fn is_invented(&self) -> bool {
+        self.origin.starts_with(sample::INVENTED)
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Value> {

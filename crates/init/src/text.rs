@@ -66,7 +66,13 @@ fn chosen(
     let mut chosen = vec![("operator", program.origin.clone())];
     chosen.extend((!sources.is_empty()).then_some(("setup", sources)));
     chosen.extend(manager.workload.iter().map(|workload| ("settings", format!("those of {workload}"))));
-    chosen.extend(manager.account.iter().map(|(space, name)| ("rights", format!("those of {space}/{name}"))));
+    chosen.extend(
+        manager
+            .account
+            .iter()
+            .filter(|_| !story.needs_all_rights)
+            .map(|(space, name)| ("rights", format!("those of {space}/{name}"))),
+    );
     let served = manager.serves.iter();
     chosen
         .extend(served.map(|((space, name), port)| ("webhooks", format!("{space}/{name}, on port {port}"))));
@@ -94,7 +100,7 @@ fn settings(operator: &Operator, story: Option<&Story>) -> Vec<String> {
     let kept = kept.map(|(key, all)| {
         [format!("{key}:")].into_iter().chain(all.iter().map(|it| item("  -", it))).collect()
     });
-    for section in [setup(operator, story), controller(operator)].into_iter().chain(kept) {
+    for section in [setup(operator, story), controller(operator, story)].into_iter().chain(kept) {
         lines.extend([String::new()].into_iter().chain(section));
     }
     lines
@@ -123,14 +129,16 @@ fn setup(Operator { install, needs, .. }: &Operator, story: Option<&Story>) -> V
     lines
 }
 
-fn controller(Operator { program, manager, .. }: &Operator) -> Vec<String> {
+fn controller(Operator { program, manager, .. }: &Operator, story: Option<&Story>) -> Vec<String> {
     let mut lines = vec!["controllers:".to_owned(), "  - name: operator".to_owned()];
     lines.push(format!("    command: {}", list(program.command.iter().chain(&manager.args))));
     let inherited = manager.env.iter().filter(|(name, _)| !program.env.iter().any(|(own, _)| own == name));
     let env: Vec<_> = program.env.iter().chain(inherited).collect();
     lines.extend((!env.is_empty()).then(|| "    env:".to_owned()));
     lines.extend(env.iter().map(|(name, value)| format!("      {}: {}", word(name), word(value))));
-    if let Some((space, name)) = &manager.account {
+    if let Some((space, name)) =
+        manager.account.as_ref().filter(|_| story.is_none_or(|it| !it.needs_all_rights))
+    {
         let account = word(&format!("{space}/{name}"));
         lines.push(format!("    serviceAccount: {account}   # without this it is an administrator"));
     }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use shakedown_objects::nesting::deeper;
-use shakedown_objects::{Value, wire};
+use shakedown_objects::{Value, json, wire};
 use shakedown_specs::content;
 
 use super::case::Case;
@@ -45,13 +45,9 @@ fn is_lost(difference: &Difference) -> bool {
     }
 }
 
-fn holds(value: &Value, json: &str) -> bool {
-    let mut parts = value.entries().map(|(_, it)| it).chain(value.items()).peekable();
-    if parts.peek().is_none() {
-        value.to_string() == json
-    } else {
-        parts.any(|it| deeper(|| holds(it, json)))
-    }
+fn holds(whole: &Value, part: &Value) -> bool {
+    let mut within = whole.entries().map(|(_, it)| it).chain(whole.items());
+    whole == part || within.any(|it| deeper(|| holds(it, part)))
 }
 
 /// A default that the server has taken from another field, as a pull policy from an image's tag, stays when that changes.
@@ -86,10 +82,11 @@ impl Comparison<'_> {
         let (wrong, due) =
             (between(wanted, found), from.map(|from| between(wanted, from)).unwrap_or_default());
         let is_of_the_spec = |difference: &Difference| match &difference.what {
-            What::Field { expected: Some(json), .. }
+            What::Field { expected: Some(text), .. }
                 if due.iter().any(|it| is_at_the_place_of(it, difference)) =>
             {
-                holds(&content(&wanted.object), json) && !difference.nature().contains("annotations")
+                json::parse(text.as_bytes()).is_ok_and(|value| holds(&content(&wanted.object), &value))
+                    && !difference.nature().contains("annotations")
             }
             _ => false,
         };
@@ -152,9 +149,8 @@ impl Comparison<'_> {
             Vec::from_iter(versions.filter(|it| authors.of_the_user.contains(&world::stable_label(it))));
         secret["data"].entries().all(|(_, encoded)| {
             let plain = BASE64_STANDARD.decode(encoded.text()).unwrap_or_default();
-            let forms =
-                [encoded.to_string(), Value::from(String::from_utf8_lossy(&plain).as_ref()).to_string()];
-            given.iter().any(|object| forms.iter().any(|json| holds(&content(object), json)))
+            let forms = [encoded.clone(), String::from_utf8_lossy(&plain).as_ref().into()];
+            given.iter().any(|object| forms.iter().any(|form| holds(&content(object), form)))
         })
     }
 }

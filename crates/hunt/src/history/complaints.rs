@@ -12,8 +12,9 @@ use shakedown_objects::wire;
 use super::entries::{Entry, History};
 use super::record::{Printed, Record};
 use crate::model::secrets::Secrets;
-use crate::model::state;
+use crate::model::state::{self, Edit};
 use crate::model::text::without_the_middle;
+use crate::model::world::Change;
 use crate::scenario::Scenario;
 
 const FEWEST_TIMES: usize = 3;
@@ -65,6 +66,14 @@ pub(crate) struct Complaint {
     pub times: Vec<Duration>,
 }
 
+/// A framework such as kopf counts the tries of a failing handler in the object.
+fn gets_anywhere(change: &Change) -> bool {
+    let is_a_note =
+        |edit: &Edit| ["metadata.annotations", "status.kopf."].iter().any(|it| edit.field.starts_with(it));
+    state::is_progress(change)
+        && change.versions().is_none_or(|(old, new)| !state::edits(old, new).iter().all(is_a_note))
+}
+
 pub(crate) fn without_particulars(text: &str) -> String {
     PARTICULARS.replace_all(text, "#").into_owned()
 }
@@ -83,7 +92,7 @@ impl Complaint {
     pub fn endless_in(&self, history: &History, span: &Range<usize>, arrived: usize) -> Option<&[Duration]> {
         // Periodic work may log an error in each round, and then succeed.
         let progress = history.changes_in(arrived..span.end).rfind(|(_, change)| {
-            state::is_progress(change) && history.author(change).is_some_and(|it| *it == self.controller)
+            gets_anywhere(change) && history.author(change).is_some_and(|it| *it == self.controller)
         });
         let (times, since) =
             (self.times_in(history, span), progress.map(|(position, _)| history.time(position)));
@@ -99,7 +108,7 @@ impl Record {
     /// Those that come more than once in a span that ends at a point of rest, and again after its last change.
     pub fn lasting_complaints(&self, span: &Range<usize>) -> Vec<Complaint> {
         let (history, mut complaints) = (&self.history, self.complaints());
-        let progress = history.changes_in(0..span.end).rfind(|(_, change)| state::is_progress(change));
+        let progress = history.changes_in(0..span.end).rfind(|(_, change)| gets_anywhere(change));
         let since = progress.map_or(Duration::ZERO, |(position, _)| history.time(position));
         complaints.retain(|it| matches!(it.times_in(history, span), [_, .., last] if *last > since));
         complaints

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 
 use shakedown_objects::route::Verb;
 use shakedown_objects::{Value, object};
@@ -11,7 +10,7 @@ use shakedown_objects::{Value, object};
 use super::opening::{Opening, on_a_fit_clock};
 use super::options::RunOptions;
 use crate::explain::Account;
-use crate::history::{Arrival, Call, Entry, Record};
+use crate::history::{Arrival, Call, Complaint, Entry, Record};
 use crate::model::error::Result;
 use crate::model::state;
 use crate::model::world::{self, Change};
@@ -31,6 +30,8 @@ pub struct Rehearsed {
     pub watched: Vec<Value>,
     /// The objects that they asked for and that never came, with nothing but their names.
     pub sought: Vec<Value>,
+    /// Their last request that got 404 for a kind that the cluster does not serve.
+    pub unserved: Option<String>,
     /// Who found nobody at an address, with the lines to add.
     pub unanswered: Vec<String>,
     record: Arc<Record>,
@@ -44,7 +45,7 @@ pub struct Rest {
     pub written: Vec<Value>,
     /// The errors that they keep logging or getting, each by what stays the same in it.
     pub complaints: BTreeMap<String, String>,
-    /// Any others that come in the end, after they have last created something.
+    /// Any others that come after they have last created something, and the creates that were refused.
     pub last_errors: Vec<String>,
     /// The pods whose logs they have read.
     pub logs_read: Vec<String>,
@@ -68,7 +69,9 @@ pub async fn rehearse(scenario: &Scenario, options: RunOptions) -> Result<Rehear
     let Opening { bench, runs, .. } = on_a_fit_clock(scenario, options, (1, Stay::Fleeting), None).await?;
     let (scenario, record) = (&bench.scenario, runs[0].record.clone());
     let history = &record.history;
-    let broken = runs[0].violation().map(|it| [&[it.summary.clone()], &it.details[..]].concat().join("\n"));
+    let broken = runs[0]
+        .violation()
+        .map(|it| [std::slice::from_ref(&it.summary), &it.details[..]].concat().join("\n"));
     let ends =
         Vec::from_iter(history.rests().filter(|(.., it)| **it == Arrival::Reached).map(|(end, ..)| end));
     let starts = [0].into_iter().chain(ends.iter().copied());
@@ -81,6 +84,10 @@ pub async fn rehearse(scenario: &Scenario, options: RunOptions) -> Result<Rehear
         }
         _ => None,
     });
+    let is_unserved =
+        |call: &&Arc<Call>| call.route.as_ref().is_some_and(|it| record.catalog.of_route(it).is_none());
+    let unserved =
+        not_found.clone().filter(is_theirs).rfind(is_unserved).map(|call| record.secrets.hidden(&call.line));
     let mut sought = asked_for(&record, not_found.filter(is_theirs));
     sought.retain(|it| {
         history.changes().all(|change| world::label_of(change.subject()) != world::label_of(it))
@@ -94,6 +101,7 @@ pub async fn rehearse(scenario: &Scenario, options: RunOptions) -> Result<Rehear
         unanswered: record.conduct.unanswered.iter().map(|line| record.secrets.hidden(line)).collect(),
         watched,
         sought,
+        unserved,
         record: record.clone(),
     })
 }
@@ -120,8 +128,11 @@ fn rest(scenario: &Scenario, record: &Record, span: Range<usize>) -> Rest {
     let mut births =
         history.changes_in(span.clone()).filter(|(_, it)| it.before.is_none() && state::is_progress(it));
     let since = births.rfind(|(_, change)| is_theirs(change)).map_or(span.start, |(position, _)| position);
-    let is_late = |time: &Duration| (history.time(since)..history.time(span.end)).contains(time);
-    let late = record.complaints().into_iter().filter(|it| it.times.iter().any(is_late));
+    let is_late = |complaint: &Complaint| {
+        let start = if complaint.pattern.starts_with("create ") { span.start } else { since };
+        complaint.times.iter().any(|time| (history.time(start)..history.time(span.end)).contains(time))
+    };
+    let late = record.complaints().into_iter().filter(is_late);
     let calls = history.entries()[span.clone()].iter().filter_map(|entry| match entry {
         Entry::Request(call) => call.route.as_ref().filter(|route| route.subresource == "log"),
         _ => None,

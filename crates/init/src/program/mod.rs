@@ -13,6 +13,9 @@ use crate::{Error, Result};
 
 const MOST_RIVALS: usize = 2;
 
+/// Gives the programs of one sort of project, the likeliest first.
+type Finder = fn(&Tree) -> Result<Vec<Program>>;
+
 #[derive(Clone, Default)]
 pub(crate) struct Program {
     /// What sort of project it is, and where the program was found.
@@ -42,7 +45,7 @@ impl Program {
             is_slow: true,
             ..Program::default()
         }));
-        let finders: [fn(&Tree) -> Result<Vec<Program>>; 6] = [
+        let finders: [Finder; 6] = [
             |tree| Ok(go::find(tree)),
             rust::find,
             |tree| Ok(java::find(tree)),

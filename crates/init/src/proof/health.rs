@@ -42,7 +42,10 @@ fn explained(sign: &Sign, status: &Value) -> String {
 
 /// Without what a framework writes by itself.
 fn telling(status: &Value) -> Vec<(&Str, &Value)> {
-    status.entries().filter(|(key, _)| !["observedGeneration", "kopf"].contains(&key.as_str())).collect()
+    status
+        .entries()
+        .filter(|(key, _)| !["observedGeneration", "kopf", "diffBase"].contains(&key.as_str()))
+        .collect()
 }
 
 fn is_among_those_of(idle: &Rehearsed, error: &str) -> bool {
@@ -80,9 +83,12 @@ impl Health {
         let said = troubles.iter().cloned().chain(objections).chain(rest.warnings.iter().cloned());
         let earlier = position.checked_sub(1).and_then(|earlier| stored(&run.rests[earlier], subject));
         let has_news = telling(status) != telling(earlier.map_or(&Value::Null, |it| &it["status"]));
+        // With an object that no user has written, a controller may only have found nothing to do.
+        let is_in_doubt =
+            story.is_invented() && Sign::all_in(status).is_empty() && status["conditions"].is_empty();
         let work = match rest.written.iter().any(|it| !is_the_same(it, subject)) {
             true => Work::Children,
-            false if has_news && !rest.written.is_empty() => Work::Notes,
+            false if has_news && !rest.written.is_empty() && !is_in_doubt => Work::Notes,
             false => Work::None,
         };
         let lacks_something = run.unanswered.len() > idle.unanswered.len() || !rest.logs_read.is_empty();

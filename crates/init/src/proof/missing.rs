@@ -20,11 +20,17 @@ pub(super) fn of(
         )];
     }
     if !needs_a_program {
-        return troubles;
+        let unserved = run.unserved.iter().map(|request| {
+            format!("The operator asks for a kind that the cluster lacks: {request}. Add its CRD and that object to `setup`.")
+        });
+        return unserved.chain(troubles).collect();
     }
-    let dialled = run.unanswered.iter().map(|line| {
+    let (lacks, ailments): (Vec<_>, Vec<_>) =
+        run.unanswered.iter().partition(|line| line.contains("; add `"));
+    let ailment = ailments.first().map(|line| format!("In a pod, {line}."));
+    let dialled = lacks.into_iter().map(|line| {
         let program = image_behind(line, run).filter(|_| line.contains("pods: [")).map(|image| {
-            format!(" PROGRAM stands in for the image {image}. If that speaks HTTP, `http` answers may do.")
+            format!(" PROGRAM stands in for the image {image}. With `containerArgs: true` it gets the container's arguments. If it speaks HTTP, `http` answers may do.")
         });
         format!("The {line}.{} {GO_ON}", run.hidden(&program.unwrap_or_default()))
     });
@@ -33,7 +39,7 @@ pub(super) fn of(
             "The operator reads the logs of Pod/{pod}, which has none; add `pods: [{{logs: TEXT}}]`. {GO_ON}"
         )
     });
-    dialled.chain(read).chain(troubles.into_iter().take(1)).collect()
+    dialled.chain(read).chain(ailment).chain(troubles.into_iter().take(1)).collect()
 }
 
 /// That of the container which has the port that a line names, or else of the first in its pod.

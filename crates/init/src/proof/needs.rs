@@ -1,6 +1,9 @@
 //! Providing what a sample names and the operator does not find.
 
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::Regex;
 use shakedown_cluster::ServingCertificate;
 use shakedown_hunt::Rehearsed;
 use shakedown_objects::{Value, list, object};
@@ -8,6 +11,7 @@ use shakedown_objects::{Value, list, object};
 use super::Stage;
 use super::health::{Health, is_the_same};
 use crate::sample::{self, Reference, is_passive, references};
+use crate::server::namespace;
 use crate::story::{Prop, Story};
 
 /// By a word in the path of a field that names one.
@@ -18,6 +22,10 @@ const NAMED_KINDS: [(&str, &str); 4] = [
     ("claim", "PersistentVolumeClaim"),
 ];
 const USUAL_KEYS: [&str; 2] = ["username", "password"];
+
+pub(super) static UNKNOWN_NAMESPACE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"namespaces \\?"([a-z0-9-]+)\\?" not found"#).expect("the pattern is valid")
+});
 
 fn named(api_version: &str, kind: &str, name: &str) -> Value {
     object! { "apiVersion" => api_version, "kind" => kind, "metadata" => object! { "name" => name } }
@@ -45,12 +53,13 @@ impl Stage<'_> {
             .filter(|it| it.kind() == "PersistentVolumeClaim" && it.at("status.phase") == "Pending");
         let classes = unbound
             .map(|it| named("storage.k8s.io/v1", "StorageClass", it.at("spec.storageClassName").text()));
+        let namespaces = UNKNOWN_NAMESPACE.captures_iter(words).map(|found| namespace(&found[1]));
         // What a cache has not found shows only in words.
         let missed = references.iter().filter(|it| health.troubles.is_empty() || words.contains(it.name));
         let missed = missed.filter_map(|reference| self.meant_by(reference, story, words));
-        for wanted in
-            Vec::from_iter(run.sought.iter().filter(is_sought).cloned().chain(missed).chain(classes))
-        {
+        for wanted in Vec::from_iter(
+            run.sought.iter().filter(is_sought).cloned().chain(missed).chain(classes).chain(namespaces),
+        ) {
             let keys =
                 references.iter().filter(|it| it.name == wanted.name()).flat_map(|it| it.beside.entries());
             let keys = Vec::from_iter(
@@ -188,4 +197,19 @@ pub(super) fn answer_commands(story: &mut Story, health: &Health) -> bool {
         story.doubts.push(doubt.to_owned());
     }
     needs_one
+}
+
+/// That may well be a bug in the project's roles, but it would end every run. False if no right is lacking.
+pub(super) fn lift_rights(story: &mut Story, health: &Health) -> bool {
+    let refusal = health
+        .words
+        .lines()
+        .find(|line| line.contains("is forbidden: User"))
+        .filter(|_| !story.needs_all_rights);
+    story.needs_all_rights |= refusal.is_some();
+    let why = |refusal| {
+        format!("The operator runs as an administrator, since its own roles lack a right. {refusal}")
+    };
+    story.doubts.extend(refusal.map(why));
+    refusal.is_some()
 }

@@ -31,11 +31,7 @@ struct Take {
 impl Take {
     /// Of two that go as well, one of the project's own samples is nearer to what users do.
     fn rank(&self) -> impl Ord + use<> {
-        (self.health.rank(), !self.is_invented())
-    }
-
-    fn is_invented(&self) -> bool {
-        self.story.origin.starts_with(sample::INVENTED)
+        (self.health.rank(), !self.story.is_invented())
     }
 }
 
@@ -98,7 +94,7 @@ impl Stage<'_> {
                 let may_have_no_child =
                     position + 1 >= MOST_SAMPLES_WITH_NO_CHILD && kind.definition.is_set();
                 (health.is_good() || health.needs_a_program)
-                    && !take.is_invented()
+                    && !take.story.is_invented()
                     && (health.work == Work::Children
                         || may_have_no_child && take.story.title == take.story.kind.kind)
             };
@@ -110,10 +106,7 @@ impl Stage<'_> {
     }
 
     async fn take_of(&self, kind: &Kind, sample: Sample, parent: Option<&Story>) -> Take {
-        (self.announce)(
-            &format!("Trying the {} from {}", kind.kind, sample.origin)
-                .replace("from a plain", "that is a plain"),
-        );
+        (self.announce)(&format!("Trying the {} from {}", kind.kind, sample.origin));
         let mut story = Story::about(kind, sample);
         if let Some(parent) = parent {
             story.setting.splice(..0, parent.setting.iter().chain([&parent.subject]).cloned());
@@ -132,7 +125,10 @@ impl Stage<'_> {
             if is_done || kind.definition.is_null() {
                 break;
             }
-            if !self.provide(&mut story, run, health).await && !needs::answer_commands(&mut story, health) {
+            if !self.provide(&mut story, run, health).await
+                && !needs::answer_commands(&mut story, health)
+                && !needs::lift_rights(&mut story, health)
+            {
                 let Some(merge) = needs::taking_from_a_config_map(&story).filter(|_| !health.is_good())
                 else {
                     break;
@@ -228,7 +224,7 @@ impl Stage<'_> {
         }
         let Take { mut story, run, health } = take;
         story.starts_over = true;
-        if story.doubts.is_empty() && story.origin.starts_with(sample::INVENTED) {
+        if story.doubts.is_empty() && story.is_invented() {
             story.doubts.push(
                 "No sample of the project's works, so one is made from the schema. Check its values."
                     .to_owned(),

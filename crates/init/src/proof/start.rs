@@ -7,6 +7,7 @@ use shakedown_hunt::Rehearsed;
 use shakedown_objects::{Value, list, object, split_api_version};
 
 use super::Stage;
+use super::needs::UNKNOWN_NAMESPACE;
 use crate::install::is_definition;
 use crate::program::Program;
 use crate::server::written_kind;
@@ -27,8 +28,6 @@ static UNKNOWN_FLAG: LazyLock<Regex> = LazyLock::new(|| {
 });
 static UNKNOWN_KIND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"no matches for kind \\?"(\w+)\\?" in version \\?"([\w.-]+/\w+)"#));
-static UNKNOWN_NAMESPACE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"namespaces \\?"([a-z0-9-]+)\\?" not found"#));
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+|NAMESPACE)\b"));
 static IS_MISSING: LazyLock<Regex> = LazyLock::new(|| {

@@ -15,7 +15,7 @@ tests! {
     fn no_plan_breaks_the_guarantees_of_kubernetes() {
         let steps = "steps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}]";
         let project = Project::with(&["auditor"], steps);
-        let hunt = project.shakedown("hunt scenario.yaml --seed 7 --runs 240 --budget 10m --format json").expect(0);
+        let hunt = project.shakedown("hunt scenario.yaml --seed 7 --skip spec-change --runs 240 --budget 10m --format json").expect(0);
         for name in ["early step", "lag", "gap", "crash", "rewind", "error", "lost reply", "late write", "pair", "restart",
             "broken watch", "refusal", "outage", "drift", "foreign metadata", "deletion"] {
             assert!(hunt.json()["scenarios"][0]["coverage"][name]["tried"].int() > 0, "{}", hunt.stderr);

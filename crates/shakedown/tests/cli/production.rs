@@ -1,7 +1,7 @@
 //! What a project's own manifests count on: the Pod of its controller, and cert-manager.
 
 use crate::operators::{WEBHOOK, project};
-use crate::support::tests;
+use crate::support::{Project, tests};
 
 const DEPLOYMENT: &str = "
 {apiVersion: v1, kind: Namespace, metadata: {name: system}}
@@ -42,6 +42,22 @@ spec: {dnsNames: [hooks.system.svc], secretName: serving, duration: 3h, issuerRe
 ";
 
 tests! {
+    fn a_webhook_is_trusted_after_its_operator_has_written_an_authority_of_its_own() {
+        let own = shakedown_cluster::ServingCertificate::for_services([]).unwrap().ca_bundle();
+        let steps = format!("steps:
+  - patch: MutatingWebhookConfiguration/labels
+    merge:
+      webhooks:
+        - name: labels.example.com
+          admissionReviewVersions: [v1]
+          sideEffects: None
+          clientConfig: {{service: {{namespace: system, name: hooks}}, caBundle: {own}}}
+          rules: [{{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}}]
+  - apply: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: plain}}}}
+  - wait: get('cm', 'plain').metadata.labels.admitted == 'yes'");
+        Project::with(&["injector+webhook"], &steps).shakedown("run scenario.yaml").expect(0);
+    }
+
     fn a_controller_has_the_pod_of_its_deployment_or_else_a_plain_one() {
         let manifests = DEPLOYMENT.replace("VOLUME", "configMap: {name: settings}");
         for (keys, seen) in [(", deployment: system/manager", "proxy,ReplicaSet,system,fast"), ("", "c:latest,,,")] {

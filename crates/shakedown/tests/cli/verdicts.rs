@@ -53,6 +53,13 @@ fn only_finding(project: &Project, hunt: &Value) -> Value {
 }
 
 tests! {
+    fn to_count_its_tries_in_an_annotation_does_not_hide_an_endless_error() {
+        let project = Project::with(&["groaner"], "horizon: 10m\nsteps: [apply: widget.yaml]");
+        let mut run = project.command("run scenario.yaml --format json");
+        run.env("COUNTS_TRIES", "1");
+        assert_eq!(project.finish(run).expect(1).json()["findings"][0]["check"], "endless-error");
+    }
+
     fn a_hunt_that_tested_nothing_is_undecided() {
         assert_undecided(&Project::with(&["pair"], &with(&["crash"], READY)), "--budget 0s", "before any plan was tried");
         assert_undecided(&Project::with(&["pair"], &with(&[], READY)), "--depth 1", "there is no plan to try");

@@ -17,7 +17,8 @@ impl Vocabulary {
     pub fn of<'a>(objects: impl IntoIterator<Item = &'a Value>) -> Vocabulary {
         let mut vocabulary = Vocabulary::default();
         for object in objects {
-            [object.name(), object.namespace(), object.kind(), object.api_version()]
+            let plural = format!("{}s", object.kind());
+            [object.name(), object.namespace(), object.kind(), &plural, object.api_version()]
                 .iter()
                 .for_each(|name| vocabulary.add(name));
             vocabulary.add_keys(object);

@@ -227,6 +227,10 @@ pub fn fail_for_ever(kit: &mut Kit, widget: &Value) -> Option<()> {
         Ok(_) => _ = kit.make("Not a name"),
         Err(_) => {
             kit.failures += 1;
+            if std::env::var("COUNTS_TRIES").is_ok() {
+                let tries = object! { "annotations" => object! { "tries" => kit.failures.to_string() } };
+                kit.patch(widget, "", object! { "metadata" => tries }, false)?;
+            }
             eprintln!("\x1b[31mERROR\x1b[0m attempt {} failed: unknown unit d", kit.failures);
         }
     }
