@@ -49,5 +49,6 @@ fn for_users(error: kube::Error) -> anyhow::Error {
 #[doc = include_str!("../../../docs/races/refusal.md")]
 #[doc = include_str!("../../../docs/races/restart.md")]
 #[doc = include_str!("../../../docs/races/sick-pod.md")]
+#[doc = include_str!("../../../docs/races/spec-change.md")]
 #[doc = include_str!("../../../docs/races/webhook.md")]
 struct Manual;
