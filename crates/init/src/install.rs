@@ -76,8 +76,8 @@ impl Install {
     ) -> Result<Install> {
         let mut failures = Vec::new();
         let mut sources = kustomized(tree, &mut failures).await.or_else(|| plain(tree));
-        if sources.is_none() {
-            sources = charted(tree, &mut failures).await;
+        if !sources.iter().flatten().any(|source| source.has(is_workload)) {
+            sources = charted(tree, &mut failures).await.or(sources);
         }
         doubts.extend(failures.into_iter().filter(|_| sources.is_none()));
         let mut install = Install { sources: sources.unwrap_or_default(), ..Install::default() };

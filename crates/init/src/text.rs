@@ -118,7 +118,7 @@ fn setup(Operator { install, needs, .. }: &Operator, story: Option<&Story>) -> V
         });
         if !source.skip.is_empty() {
             lines.push(
-                "    # The operator runs as a process, and other projects' kinds are not installed."
+                "    # The operator runs as a process, and the run cannot use the other kinds here."
                     .to_owned(),
             );
             lines.push(format!("    skip: {}", list(&source.skip)));

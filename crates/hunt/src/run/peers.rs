@@ -19,7 +19,7 @@ pub(super) struct Peer {
 
 fn rule_for(labels: &Value, rest: &str) -> String {
     let is_steady =
-        |key: &str| !key.ends_with("-hash") && !key.ends_with("/pod-name") && !key.ends_with("/pod-index");
+        |key: &str| ["-hash", "-uid", "/pod-name", "/pod-index"].iter().all(|ending| !key.ends_with(ending));
     let has_usual = labels.entries().any(|(key, _)| USUAL_LABELS.contains(&key.as_str()));
     let chosen = labels
         .entries()

@@ -53,7 +53,9 @@ impl Trial {
     fn plans(&self, most: usize) -> (Vec<Plan>, BTreeMap<String, Coverage>, Closed) {
         let (mut search, mut plans, mut coverage) = (self.search(), Vec::new(), BTreeMap::new());
         while let Some(attempt) = (plans.len() < most).then(|| search.next()).flatten() {
-            search.report(&attempt, &Record { plan: attempt.plan.clone(), ..Record::default() }, false);
+            let tried =
+                search.report(&attempt, &Record { plan: attempt.plan.clone(), ..Record::default() }, false);
+            search.cross_off(&tried);
             plans.push(attempt.plan);
         }
         let closed = search.close(&mut coverage);

@@ -27,10 +27,16 @@ pub(super) fn find(tree: &Tree) -> Vec<Program> {
         let is_imported = entries.iter().any(|(other, source)| other != path && imports(source, path));
         ((!is_started, !is_shipped(path), is_imported, !source.contains("kopf")), (*path, source))
     });
-    ranked(candidates.collect()).into_iter().map(|(path, source)| starting(tree, path, source)).collect()
+    // A file in a package may still import its neighbours as a script does.
+    let ways = ranked(candidates.collect())
+        .into_iter()
+        .flat_map(|(path, source)| [true, false].map(|it| starting(tree, path, source, it)));
+    let mut programs = Vec::from_iter(ways);
+    programs.dedup_by(|next, kept| next.command == kept.command);
+    programs
 }
 
-fn starting(tree: &Tree, path: &str, source: &str) -> Program {
+fn starting(tree: &Tree, path: &str, source: &str, may_be_a_module: bool) -> Program {
     let tool = |name: &str| {
         let mut local = ENVIRONMENTS.iter().map(|folder| format!("{folder}/bin/{name}"));
         local.find(|path| tree.has(path)).unwrap_or_else(|| name.to_owned())
@@ -40,7 +46,7 @@ fn starting(tree: &Tree, path: &str, source: &str) -> Program {
         false => words([&tool("kopf"), "run", "--standalone", "--all-namespaces"]),
     };
     let (root, name) = module(tree, path);
-    let is_in_package = root != folder_of(path);
+    let is_in_package = may_be_a_module && root != folder_of(path);
     command.extend(if is_in_package { words(["-m", &name]) } else { words([path]) });
     Program {
         origin: format!("kopf, the handlers of {path}"),

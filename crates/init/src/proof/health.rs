@@ -66,7 +66,8 @@ impl Health {
         let signs =
             signs.map(|sign| run.hidden(&format!("In {}, {}.", story.target(), explained(&sign, status))));
         let is_usual = |pattern| idle.rests.iter().any(|rest| rest.complaints.contains_key(pattern));
-        let complaints = rest.complaints.iter().filter(|(pattern, _)| !is_usual(*pattern));
+        let complaints =
+            rest.complaints.iter().filter(|(pattern, text)| !is_usual(*pattern) && !status::is_routine(text));
         let complaints = complaints.map(|(_, text)| format!("The operator keeps failing: {text}"));
         let pending =
             rest.objects.iter().filter(|it| it.kind() == "Pod" && it.at("status.phase") == "Pending");

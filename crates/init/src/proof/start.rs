@@ -9,6 +9,7 @@ use shakedown_objects::{Value, list, object, split_api_version};
 use super::Stage;
 use super::needs::UNKNOWN_NAMESPACE;
 use crate::install::is_definition;
+use crate::operator::Operator;
 use crate::program::Program;
 use crate::server::written_kind;
 use crate::tree::file_name;
@@ -94,7 +95,7 @@ impl Stage<'_> {
         if remedy.is_none() {
             remedy = self.provide_an_object(said).await;
         }
-        remedy.or_else(|| self.do_without_a_probe(said)).or_else(|| self.give_all_rights(said))
+        remedy.or_else(|| self.do_without_a_port(said)).or_else(|| self.give_all_rights(said))
     }
 
     fn drop_a_flag(&mut self, said: &[String]) -> Option<String> {
@@ -205,9 +206,22 @@ impl Stage<'_> {
         Some(told)
     }
 
-    fn do_without_a_probe(&mut self, said: &[String]) -> Option<String> {
-        let url = self.operator.manager.ready.take_if(|url| said.iter().any(|line| line.contains(&**url)))?;
-        Some(format!("The readiness probe at {url} does not pass, so the scenario does not wait for it."))
+    /// It may not open a port unless a flag says so.
+    fn do_without_a_port(&mut self, said: &[String]) -> Option<String> {
+        said.iter().find(|line| line.contains("did not become ready"))?;
+        let Operator { manager, install, .. } = &mut self.operator;
+        if let Some(url) = manager.ready.take() {
+            return Some(format!(
+                "The operator was not seen to answer at {url}, so the scenario does not wait for that."
+            ));
+        }
+        std::mem::take(&mut manager.serves).first()?;
+        for source in &mut install.sources {
+            let configurations =
+                source.objects.iter().filter(|it| it.kind().ends_with("WebhookConfiguration"));
+            source.skip.extend(Vec::from_iter(configurations.map(written_kind)));
+        }
+        Some("The operator does not listen for its webhooks, so they are left out. It may need a flag for them.".to_owned())
     }
 
     fn give_all_rights(&mut self, said: &[String]) -> Option<String> {

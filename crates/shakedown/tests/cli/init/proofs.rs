@@ -1,6 +1,6 @@
 //! `init` runs the operator, and mends its scenario by what that shows.
 
-use super::{OPERATOR_SDK, assert_says, assert_written, shakedown, unpack, written};
+use super::{KUBEBUILDER, OPERATOR_SDK, assert_says, assert_written, shakedown, unpack, written};
 use crate::support::tests;
 
 const OUTSIDE: &str = include_str!("outside.txt");
@@ -87,6 +87,12 @@ controllers:
     command: [bin/manager, --rules=data/rules.json]
     env: {WATCH_NAMESPACE: default, PLANTED: pair, LEASE_NAMESPACE: default}
     serviceAccount: default/operator");
+    }
+
+    fn init_leaves_out_webhooks_that_the_operator_does_not_listen_for() {
+        let project = unpack(&KUBEBUILDER.replace("value: admitter", "value: steady"));
+        assert_says(&shakedown(&project, "init").expect(0).stdout, &[HEALTHY, "does not listen for its webhooks"]);
+        assert_says(&written(&project), &["MutatingWebhookConfiguration"]);
     }
 
     fn init_says_why_an_operator_does_not_build_or_start_and_still_writes() {
