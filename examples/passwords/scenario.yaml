@@ -13,8 +13,6 @@ steps:
   - wait: get('Password', 'database').status.length == 24
   - wait: size(get('Secret', 'database').data.password) == 32   # in base64
   - delete: Password/database
-# kopf notes its progress there, and does not send such a note again once a webhook has denied it.
-ignore: [Password.metadata.annotations]
 always:
   - name: a password changes only with its length
     each: Secret

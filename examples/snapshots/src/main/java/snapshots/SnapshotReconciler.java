@@ -12,9 +12,12 @@ import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
 import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import io.javaoperatorsdk.operator.processing.event.source.informer.InformerEventSource;
+import io.javaoperatorsdk.operator.processing.retry.GradualRetry;
 import java.net.HttpURLConnection;
 import java.util.List;
 
+// By default the SDK gives up after five tries, which an outage outlasts.
+@GradualRetry(maxAttempts = -1, maxInterval = 30_000)
 final class SnapshotReconciler implements Reconciler<Snapshot> {
   /** The planted flaw. */
   private final boolean generatesNames;
