@@ -1,4 +1,4 @@
-"""Uses two reports in headless Chromium, offline: browse.py RACE_FOLDER FLOOD_FOLDER SCREENSHOTS."""
+"""Uses reports in headless Chromium, offline: browse.py RACE_FOLDER PODS_FOLDER FLOOD_FOLDER SCREENSHOTS."""
 
 import shutil
 import sys
@@ -46,7 +46,7 @@ def check_the_race(page: Page, screenshots: Path) -> None:
     page.emulate_media(color_scheme="dark")
     assert brightness(page, "color") > 0.7 and brightness(page, "backgroundColor") < 0.3
 
-    notice = page.locator(".row.notice").last
+    notice = page.locator(".row.notice:not(.routine)").last
     expect(notice).to_be_hidden()
     tab_to(page, page.get_by_label("watch events"))
     page.keyboard.press("Space")
@@ -61,6 +61,14 @@ def check_the_race(page: Page, screenshots: Path) -> None:
     page.set_viewport_size({"width": 600, "height": 900})
     assert page.evaluate("document.documentElement.scrollWidth") <= 600
     page.screenshot(path=screenshots / "race-narrow.png", full_page=True)
+
+
+def check_the_pods(page: Page, screenshots: Path) -> None:
+    routine = page.locator(".row.write.routine").last
+    expect(routine).to_be_hidden()
+    page.screenshot(path=screenshots / "pods.png", full_page=True)
+    page.get_by_label("built-in controllers").check()
+    expect(routine).to_be_visible()
 
 
 def check_the_flood(page: Page, screenshots: Path) -> None:
@@ -98,11 +106,12 @@ def visit(browser: Browser, folder: Path, check: Callable[[Page, Path], None], s
     page.close()
 
 
-def main(race: Path, flood: Path, screenshots: Path) -> None:
+def main(race: Path, pods: Path, flood: Path, screenshots: Path) -> None:
     chromium = shutil.which("chromium") or shutil.which("google-chrome") or sys.exit("install Chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
         visit(browser, race, check_the_race, screenshots)
+        visit(browser, pods, check_the_pods, screenshots)
         visit(browser, flood, check_the_flood, screenshots)
 
 

@@ -25,7 +25,12 @@ impl Checkout {
         for file in tools::files("*")? {
             let copy = checkout.path(&file);
             fs::create_dir_all(copy.parent().context("it is in a folder")?)?;
-            fs::copy(repository().join(&file), copy).with_context(|| format!("cannot copy {file}"))?;
+            let original = repository().join(&file);
+            let copied = match fs::read_link(&original) {
+                Ok(target) => symlink(target, copy),
+                Err(_) => fs::copy(original, copy).map(drop),
+            };
+            copied.with_context(|| format!("cannot copy {file}"))?;
         }
         if let Some(program) = program {
             let (program, release) = (std::path::absolute(program)?, checkout.path("target/release"));

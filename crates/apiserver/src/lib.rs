@@ -4,7 +4,6 @@
 //! answers), `writes` (the steps that every kind takes) and `store`.
 
 mod admission;
-mod allocation;
 mod archive;
 mod auth;
 mod bootstrap;
@@ -13,26 +12,33 @@ mod definitions;
 mod discovery;
 mod dispatch;
 mod error;
+mod handle;
 mod health;
+mod host;
 mod http;
 mod namespaces;
 mod openapi;
+mod operation;
 mod registry;
 mod resource;
 mod routing;
+mod scale;
 mod server;
 mod store;
 #[cfg(test)]
 mod testing;
+mod uid;
+mod user;
 mod verbs;
 mod webhooks;
 mod writes;
 
 pub use self::http::Body;
 pub use archive::{Archive, Contents, Write};
-pub use auth::User;
-pub use server::{ApiServer, Config};
+pub use handle::ApiServer;
+pub use host::{
+    CallOutcome, Cause, Config, Connection, Containers, Execution, LogLine, Logs, Post, ServicePort, Webhooks,
+};
 pub use shakedown_kinds::platform::addresses::Cidr;
 pub use store::Change;
-pub use verbs::{Connection, Containers, Execution, LogLine, Logs};
-pub use webhooks::{CallOutcome, Cause, Post, ServicePort, Webhooks};
+pub use user::User;

@@ -3,8 +3,8 @@
 use shakedown_objects::{Value, list, object};
 
 use crate::error::{ApiError, Result, Subject};
+use crate::operation::Operation;
 use crate::resource::Resource;
-use crate::writes::Operation;
 
 const COLLECTION: &str = "namespaces";
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shakedown_objects::{Schema, Str};
 
-use crate::{CompileError, Program, Type, check, plan, schema, syntax};
+use crate::{Type, schema, types};
 
 /// The variables and host functions that are in scope, besides Kubernetes' libraries.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,7 @@ impl Environment {
     /// `None` if CEL has no type for the schema, as when it only preserves unknown fields.
     pub fn for_rule(schema: &Arc<Schema>, optional_old_self: bool) -> Option<Self> {
         let schema = schema::exposed(schema);
-        let self_type = schema::type_of(&schema, "selfType0")?;
+        let self_type = types::of_schema(&schema, "selfType0")?;
         let old_type = if optional_old_self { Type::optional(self_type.clone()) } else { self_type.clone() };
         let environment = Environment { schema: Some(schema), ..Self::new() };
         Some(environment.variable("self", self_type).variable("oldSelf", old_type))
@@ -42,12 +42,6 @@ impl Environment {
     pub fn function(mut self, name: &str, arity: usize) -> Self {
         self.functions.push((name.into(), arity));
         self
-    }
-
-    pub fn compile(&self, source: &str) -> Result<Program, CompileError> {
-        let mut tree = syntax::parse(source).map_err(|faults| faults.into_error(source))?;
-        check::check(&mut tree, self).map_err(|faults| faults.into_error(source))?;
-        plan::program(&tree, self).map_err(CompileError::Instantiation)
     }
 
     pub(crate) fn type_of(&self, variable: &str) -> Option<&Type> {

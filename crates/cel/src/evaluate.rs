@@ -6,16 +6,18 @@ use shakedown_objects::{Str, Value, quoted};
 
 use crate::cost::{LIST_LITERAL, MAP_LITERAL};
 use crate::library::{self, authorizer};
-use crate::plan::{Call, Entry, Fold, Global, Node, Path, Root};
+use crate::nodes::{Call, Entry, Fold, Global, Node, Path, Root};
 use crate::syntax::{Access, MAX_HEIGHT};
 use crate::types::DEFINITIONS;
 use crate::value::{Library, List, Map, NO_OVERLOAD, Outcome, Val, formatted};
 use crate::{Error, Evaluation, Inputs, Program, Type, schema};
 
-pub(crate) fn evaluate(program: &Program, inputs: &Inputs) -> Evaluation {
-    let mut machine = Machine::new(&program.globals, inputs, program.height);
-    let result = machine.run(&program.root).and_then(|value| value.to_data().map_err(Error::Failed));
-    Evaluation { result, cost: machine.cost.saturating_add(machine.cost_of_definitions) }
+impl Program {
+    pub fn evaluate(&self, inputs: &Inputs) -> Evaluation {
+        let mut machine = Machine::new(&self.globals, inputs, self.height);
+        let result = machine.run(&self.root).and_then(|value| value.to_data().map_err(Error::Failed));
+        Evaluation { result, cost: machine.cost.saturating_add(machine.cost_of_definitions) }
+    }
 }
 
 /// The value of a node that reads no variable.

@@ -23,14 +23,18 @@
 //! and the size of a value are bounded, so that any input is safe on the caller's own thread.
 
 mod check;
+mod compile;
 mod cost;
 mod environment;
 mod errors;
+mod estimate;
 mod evaluate;
 mod library;
+mod nodes;
 mod paths;
 mod plan;
 mod program;
+mod scalars;
 mod schema;
 mod syntax;
 mod types;
@@ -39,8 +43,8 @@ mod value;
 pub use environment::Environment;
 pub use errors::{CompileError, Error, Issue};
 pub use library::regex::compile_regex;
-pub use library::url::{Url, check_request_uri, parse_url};
 pub use paths::{FieldPath, PathRoot, field_paths};
 pub use program::{COST_LIMIT, Evaluation, Functions, HostCall, Inputs, Program};
+pub use scalars::url::{Url, check_request_uri, parse_url};
 pub use schema::{is_reserved, max_cardinality};
 pub use types::Type;

@@ -2,86 +2,15 @@
 //!
 //! What is folded and what is joined into one path also decides the cost, so both follow the real server.
 
-use std::sync::Arc;
+use shakedown_objects::Str;
 
-use shakedown_objects::{Schema, Str};
-
-use crate::cost::{self, Cost};
-use crate::library::{self, Overload, regex};
+use crate::cost::Cost;
+use crate::estimate::estimate;
+use crate::library::{self, regex};
+use crate::nodes::{Call, Entry, Fold, Global, Node, Path, Root};
 use crate::syntax::{self, ACCUMULATOR, Access, Expression, Form};
 use crate::value::{Library, Val};
-use crate::{Environment, HostCall, Program, Type, evaluate};
-
-#[derive(Debug)]
-pub(crate) enum Node {
-    Constant(Val),
-    Path(Box<Path>),
-    Call(Box<Call>),
-    Host(Str, Vec<Node>),
-    /// `||` if the flag is true, and `&&` if not: the flag is the operand that decides.
-    Logic(bool, Box<[Node; 2]>),
-    /// True unless the operand is false, which lets a loop go on past an error.
-    NotFalse(Box<Node>),
-    /// `orValue` if the flag is true, and `or` if not.
-    Fallback(bool, Box<[Node; 2]>),
-    List(Vec<Entry>),
-    Map(Vec<Entry>),
-    Fold(Box<Fold>),
-}
-
-/// A value, and the fields and indices that are read from it.
-#[derive(Debug)]
-pub(crate) struct Path {
-    pub root: Root,
-    pub steps: Vec<(Node, Access)>,
-    /// Besides 1 for each step. `has` takes 1 off.
-    pub cost: i64,
-}
-
-#[derive(Debug)]
-pub(crate) enum Root {
-    Global(usize),
-    Local(usize),
-    /// A list or map is moved out of an accumulator, so that it can grow in place.
-    Accumulator(usize),
-    Choice(Box<[Node; 3]>),
-    Computed(Node),
-}
-
-#[derive(Debug)]
-pub(crate) struct Call {
-    pub function: Str,
-    pub overloads: Vec<&'static Overload>,
-    pub arguments: Vec<Node>,
-    pub cost: Option<Cost>,
-    /// An argument that fails spares the later ones, and the call costs nothing.
-    pub stops_early: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Entry {
-    pub key: Option<Node>,
-    pub value: Node,
-    pub is_optional: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Fold {
-    pub has_two_variables: bool,
-    pub range: Node,
-    pub start: Node,
-    pub condition: Node,
-    pub step: Node,
-    pub result: Node,
-}
-
-/// A variable of the environment that the program reads.
-#[derive(Debug)]
-pub(crate) struct Global {
-    pub name: Str,
-    pub declared: Type,
-    pub schema: Option<Arc<Schema>>,
-}
+use crate::{Environment, HostCall, Program, evaluate};
 
 /// Fails if a constant part does.
 pub(crate) fn program(tree: &Expression, environment: &Environment) -> Result<Program, String> {
@@ -94,8 +23,7 @@ pub(crate) fn program(tree: &Expression, environment: &Environment) -> Result<Pr
     };
     let root = planner.plan(tree);
     let Planner { globals, host_calls, failure, .. } = planner;
-    let (result_type, max_cost) =
-        (tree.found_type.clone(), cost::estimate(tree, environment.schema.as_ref()));
+    let (result_type, max_cost) = (tree.found_type.clone(), estimate(tree, environment.schema.as_ref()));
     failure.map_or(Ok(Program { root, height: tree.height, globals, host_calls, result_type, max_cost }), Err)
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use shakedown_objects::{Str, Value};
 
-use crate::plan::{Global, Node};
+use crate::nodes::{Global, Node};
 use crate::value::Outcome;
-use crate::{Error, Type, evaluate};
+use crate::{Error, Type};
 
 /// What one evaluation may cost on the real server.
 pub const COST_LIMIT: u64 = 1_000_000;
@@ -56,10 +56,6 @@ impl Program {
     /// The real server's estimate of the most that one evaluation costs.
     pub fn max_cost(&self) -> u64 {
         self.max_cost
-    }
-
-    pub fn evaluate(&self, inputs: &Inputs) -> Evaluation {
-        evaluate::evaluate(self, inputs)
     }
 }
 

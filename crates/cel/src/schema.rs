@@ -1,4 +1,4 @@
-//! How CEL sees a schema: its type, the names of its properties, and how large its values can be.
+//! How CEL sees a schema: the names of its properties and how large its values can be.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -6,8 +6,6 @@ use std::sync::Arc;
 use shakedown_objects::Schema;
 use shakedown_objects::nesting::deeper;
 use shakedown_objects::schema::Shape;
-
-use crate::Type;
 
 const MAX_REQUEST_BYTES: u64 = 3 * 1024 * 1024;
 const ESCAPES: [(&str, &str); 4] =
@@ -88,41 +86,13 @@ fn with_metadata(schema: &Arc<Schema>) -> Arc<Schema> {
     resource.into()
 }
 
-/// `name` is what the type is called, should it be an object.
-pub(crate) fn type_of(schema: &Arc<Schema>, name: &str) -> Option<Type> {
-    type_within(schema, name, Type::MAX_PARTS)
-}
-
-fn type_within(schema: &Arc<Schema>, name: &str, levels: usize) -> Option<Type> {
-    if schema.int_or_string || levels == 0 {
-        return min_bytes(schema).map(|_| Type::Dyn);
-    }
-    let inner = |inner, step| deeper(|| type_within(&exposed(inner), &format!("{name}.{step}"), levels - 1));
-    Some(match schema.shape? {
-        Shape::Array => Type::list(inner(schema.items.as_ref()?, "@idx")?),
-        Shape::Object => match map_values(schema) {
-            Some(values) => Type::map(Type::String, inner(values, "@elem")?),
-            None => Type::with_properties(name, schema.clone()),
-        },
-        Shape::String => match &*schema.format {
-            "byte" => Type::Bytes,
-            "duration" => Type::Duration,
-            "date" | "date-time" => Type::Timestamp,
-            _ => Type::String,
-        },
-        Shape::Integer => Type::Int,
-        Shape::Number => Type::Double,
-        Shape::Boolean => Type::Bool,
-    })
-}
-
 /// How many values of this schema fit in one request.
 pub fn max_cardinality(schema: &Schema) -> u64 {
     MAX_REQUEST_BYTES / (min_bytes(schema).unwrap_or(1) + 1)
 }
 
 /// The length of the shortest JSON that the schema allows, if CEL has a type for it.
-fn min_bytes(schema: &Schema) -> Option<u64> {
+pub(crate) fn min_bytes(schema: &Schema) -> Option<u64> {
     if schema.int_or_string {
         return Some(1);
     }

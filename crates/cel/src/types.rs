@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use shakedown_objects::nesting::deeper;
+use shakedown_objects::schema::Shape;
 use shakedown_objects::{Schema, Str};
 
 use crate::schema;
@@ -179,7 +181,7 @@ impl Object {
             }
             Fields::Properties(schema) => {
                 let escaped = if schema::is_reserved(name) { format!("__{name}__") } else { name.into() };
-                schema::type_of(&schema::property(schema, &escaped)?, &format!("{}.{escaped}", self.name))
+                of_schema(&schema::property(schema, &escaped)?, &format!("{}.{escaped}", self.name))
             }
         }
     }
@@ -189,4 +191,33 @@ impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
+}
+
+/// `name` is what the type is called, should it be an object.
+pub(crate) fn of_schema(schema: &Arc<Schema>, name: &str) -> Option<Type> {
+    type_within(schema, name, Type::MAX_PARTS)
+}
+
+fn type_within(schema: &Arc<Schema>, name: &str, levels: usize) -> Option<Type> {
+    if schema.int_or_string || levels == 0 {
+        return schema::min_bytes(schema).map(|_| Type::Dyn);
+    }
+    let inner =
+        |inner, step| deeper(|| type_within(&schema::exposed(inner), &format!("{name}.{step}"), levels - 1));
+    Some(match schema.shape? {
+        Shape::Array => Type::list(inner(schema.items.as_ref()?, "@idx")?),
+        Shape::Object => match schema::map_values(schema) {
+            Some(values) => Type::map(Type::String, inner(values, "@elem")?),
+            None => Type::with_properties(name, schema.clone()),
+        },
+        Shape::String => match &*schema.format {
+            "byte" => Type::Bytes,
+            "duration" => Type::Duration,
+            "date" | "date-time" => Type::Timestamp,
+            _ => Type::String,
+        },
+        Shape::Integer => Type::Int,
+        Shape::Number => Type::Double,
+        Shape::Boolean => Type::Bool,
+    })
 }

@@ -39,8 +39,8 @@ pub use shakedown_apiserver::{ApiServer, Change, Cidr, Config as ServerConfig};
 pub use shakedown_clock::Clock;
 pub use shakedown_gateway::{Certificates, Client, Refusal, RequestError};
 pub use shakedown_workloads::{
-    CERT_MANAGER, Exec, HttpAnswer, MANAGER, Outcome, PodProgram, PodRule, PodRules, SIMULATED, Trouble,
-    controller_names,
+    CERT_MANAGER, Exec, HttpAnswer, MANAGER, Outcome, PROVISIONER, PodProgram, PodRule, PodRules, SIMULATED,
+    Trouble, controller_names,
 };
 pub use webhooks::ServingCertificate;
 

@@ -5,17 +5,12 @@ use std::sync::Weak;
 use shakedown_objects::Str;
 use shakedown_objects::route::RequestId;
 
-use crate::relay::Relay;
+use crate::relay::{Outage, Relay};
 use crate::{Call, Refusal, Traffic};
 
 /// It does not keep the gateway alive, and does nothing once that has gone.
 #[derive(Clone, Default)]
 pub struct Controls(pub(crate) Weak<Relay>);
-
-pub(crate) struct Outage {
-    pub covers: Box<dyn Fn(&Call) -> bool + Send + Sync>,
-    pub refusal: Refusal,
-}
 
 impl Controls {
     /// Refuses such requests before the rule sees them, until what this gives is dropped. That includes those

@@ -9,7 +9,7 @@ use http_body_util::{BodyExt, Full};
 use shakedown_objects::builtin::Type;
 use shakedown_objects::{Value, json, object, protobuf};
 
-use crate::{Body, Call, Verdict};
+use crate::Body;
 
 /// What `Retry-After` asks for.
 pub const PAUSE_AFTER_A_429: Duration = Duration::from_secs(1);
@@ -49,15 +49,6 @@ impl Failure {
         };
         let retry_after = (code == StatusCode::TOO_MANY_REQUESTS).then_some(PAUSE_AFTER_A_429);
         Failure { retry_after, ..Failure::new(code, INJECTED).with("reason", reason) }
-    }
-
-    /// The error that a verdict answers a call with, if any.
-    pub fn of(verdict: &Verdict, call: &Call) -> Option<Self> {
-        match verdict {
-            Verdict::Fail(code) => Some(Failure::plain(*code)),
-            Verdict::Refuse(refusal) => Some(refusal.of(call)),
-            _ => None,
-        }
     }
 
     pub fn with(mut self, field: &str, value: impl Into<Value>) -> Self {

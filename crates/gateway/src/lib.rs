@@ -22,6 +22,7 @@ mod tls;
 mod trace;
 mod tracker;
 pub mod trap;
+mod upstream;
 mod watch;
 mod websocket;
 
@@ -47,12 +48,13 @@ pub use entrance::Certificates;
 pub use failure::{INJECTED, PAUSE_AFTER_A_429};
 pub use kubeconfig::check_kubeconfig_path;
 pub use refusal::Refusal;
-pub use relay::{ConnectionCut, Upstream};
+pub use relay::ConnectionCut;
 pub use roster::Roster;
 pub use rule::{Hold, Rule, Verdict};
 pub use tls::{Identity, authority_pem};
 pub use trace::Traffic;
 pub use tracker::{Filter, Overlap, Tracker};
+pub use upstream::Upstream;
 
 use relay::Relay;
 

@@ -1,97 +1,29 @@
 //! Takes a request to the server and its answer back.
 
 use std::os::fd::RawFd;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use futures::future::{BoxFuture, poll_fn};
-use http::header::{ACCEPT, AUTHORIZATION};
-use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http::{Request, Response, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full};
 use parking_lot::RwLock;
-use shakedown_objects::route::{Inspection, RequestId, Route, Verb};
-use shakedown_objects::{Handover, Value};
+use shakedown_objects::route::{RequestId, Route, Verb};
 
 use crate::actor::Actors;
-use crate::controls::Outage;
-use crate::failure::Failure;
+use crate::rule::CurrentRule;
 use crate::trace::{Exchange, Tracer, Traffic};
 use crate::watch::{OpenWatches, Watch};
-use crate::{Body, Call, Roster, Rule, Server, Tracker, Verdict, past, websocket};
+use crate::{Body, Call, Refusal, Roster, Tracker, Upstream, Verdict, past, websocket};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection was cut")]
 pub struct ConnectionCut;
 
-/// The server behind the gateway.
-pub struct Upstream {
-    service: Box<dyn Fn(Request<Bytes>) -> BoxFuture<'static, Response<Body>> + Send + Sync>,
-    /// The credential with which objects are looked at, in place of the caller's.
-    pub(crate) inspector: OnceLock<HeaderValue>,
-}
-
-impl Upstream {
-    pub(crate) fn new(service: impl Server) -> Self {
-        let service = Box::new(move |request| -> BoxFuture<'static, _> {
-            let mut service = service.clone();
-            Box::pin(async move {
-                let Ok(()) = poll_fn(|context| service.poll_ready(context)).await;
-                let Ok(response) = service.call(request).await;
-                response
-            })
-        });
-        Upstream { service, inspector: OnceLock::new() }
-    }
-
-    pub(crate) fn send(&self, request: Request<Bytes>) -> BoxFuture<'static, Response<Body>> {
-        (self.service)(request)
-    }
-
-    /// The object at a call's path, if there is one. This is not traced.
-    pub async fn current(&self, call: &Call) -> Option<Value> {
-        self.get(call, call.request.uri().path()).await
-    }
-
-    /// The object whose subresource a call is for. This is not traced.
-    pub async fn owner(&self, call: &Call) -> Option<Value> {
-        self.get(call, call.request.uri().path().rsplit_once('/')?.0).await
-    }
-
-    async fn get(&self, call: &Call, path: &str) -> Option<Value> {
-        let mut request = call.request.clone().map(|_| Bytes::new());
-        *request.method_mut() = Method::GET;
-        *request.uri_mut() = path.parse().ok()?;
-        if let Some(inspector) = self.inspector.get() {
-            request.headers_mut().insert(AUTHORIZATION, inspector.clone());
-        }
-        self.object(request).await
-    }
-
-    /// What a create, update or patch would store, or `None` if it would be refused. This is not traced.
-    ///
-    /// A server in this process asks no admission webhook, so what those would change or refuse does not show.
-    pub async fn dry_run(&self, call: &Call) -> Option<Value> {
-        // The options in the body of a delete overrule the query, so it would be no dry run.
-        if call.request.method() == Method::DELETE {
-            return None;
-        }
-        let (mut request, uri) = (call.request.clone(), call.request.uri());
-        *request.uri_mut() =
-            format!("{}?dryRun=All&{}", uri.path(), uri.query().unwrap_or("")).parse().ok()?;
-        self.object(request).await
-    }
-
-    async fn object(&self, mut request: Request<Bytes>) -> Option<Value> {
-        request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json"));
-        let handover = Handover::default();
-        request.extensions_mut().insert(handover.clone());
-        request.extensions_mut().insert(Inspection);
-        let (head, body) = self.send(request).await.into_parts();
-        let Ok(body) = body.collect().await;
-        handover.read(&body.to_bytes()).filter(|_| head.status.is_success())
-    }
+pub(crate) struct Outage {
+    pub covers: Box<dyn Fn(&Call) -> bool + Send + Sync>,
+    pub refusal: Refusal,
 }
 
 pub(crate) struct Relay {
@@ -101,14 +33,14 @@ pub(crate) struct Relay {
     next_id: AtomicUsize,
     pub actors: Actors,
     pub tracker: Tracker,
-    pub watches: OpenWatches,
+    pub watches: Arc<OpenWatches>,
     pub outages: Roster<Outage>,
     pub sockets: Roster<RawFd>,
     /// The requests whose bodies are still coming.
     pub arriving: Roster<()>,
     pub waiting_for_webhooks: Roster<RequestId>,
     pub tracer: RwLock<Option<Tracer>>,
-    pub rule: RwLock<Option<Arc<dyn Rule>>>,
+    pub rule: Arc<CurrentRule>,
 }
 
 impl Relay {
@@ -120,13 +52,13 @@ impl Relay {
             next_id: 0.into(),
             actors: Actors::default(),
             tracker: Tracker::default(),
-            watches: OpenWatches::default(),
+            watches: Arc::default(),
             outages: Roster::default(),
             sockets: Roster::default(),
             arriving: Roster::default(),
             waiting_for_webhooks: Roster::default(),
             tracer: None.into(),
-            rule: None.into(),
+            rule: Arc::default(),
         }
     }
 
@@ -158,14 +90,15 @@ impl Relay {
             passes @ (Verdict::Pass | Verdict::AsOf(_)) => self.refusal(&call).unwrap_or(passes),
             verdict => verdict,
         };
-        let mut response = match (Failure::of(&verdict, &call), verdict) {
+        let mut response = match (verdict.failure(&call), verdict) {
             (Some(failure), _) => failure.response(),
             (_, Verdict::Cut) => return Err(ConnectionCut),
             (_, Verdict::AsOf(revision)) => past::answer(&self.upstream, &call, revision).await,
             _ => self.upstream.send(call.request.clone()).await,
         };
         let is_watch = call.route.as_ref().is_some_and(|route| route.verb == Verb::Watch);
-        let watch = (is_watch && response.status() == StatusCode::OK).then(|| Watch::open(&call, &self));
+        let watch = (is_watch && response.status() == StatusCode::OK)
+            .then(|| Watch::open(&call, &self.watches, &self.rule));
         if watch.is_some() && self.refusal(&call).is_some() {
             // The outage began while the server was at work, and so did not find it open.
             self.watches.end(|open| open.id == id, None);
@@ -174,7 +107,7 @@ impl Relay {
         let verdict = verdict.unwrap_or(Verdict::Pass).settled().await;
         if let Verdict::Cut = verdict {
             return Err(ConnectionCut);
-        } else if let Some(failure) = Failure::of(&verdict, &call) {
+        } else if let Some(failure) = verdict.failure(&call) {
             response = failure.response();
         } else if let Some(watch) = watch {
             response = match call.request.extensions().get::<websocket::Refusal>() {

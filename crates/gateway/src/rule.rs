@@ -1,8 +1,12 @@
 //! How the course of a request is decided.
 
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
+use parking_lot::RwLock;
 use tokio::sync::oneshot;
 
+use crate::failure::Failure;
 use crate::{Call, Refusal, Upstream};
 
 /// Is asked twice about each request, and once about each event of a watch.
@@ -21,6 +25,8 @@ pub trait Rule: Send + Sync {
         Verdict::Pass
     }
 }
+
+pub(crate) type CurrentRule = RwLock<Option<Arc<dyn Rule>>>;
 
 pub enum Verdict {
     Pass,
@@ -53,6 +59,15 @@ impl Hold {
 }
 
 impl Verdict {
+    /// The error that it answers a call with, if any.
+    pub(crate) fn failure(&self, call: &Call) -> Option<Failure> {
+        match self {
+            Verdict::Fail(code) => Some(Failure::plain(*code)),
+            Verdict::Refuse(refusal) => Some(refusal.of(call)),
+            _ => None,
+        }
+    }
+
     /// Waits out any holds.
     pub async fn settled(mut self) -> Verdict {
         while let Verdict::Wait(released) = self {

@@ -12,8 +12,7 @@ use parking_lot::Mutex;
 use shakedown_objects::route::RequestId;
 use tokio::sync::oneshot;
 
-use crate::failure::Failure;
-use crate::relay::Relay;
+use crate::rule::CurrentRule;
 use crate::{Body, Call, Verdict};
 
 pub(crate) fn is_in_protobuf(response: &Response<Body>) -> bool {
@@ -38,15 +37,16 @@ impl OpenWatches {
 /// Is among the [`OpenWatches`] until it is ended or dropped.
 pub(crate) struct Watch {
     call: Arc<Call>,
-    relay: Weak<Relay>,
+    among: Weak<OpenWatches>,
+    rule: Weak<CurrentRule>,
     ended: oneshot::Receiver<Verdict>,
 }
 
 impl Watch {
-    pub fn open(call: &Arc<Call>, relay: &Arc<Relay>) -> Self {
+    pub fn open(call: &Arc<Call>, among: &Arc<OpenWatches>, rule: &Arc<CurrentRule>) -> Self {
         let (end, ended) = oneshot::channel();
-        relay.watches.0.lock().insert(call.id, (call.clone(), end));
-        Watch { call: call.clone(), relay: Arc::downgrade(relay), ended }
+        among.0.lock().insert(call.id, (call.clone(), end));
+        Watch { call: call.clone(), among: Arc::downgrade(among), rule: Arc::downgrade(rule), ended }
     }
 
     pub fn under_rule(self, response: Response<Body>) -> Response<Body> {
@@ -56,7 +56,7 @@ impl Watch {
                 let (mut watch, mut events) = open?;
                 let frame = match watch.next(&mut events).await {
                     Ok(frame) => return Some((Ok(frame), Some((watch, events)))),
-                    Err(verdict) => Frame::data(Failure::of(&verdict, &watch.call)?.event(in_protobuf)),
+                    Err(verdict) => Frame::data(verdict.failure(&watch.call)?.event(in_protobuf)),
                 };
                 Some((Ok(frame), None))
             });
@@ -68,7 +68,7 @@ impl Watch {
     async fn next(&mut self, events: &mut Body) -> Result<Frame<Bytes>, Verdict> {
         let passed = async {
             let Ok(frame) = events.frame().await.ok_or(Verdict::Cut)?;
-            let rule = self.relay.upgrade().and_then(|relay| relay.rule.read().clone());
+            let rule = self.rule.upgrade().and_then(|rule| rule.read().clone());
             match rule.map_or(Verdict::Pass, |rule| rule.event(&self.call)).settled().await {
                 verdict @ (Verdict::Cut | Verdict::Fail(_) | Verdict::Refuse(_)) => Err(verdict),
                 _ => Ok(frame),
@@ -84,8 +84,8 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        if let Some(relay) = self.relay.upgrade() {
-            relay.watches.0.lock().remove(&self.call.id);
+        if let Some(among) = self.among.upgrade() {
+            among.0.lock().remove(&self.call.id);
         }
     }
 }

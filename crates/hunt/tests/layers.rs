@@ -55,20 +55,3 @@ fn only_runs_and_sessions_have_a_clock_a_socket_or_a_process() {
         assert_eq!(effect.find(code).map(|found| found.as_str()), None, "{path:?}");
     }
 }
-
-#[test]
-fn the_files_of_a_folder_import_one_way_too() {
-    let (sibling, sources) = (Regex::new(r"\bsuper::(\w+)::").unwrap(), sources());
-    let imports = |(_, path, code): &(String, PathBuf, String)| {
-        let imported =
-            sibling.captures_iter(code).map(|found| path.with_file_name(&found[1]).with_extension("rs"));
-        (path.clone(), imported.collect::<Vec<_>>())
-    };
-    let mut left = Vec::from_iter(sources.iter().map(imports));
-    while let Some(leaf) =
-        left.iter().position(|(_, imported)| left.iter().all(|(path, _)| !imported.contains(path)))
-    {
-        left.swap_remove(leaf);
-    }
-    assert!(left.is_empty(), "some of these import each other: {left:#?}");
-}

@@ -65,13 +65,18 @@ fn chosen(
     let sources = Vec::from_iter(install.sources.iter().map(|source| source.name())).join(", ");
     let mut chosen = vec![("operator", program.origin.clone())];
     chosen.extend((!sources.is_empty()).then_some(("setup", sources)));
-    chosen.extend(manager.workload.iter().map(|workload| ("settings", format!("those of {workload}"))));
+    chosen.extend(
+        manager
+            .workload
+            .iter()
+            .map(|workload| ("settings", format!("the arguments and variables of {workload}"))),
+    );
     chosen.extend(
         manager
             .account
             .iter()
             .filter(|_| !story.needs_all_rights)
-            .map(|(space, name)| ("rights", format!("those of {space}/{name}"))),
+            .map(|(space, name)| ("rights", format!("it runs as the ServiceAccount {space}/{name}"))),
     );
     let served = manager.serves.iter();
     chosen

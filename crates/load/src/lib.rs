@@ -21,8 +21,8 @@ use tokio::task::JoinSet;
 pub use report::{Latencies, Report, Watched};
 
 use report::Sort;
+use report::Work;
 use session::{Session, Shared};
-use worker::Work;
 
 const LISTS_PER_LISTER: usize = 10_000;
 

@@ -7,8 +7,6 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use serde::Serialize;
 
-use crate::worker::Work;
-
 const SIGNIFICANT_DIGITS: u8 = 3;
 const ERRORS_SHOWN: usize = 5;
 
@@ -128,5 +126,23 @@ impl fmt::Display for Report {
             "{seconds:.2} s; changes: {changes}, conflicts: {conflicts}, errors: {}",
             errors.len()
         )
+    }
+}
+
+/// What the workers' writes came to.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Work {
+    pub changes: usize,
+    pub last_revision: u64,
+    pub conflicts: usize,
+}
+
+impl Work {
+    pub fn and(self, other: Work) -> Work {
+        Work {
+            changes: self.changes + other.changes,
+            last_revision: self.last_revision.max(other.last_revision),
+            conflicts: self.conflicts + other.conflicts,
+        }
     }
 }

@@ -10,8 +10,8 @@ use tokio::time::{sleep, timeout};
 
 use crate::nodes;
 use crate::report::Watched;
+use crate::report::Work;
 use crate::session::{Session, Shared};
-use crate::worker::Work;
 
 /// An event that is due and has not come after so long a silence is lost.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);

@@ -7,28 +7,10 @@ use http::{Method, StatusCode};
 use shakedown_objects::{Value, list, object, wire};
 
 use crate::nodes;
-use crate::report::Sort;
+use crate::report::{Sort, Work};
 use crate::session::{Session, Shared};
 
 const ITERATIONS_PER_FULL_LIST: usize = 20;
-
-/// What the workers' writes came to.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Work {
-    pub changes: usize,
-    pub last_revision: u64,
-    pub conflicts: usize,
-}
-
-impl Work {
-    pub fn and(self, other: Work) -> Work {
-        Work {
-            changes: self.changes + other.changes,
-            last_revision: self.last_revision.max(other.last_revision),
-            conflicts: self.conflicts + other.conflicts,
-        }
-    }
-}
 
 struct Worker<'a> {
     session: Session<'a>,

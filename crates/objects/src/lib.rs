@@ -5,7 +5,6 @@ mod value;
 
 mod duration;
 mod handover;
-mod map;
 mod meta;
 mod path;
 mod problems;
@@ -29,11 +28,10 @@ pub mod yaml;
 
 pub use duration::parse_duration;
 pub use handover::{Handover, Sent};
-pub use map::Map;
 pub use meta::{format_time, now, shown_type, split_api_version};
 pub use path::Path;
 pub use problems::{Problem, Problems, Reason, quoted, shown, shown_json};
 pub use quantity::Quantity;
 pub use schema::Schema;
 pub use shared::Shared;
-pub use value::{Str, Value};
+pub use value::{Map, Str, Value};

@@ -1,8 +1,6 @@
 //! Values nest as deep as Go's decoders allow, which is deeper than a thread's stack goes. So do the schemas
 //! of CRDs. Every walk over either takes each level [`deeper`].
 
-use crate::Value;
-
 /// The limit of Go's JSON and YAML decoders.
 pub const MAX_DEPTH: usize = 10_000;
 
@@ -19,15 +17,4 @@ pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
 /// For a library's recursion, which cannot be given more on its way down.
 pub fn with_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(bytes, bytes + RESERVE_BYTES, work)
-}
-
-impl Value {
-    /// The most lists and maps that lie within one another, this one included.
-    pub fn depth(&self) -> usize {
-        match self {
-            Value::List(items) => 1 + deeper(|| items.iter().map(Value::depth).max().unwrap_or(0)),
-            Value::Map(map) => 1 + deeper(|| map.iter().map(|(_, value)| value.depth()).max().unwrap_or(0)),
-            _ => 0,
-        }
-    }
 }

@@ -32,10 +32,7 @@ pub use transcript::Transcript;
 
 /// Where the `PATH` has a program.
 pub fn on_path(program: &str) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")?;
-    let found =
-        std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|path| path.is_file());
-    std::path::absolute(found?).ok()
+    std::path::absolute(which::which(program).ok()?).ok()
 }
 
 fn no_input() -> io::Result<OwnedFd> {

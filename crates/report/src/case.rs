@@ -5,8 +5,6 @@ use std::time::Duration;
 
 use shakedown_hunt::{Finding, Hunted};
 
-use crate::{terminal, text};
-
 pub struct Case {
     /// The scenario's name.
     pub suite: String,
@@ -79,19 +77,5 @@ impl Verdict {
             Verdict::Undecided(_) => "undecided",
             Verdict::Skipped(_) => "skipped",
         }
-    }
-
-    /// In a sentence, and at length. `None` if it passed.
-    pub(crate) fn account(&self) -> Option<(String, String)> {
-        let (sentence, whole) = match self {
-            Verdict::Passed => return None,
-            Verdict::Failed { finding, file } => {
-                (finding.sentence(), text::without_colour(&terminal::finding(finding, file.as_deref())))
-            }
-            Verdict::Undecided(reason) | Verdict::Skipped(reason) => {
-                (reason.lines().next().unwrap_or("").to_owned(), text::plain(reason))
-            }
-        };
-        Some((text::one_line(&sentence), whole))
     }
 }

@@ -6,9 +6,14 @@ use shakedown_hunt::{COMBINATIONS, Coverage, Summary, duration_in_words};
 
 use crate::text::{counted, listed};
 
+/// A fault's name as `--only` and `disturbances` take it.
+pub(crate) fn as_in_flags(name: &str) -> String {
+    name.replace(' ', "-")
+}
+
 /// Singles first.
 pub(crate) fn rows(summary: &Summary) -> Vec<(String, Coverage)> {
-    let mut rows = Vec::from_iter(summary.coverage.clone());
+    let mut rows = Vec::from_iter(summary.coverage.iter().map(|(name, row)| (as_in_flags(name), *row)));
     rows.sort_by_key(|(name, _)| COMBINATIONS.contains(&name.as_str()));
     rows
 }
@@ -16,7 +21,7 @@ pub(crate) fn rows(summary: &Summary) -> Vec<(String, Coverage)> {
 /// What became of some of the plans that were tried.
 pub(crate) fn remarks(coverage: &Coverage) -> Vec<String> {
     let counts = [
-        (coverage.missed, "never struck"),
+        (coverage.missed, "not triggered"),
         (coverage.not_applicable, "tolerated"),
         (coverage.earlier, "in earlier hunts"),
     ];
@@ -52,6 +57,10 @@ pub(crate) fn changed_fields(summary: &Summary, most: usize) -> impl Iterator<It
     summary.changed_fields.iter().map(move |(kind, fields)| {
         let mut fields = Vec::from_iter(fields.iter().map(String::as_str));
         fields.sort_by_key(|field| field.matches('.').count());
-        format!("It changed {} of {kind}: {}.", counted(fields.len(), "field"), listed(&fields, most))
+        format!(
+            "It tried changes to {} of {kind}: {}.",
+            counted(fields.len(), "field"),
+            listed(&fields, most)
+        )
     })
 }

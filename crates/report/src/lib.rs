@@ -6,6 +6,7 @@ pub mod github;
 pub mod html;
 pub mod json;
 pub mod junit;
+pub mod manual;
 pub mod terminal;
 pub mod text;
 

@@ -1,12 +1,16 @@
 //! Text for a terminal. It has colour codes, which `anstream` strips where they are not wanted.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use shakedown_hunt::{Coverage, Finding, Line, Mark, Progress, Replayed, Summary};
 
-use crate::text::{acceptance, after_forcing, caveats, counted, effort, listed, one_line, replay_command};
+use crate::text::{
+    acceptance, after_forcing, caveats, counted, effort, explain_command, listed, one_line, plain, race_of,
+    replay_command, shows_its_cause, without_colour,
+};
 use crate::{Case, Hunted, Verdict, coverage};
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -23,17 +27,20 @@ pub fn finding(finding: &Finding, file: Option<&Path>) -> String {
     text.extend(violation.details.iter().map(|detail| format!("    {}\n", one_line(detail))));
     text.extend(after_forcing(finding).map(|fate| format!("    {fate}\n")));
     text += &story(&finding.story);
-    text.extend(
-        finding.page.iter().map(|page| format!("  why it happens, and the cure: {}\n", one_line(page))),
-    );
+    let mut line =
+        |heading: &str, told: &str| text += &format!("  {FAINT}{heading:<13}{FAINT:#}{}\n", one_line(told));
+    if let Some(page) = race_of(finding) {
+        if !shows_its_cause(finding) {
+            line("Usual cause:", &page.cause());
+            line("Usual cure:", &page.cure());
+        }
+        line("More:", &explain_command(page));
+    }
     if let Some(file) = file {
         let caveat =
             if finding.is_proven() { String::new() } else { format!("  (seen {reproduced} of {runs})") };
-        text += &format!("  {}{caveat}\n", replay_command(file));
-        text += &format!(
-            "  {FAINT}if it is known, add to the scenario: {}{FAINT:#}\n",
-            one_line(&acceptance(finding))
-        );
+        line("Replay:", &(replay_command(file) + &caveat));
+        line("To accept:", &format!("add to the scenario: {}", acceptance(finding)));
     }
     text
 }
@@ -81,6 +88,9 @@ pub fn hunt(Hunted { scenario, summary, files, .. }: &Hunted) -> String {
         .enumerate()
         .map(|(position, found)| finding(found, files.get(position).map(AsRef::as_ref)));
     let mut text: String = told.map(|told| told + "\n").collect();
+    if !summary.findings.is_empty() {
+        text += &format!("{FAINT}In a story, ! marks an injected fault, and ✗ what did the harm.{FAINT:#}\n");
+    }
     let (style, verdict, why) = match (summary.findings.len(), summary.undecided()) {
         (0, None) => (GOOD, "no findings".to_owned(), String::new()),
         (0, Some(why)) => (CAUTION, "undecided".to_owned(), format!(": {}", one_line(&why))),
@@ -106,21 +116,28 @@ fn remarks(summary: &Summary) -> String {
 fn coverage(summary: &Summary) -> String {
     let mut text = String::new();
     if !summary.coverage.is_empty() {
-        text += "                   tried  pruned    left\n";
+        text += "fault              tried  pruned    left  (a run can hold several)\n";
     }
     for (name, row @ Coverage { tried, pruned, left, .. }) in coverage::rows(summary) {
         text += &format!("{name:16}{tried:8}{pruned:8}{left:8}");
         text.extend(coverage::remarks(&row).iter().map(|remark| format!("  ({remark})")));
         text += "\n";
     }
+    let mut absent = BTreeMap::<&str, Vec<String>>::new();
+    for (name, why) in &summary.not_applicable {
+        absent.entry(why).or_default().push(coverage::as_in_flags(name));
+    }
     text.extend(
-        summary.not_applicable.iter().map(|(name, reason)| format!("{name:16}  not applicable: {reason}\n")),
+        absent.iter().map(|(why, names)| format!("{:16}  not applicable: {why}\n", names.join(", "))),
     );
     text.extend(coverage::sentence(summary).map(|sentence| sentence + "\n"));
     text.extend(coverage::changed_fields(summary, FIELDS_SHOWN).map(|sentence| one_line(&sentence) + "\n"));
     if !summary.masks.is_empty() {
         let masks = Vec::from_iter(summary.masks.iter().map(String::as_str));
-        text += &format!("masked, since baseline runs differ: {}\n", one_line(&listed(&masks, MASKS_SHOWN)));
+        text += &format!(
+            "not compared, since it varies between baseline runs: {}\n",
+            one_line(&listed(&masks, MASKS_SHOWN))
+        );
     }
     text
 }
@@ -135,14 +152,14 @@ pub fn replay(Replayed { runs, fired, reproduced, finding: found, divergence, ..
     let mut text = found.as_ref().map(|found| finding(found, None)).unwrap_or_default();
     if let Some(divergence) = divergence {
         text += &format!(
-            "The plan expects that {}. That never came. What did happen:\n",
+            "The plan expects that {}. That never happened. This did:\n",
             one_line(&divergence.expected)
         );
         text += &story(&divergence.happened);
     }
     let style = if found.is_some() { BAD } else { GOOD };
     text + &format!(
-        "{style}reproduced in {reproduced} of {}{style:#}; the plan fired in {fired}\n",
+        "{style}reproduced in {reproduced} of {}{style:#}; the faults were injected in {fired}\n",
         counted(*runs, "run")
     )
 }
@@ -158,4 +175,20 @@ pub fn tally(cases: &[Case]) -> String {
         format!("{style}{:9}{style:#}  {}\n", case.verdict.word(), one_line(&case.name))
     };
     cases.iter().map(line).collect()
+}
+
+impl Verdict {
+    /// In a sentence, and at length. `None` if it passed.
+    pub(crate) fn account(&self) -> Option<(String, String)> {
+        let (sentence, whole) = match self {
+            Verdict::Passed => return None,
+            Verdict::Failed { finding: found, file } => {
+                (found.sentence(), without_colour(&finding(found, file.as_deref())))
+            }
+            Verdict::Undecided(reason) | Verdict::Skipped(reason) => {
+                (reason.lines().next().unwrap_or("").to_owned(), plain(reason))
+            }
+        };
+        Some((one_line(&sentence), whole))
+    }
 }

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use shakedown_hunt::{Finding, Inconclusive, Summary};
 
+use crate::manual::Page;
+
 /// Spells out the characters that would drive a terminal, turn text around, or make XML invalid.
 pub(crate) fn spelled_out(text: &str) -> String {
     let mut spelled = String::with_capacity(text.len());
@@ -60,6 +62,20 @@ pub(crate) fn replay_command(file: &Path) -> String {
     format!("shakedown replay {}", shell_word(file))
 }
 
+/// The page about the kind of bug that a finding most likely is.
+pub(crate) fn race_of(finding: &Finding) -> Option<&'static Page> {
+    Page::named(finding.page.as_ref()?)
+}
+
+/// The output of a program that panics or hangs says more than a guess from the faults.
+pub(crate) fn shows_its_cause(finding: &Finding) -> bool {
+    ["exit", "hang"].contains(&finding.violation.check.as_str())
+}
+
+pub(crate) fn explain_command(page: &Page) -> String {
+    format!("shakedown explain {}", page.name)
+}
+
 /// `212 runs, 4.1 s`.
 pub(crate) fn effort(summary: &Summary) -> String {
     format!("{}, {:.1} s", counted(summary.runs, "run"), summary.elapsed.as_secs_f64())
@@ -69,7 +85,7 @@ pub(crate) fn after_forcing(Finding { violation, .. }: &Finding) -> Option<Strin
     Some(match (violation.recovers_when_forced?, &violation.recovers_after) {
         (true, Some(time)) => format!("it recovers only after {time}, as at a periodic resync"),
         (true, None) => {
-            "it recovers only with a forced reconcile: a change of the user's objects sets it going again"
+            "it recovers only with a forced reconcile (an edit of the user's objects), so a retry or a watch is missing"
                 .to_owned()
         }
         (false, _) => "it stays that way, even after a forced reconcile".to_owned(),

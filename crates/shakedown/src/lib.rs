@@ -29,5 +29,5 @@ pub use shakedown_objects::route::{Route, Verb};
 
 /// Runs the manual's examples.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/testing.md")]
 struct Manual;

@@ -1,5 +1,6 @@
 //! The `shakedown` command.
 
+mod cluster;
 mod commands;
 mod envtest;
 mod output;
@@ -26,6 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     after_help = "Examples:
   shakedown init                  # in an operator's project: writes shakedown.yaml
   shakedown hunt shakedown.yaml   # looks for races, and writes shakedown-out/report.html
+  shakedown explain               # lists the pages of the manual
 
 Exit status: 0 nothing found, 1 something found, 2 could not do the job."
 )]
@@ -34,6 +36,7 @@ enum Command {
     Hunt(commands::hunt::Hunt),
     Run(commands::run::Run),
     Replay(commands::replay::Replay),
+    Explain(commands::explain::Explain),
     Merge(commands::merge::Merge),
     Stress(commands::stress::Stress),
     Serve(commands::serve::Serve),
@@ -76,6 +79,7 @@ async fn execute(command: Command) -> Result<ExitCode> {
         Command::Hunt(hunt) => hunt.execute().await,
         Command::Run(run) => unless_stopped(run.execute()).await,
         Command::Replay(replay) => unless_stopped(replay.execute()).await,
+        Command::Explain(explain) => explain.execute(),
         Command::Merge(merge) => merge.execute(),
         Command::Stress(stress) => stress.execute().await,
         Command::Serve(serve) => serve.execute().await,

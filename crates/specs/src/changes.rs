@@ -3,7 +3,7 @@
 use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Value, list, object};
 
-use crate::meaning::Scalar;
+use crate::meaning::{Scalar, Sort};
 use crate::patches::{content, patch_between};
 use crate::{invent, shapes};
 
@@ -40,25 +40,6 @@ const FINAL: [&str; 12] = [
     "on creation",
     "during creation",
 ];
-
-/// From the likeliest to give an operator work that it can do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sort {
-    Scale,
-    /// An image or a version.
-    Image,
-    /// Another value whose meaning is known.
-    Plain,
-    /// A text that the operator may parse.
-    Text,
-    Removal,
-    /// The same in a schema that requires nothing at all, and so may only have failed to require this.
-    DoubtfulRemoval,
-    /// It names something that may not exist.
-    Reference,
-    /// The schema allows it, and an operator can hardly use it.
-    Bad,
-}
 
 #[derive(Clone, Debug)]
 pub struct Change {

@@ -10,8 +10,9 @@ mod patches;
 mod shapes;
 pub mod status;
 
-pub use changes::{Change, Sort, changes};
+pub use changes::{Change, changes};
 pub use invent::fill;
+pub use meaning::Sort;
 pub use patches::{content, patch_between};
 
 use shakedown_objects::{Value, split_api_version};

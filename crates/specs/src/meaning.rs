@@ -6,7 +6,24 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 use shakedown_objects::Value;
 
-use crate::changes::Sort;
+/// From the likeliest to give an operator work that it can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sort {
+    Scale,
+    /// An image or a version.
+    Image,
+    /// Another value whose meaning is known.
+    Plain,
+    /// A text that the operator may parse.
+    Text,
+    Removal,
+    /// The same in a schema that requires nothing at all, and so may only have failed to require this.
+    DoubtfulRemoval,
+    /// It names something that may not exist.
+    Reference,
+    /// The schema allows it, and an operator can hardly use it.
+    Bad,
+}
 
 const COUNTS: [&str; 9] =
     ["replicas", "size", "instances", "count", "members", "parallelism", "nodes", "shards", "workers"];

@@ -22,8 +22,8 @@ use tokio::task::JoinSet;
 pub use controllers::SweepOrder;
 use nodes::Existing;
 pub use nodes::{
-    Exec, HttpAnswer, Outcome, PodProgram, PodRule, PodRules, ProgramState, Reach, Runtime, Trouble, Wake,
-    is_a_pod_address, is_simulated_node, volume_fits,
+    Exec, HttpAnswer, Outcome, PROVISIONER, PodProgram, PodRule, PodRules, ProgramState, Reach, Runtime,
+    Trouble, Wake, is_a_pod_address, is_simulated_node, volume_fits,
 };
 use runtime::{Api, CLAIMS, Caches, PODS, VOLUMES};
 

@@ -15,6 +15,9 @@ use shakedown_guard::fence::FenceError;
 
 pub type Result<T, E = FenceError> = std::result::Result<T, E>;
 
+/// A watch that has to list again never tells of a Job or a pod that was deleted in the meantime.
+const DRAIN_POLL: std::time::Duration = std::time::Duration::from_secs(5);
+
 /// Compiles the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/races/unfenced-resource.md")]

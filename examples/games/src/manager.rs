@@ -15,8 +15,8 @@ use kube::{Api, Client, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 use shakedown_guard::{Backoff, Retries};
 
+use crate::DRAIN_POLL;
 use crate::api::{CLAIM_SUFFIX, GameServer, Restore};
-use crate::server::DRAIN_POLL;
 use crate::{Flaw, Result, restore, server};
 
 type Server = ObjectRef<GameServer>;

@@ -10,9 +10,9 @@ use serde_json::json;
 use shakedown_guard::fence::{Crew, Fence, JobState, Workers};
 use shakedown_guard::patch_status;
 
+use crate::DRAIN_POLL;
 use crate::api::RestorePhase::{Failed, Pending, Running, Succeeded, Suspending};
 use crate::api::{CLAIM_SUFFIX, GameServer, RESTORE, Restore, RestorePhase, RestoreStatus, Target, WIPE};
-use crate::server::DRAIN_POLL;
 use crate::{Result, pods};
 
 const FINALIZER: &str = "games.example.com/release-volume";

@@ -9,13 +9,12 @@ use kube::runtime::controller::Action;
 use kube::{Client, ResourceExt};
 use shakedown_guard::fence::{Fence, FenceError, Progress};
 
+use crate::DRAIN_POLL;
 use crate::api::{GameServer, WIPE};
 use crate::{Result, game, pods, restore, status};
 
 /// Also how late an idle server may fall asleep.
 pub const STATUS_REFRESH: Duration = Duration::from_secs(15);
-/// A watch that has to list again never tells of a Job or a pod that was deleted in the meantime.
-pub const DRAIN_POLL: Duration = Duration::from_secs(5);
 
 /// The cached copy only says which server to look at.
 pub async fn reconcile(cached: Arc<GameServer>, client: Arc<Client>) -> Result<Action> {

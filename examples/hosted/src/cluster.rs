@@ -10,7 +10,7 @@ use kube::runtime::reflector::ObjectRef;
 use kube::{Client, ResourceExt};
 
 use crate::api::{HostedCluster, HostedControlPlane, OWNER};
-use crate::manager::RESYNC;
+use crate::context::RESYNC;
 use crate::{Context, Error, Result};
 
 const FINALIZER: &str = "hosted.example.com/control-plane";

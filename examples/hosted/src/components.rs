@@ -9,7 +9,7 @@ use shakedown_guard::Observation;
 use crate::api::{
     API_SERVER_AVAILABLE, AS_EXPECTED, AVAILABLE, DEGRADED, ETCD_AVAILABLE, HostedControlPlane,
 };
-use crate::manager::RESYNC;
+use crate::context::RESYNC;
 use crate::workload::Workload;
 use crate::{Context, Result};
 

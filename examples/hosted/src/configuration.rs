@@ -6,7 +6,7 @@ use kube::runtime::controller::Action;
 use shakedown_guard::Observation;
 
 use crate::api::{AS_EXPECTED, HostedControlPlane, VALID_CONFIGURATION};
-use crate::manager::RESYNC;
+use crate::context::RESYNC;
 use crate::{Context, Result};
 
 pub async fn reconcile(plane: Arc<HostedControlPlane>, context: Arc<Context>) -> Result<Action> {

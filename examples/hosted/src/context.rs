@@ -2,9 +2,13 @@
 
 use kube::{Api, Client, ResourceExt};
 use shakedown_guard::{HasConditions, Observation, StatusError, patch_status, set_condition};
+use std::time::Duration;
 
 use crate::api::HostedControlPlane;
 use crate::flaws::Flaw;
+
+/// A safety net only: every change that matters arrives as an event.
+pub const RESYNC: Duration = Duration::from_secs(600);
 
 pub struct Context {
     pub client: Client,

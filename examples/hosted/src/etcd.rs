@@ -7,7 +7,7 @@ use kube::runtime::controller::Action;
 use shakedown_guard::Observation;
 
 use crate::api::{ETCD_AVAILABLE, HostedControlPlane, VALID_CONFIGURATION};
-use crate::manager::RESYNC;
+use crate::context::RESYNC;
 use crate::workload::Workload;
 use crate::{Context, Result};
 

@@ -3,7 +3,6 @@
 use std::fmt::Debug;
 use std::future::ready;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::{StreamExt, TryFutureExt};
 use k8s_openapi::api::apps::v1::{Deployment, StatefulSet};
@@ -17,9 +16,6 @@ use shakedown_guard::{Backoff, Retries};
 
 use crate::api::{CLUSTER_LABEL, HostedCluster, HostedControlPlane};
 use crate::{Context, Result, cluster, components, configuration, etcd, nodes};
-
-/// A safety net only: every change that matters arrives as an event.
-pub const RESYNC: Duration = Duration::from_secs(600);
 
 /// Runs until it is dropped. No step needs to finish, so a signal may end the process at any moment.
 pub async fn run(context: Context) {

@@ -8,7 +8,7 @@ use kube::api::{Api, ListParams};
 use kube::runtime::controller::Action;
 
 use crate::api::{AutoNodeStatus, CLUSTER_LABEL, HostedControlPlane};
-use crate::manager::RESYNC;
+use crate::context::RESYNC;
 use crate::{Context, Result};
 
 pub async fn reconcile(plane: Arc<HostedControlPlane>, context: Arc<Context>) -> Result<Action> {

@@ -8,7 +8,8 @@ use kube::{CustomResource, ResourceExt};
 use serde::{Deserialize, Serialize};
 use shakedown_guard::{Observation, set_condition};
 
-use crate::render;
+use kube::Api;
+use ring::digest::SHA256;
 
 pub const READY: &str = "Ready";
 pub const RENDERED: &str = "Rendered";
@@ -177,7 +178,7 @@ impl PackageRevision {
 
 impl PackageRevisionResources {
     pub fn digest(&self) -> String {
-        render::digest(&self.spec.resources)
+        digest(&self.spec.resources)
     }
 
     pub fn rendered_digest(&self) -> Option<&str> {
@@ -206,4 +207,14 @@ impl Source {
             Self::CopyFrom(_) => "copy",
         }
     }
+}
+
+pub struct Apis {
+    pub revisions: Api<PackageRevision>,
+    pub resources: Api<PackageRevisionResources>,
+}
+
+pub fn digest(files: &Files) -> String {
+    let encoded = serde_json::to_vec(files).expect("strings have a JSON form");
+    ring::digest::digest(&SHA256, &encoded).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }

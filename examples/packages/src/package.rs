@@ -8,17 +8,13 @@ use kube::{Client, ResourceExt};
 use serde_json::json;
 use shakedown_guard::Gate;
 
+use crate::api::Apis;
+use crate::api::digest;
 use crate::api::{
     Files, LATEST_REVISION, Lifecycle, PackageRevision, PackageRevisionResources, READY, RENDERED,
     RENDERED_DIGEST, SEALED_FOR, Status, Verdict,
 };
-use crate::render::digest;
 use crate::{Result, source};
-
-pub struct Apis {
-    pub revisions: Api<PackageRevision>,
-    pub resources: Api<PackageRevisionResources>,
-}
 
 pub struct Package {
     apis: Apis,

@@ -3,8 +3,8 @@
 use kube::api::PostParams;
 use kube::{Resource, ResourceExt};
 
+use crate::api::Apis;
 use crate::api::{Files, PackageRevision, PackageRevisionResources, ResourcesSpec, Source};
-use crate::package::Apis;
 use crate::{Error, Result, for_users, render};
 
 /// The revision's resources, which are made from its source once.

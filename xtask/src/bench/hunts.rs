@@ -16,13 +16,13 @@ use super::{released, scale};
 use crate::tools::{self, repository};
 
 const PACKAGES: &str = "packages/scenarios/publish-before-render.yaml";
-/// Each with a budget in which its single faults do not run out.
-pub const EXAMPLES: [(&str, &str); 5] = [
-    ("hosted/scenarios/unlocked-status.yaml", "5s"),
-    (PACKAGES, "5s"),
-    ("games/scenarios/unfenced-start.yaml", "10s"),
-    ("websites/scenario.yaml", "10s"),
-    ("passwords/scenario.yaml", "60s"),
+/// Each with a budget, in seconds, in which its single faults do not run out.
+pub const EXAMPLES: [(&str, u32); 5] = [
+    ("hosted/scenarios/unlocked-status.yaml", 5),
+    (PACKAGES, 5),
+    ("games/scenarios/unfenced-start.yaml", 10),
+    ("websites/scenario.yaml", 10),
+    ("passwords/scenario.yaml", 60),
 ];
 const LEAST_GAIN: f64 = 5.0;
 const SAMPLING: Duration = Duration::from_millis(50);
@@ -61,9 +61,13 @@ pub fn of_each_example(earlier: Option<&Path>) -> Result<()> {
         "CPU a run: shakedown",
         "CPU a run: operator",
     ]);
-    for (scenario, budget) in EXAMPLES {
+    for (scenario, seconds) in EXAMPLES {
         let of = |program: &Path| {
-            hunt(program, &repository().join("examples").join(scenario), &["--budget", budget])
+            hunt(
+                program,
+                &repository().join("examples").join(scenario),
+                &["--budget", &format!("{seconds}s")],
+            )
         };
         let rate = |hunt: &Hunt| hunt.single_faults * 60.0 / hunt.seconds;
         let (hunt, theirs) = (of(&released("shakedown"))?, earlier.map(of).transpose()?.as_ref().map(rate));

@@ -20,27 +20,29 @@ pub fn compare(earlier: Option<&Path>) -> Result<()> {
     let sleeper = folder.path().join("sleeper.yaml");
     fs::write(&sleeper, sleeper::SCENARIO)?;
     table::heading(&["Controller", "Runs a minute", "Earlier", "Ratio", "Wall time ÷ CPU"]);
-    row("sleeps 3 s, polls every 5 s", &sleeper, earlier, "300s", LEAST_GAIN)?;
-    for (scenario, _) in EXAMPLES {
-        row(hunts::name_of(scenario), &repository().join("examples").join(scenario), earlier, "20s", 1.0)?;
+    row("sleeps 3 s, polls every 5 s", &sleeper, earlier, [20, 300], LEAST_GAIN)?;
+    for (scenario, seconds) in EXAMPLES {
+        let file = repository().join("examples").join(scenario);
+        // One job at a time makes about half the runs in that budget.
+        row(hunts::name_of(scenario), &file, earlier, [2 * seconds; 2], 1.0)?;
     }
     Ok(())
 }
 
-/// A run with one fault is the same work for both. The earlier one gets `its_budget`, which must leave it time for more than its baseline.
+/// A run with one fault is the same work for both. Each budget must leave time for much more than the baseline.
 fn row(
     name: &str,
     scenario: &Path,
     earlier: Option<&Path>,
-    its_budget: &str,
+    [our_seconds, their_seconds]: [u32; 2],
     least_ratio: f64,
 ) -> Result<()> {
-    let hunt = |program: &Path, budget| {
-        hunts::hunt(program, scenario, &["--jobs", "1", "--depth", "1", "--budget", budget])
+    let hunt = |program: &Path, seconds| {
+        hunts::hunt(program, scenario, &["--jobs", "1", "--depth", "1", "--budget", &format!("{seconds}s")])
     };
     let rate = |hunt: &Hunt| hunt.runs * 60.0 / hunt.seconds;
     let (ours, theirs) =
-        (hunt(&released("shakedown"), "20s")?, earlier.map(|it| hunt(it, its_budget)).transpose()?);
+        (hunt(&released("shakedown"), our_seconds)?, earlier.map(|it| hunt(it, their_seconds)).transpose()?);
     let (theirs, stretch) = (theirs.as_ref().map(rate), ours.seconds / (ours.cpu.own + ours.cpu.children));
     let judged_ratio = |ratio: f64| {
         format!("{} ({})", rounded(ratio), judged(&least_ratio.to_string(), ratio >= least_ratio))

@@ -6,7 +6,7 @@ use shakedown_kinds::platform::quantity;
 use shakedown_kinds::workloads::pod::container_totals;
 use shakedown_objects::{Value, object};
 
-use crate::writes::Operation;
+use crate::operation::Operation;
 
 /// Says which amounts of a pod are not its author's.
 const ANNOTATION: &str = "kubernetes.io/limit-ranger";

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use shakedown_objects::selector::LabelSelector;
 use shakedown_objects::{Value, object};
 
-use super::Action;
 use crate::conversion;
+use crate::operation::Action;
+use crate::operation::Operation;
 use crate::resource::Resource;
-use crate::verbs::scale::scale_of;
-use crate::writes::Operation;
+use crate::scale::scale_of;
 
 /// A write, as admission sees it.
 pub(super) struct Attempt<'a> {

@@ -1,5 +1,6 @@
 //! The checks and changes that depend on other objects, in the order of the real server's plugins.
 
+mod escalation;
 mod limit_ranges;
 mod matching;
 mod params;
@@ -9,22 +10,13 @@ mod pods;
 mod policies;
 mod webhooks;
 
-pub(crate) use policies::CompiledPolicies;
 use shakedown_objects::Value;
-pub(crate) use webhooks::CompiledConditions;
 use webhooks::Mutation;
 
-use crate::auth::escalation;
 use crate::error::{ApiError, Result, Subject};
-use crate::writes::Operation;
+use crate::operation::Action;
+use crate::operation::Operation;
 use crate::{definitions, namespaces};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Create,
-    Update,
-    Delete,
-}
 
 /// Runs before the object is prepared and validated.
 pub(crate) async fn mutate(

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use shakedown_objects::{Path, Problems, Value, split_api_version};
 
 use super::matching::{Attempt, selects};
-use super::policies::{BINDINGS, POLICIES};
-use crate::auth::{Access, User};
+use crate::auth::Access;
 use crate::conversion;
 use crate::error::{ApiError, Result, Subject};
 use crate::resource::Resource;
 use crate::server::Server;
+use crate::user::User;
+
+pub(super) const POLICIES: &str = "validatingadmissionpolicies.admissionregistration.k8s.io";
+pub(super) const BINDINGS: &str = "validatingadmissionpolicybindings.admissionregistration.k8s.io";
 
 /// The resource that a `paramKind` names.
 pub(super) fn resolve(server: &Server, kind: &Value) -> Result<Arc<Resource>, String> {

@@ -5,7 +5,7 @@ use shakedown_objects::{Quantity, Value, object, quoted};
 
 use crate::auth::Access;
 use crate::error::{ApiError, Result};
-use crate::writes::Operation;
+use crate::operation::Operation;
 
 const STORAGE_CLASSES: &str = "storageclasses.storage.k8s.io";
 const SIGNING_REQUESTS: &str = "certificatesigningrequests.certificates.k8s.io";

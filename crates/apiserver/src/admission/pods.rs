@@ -5,7 +5,7 @@ use shakedown_objects::{Value, object, quoted};
 
 use super::{limit_ranges, refusal};
 use crate::error::Result;
-use crate::writes::Operation;
+use crate::operation::Operation;
 
 const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
 const DEFAULT_PREEMPTION: &str = "PreemptLowerPriority";

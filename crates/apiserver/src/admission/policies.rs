@@ -1,37 +1,12 @@
 //! ValidatingAdmissionPolicy: every policy that is bound judges the requests that it matches.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use parking_lot::Mutex;
 use shakedown_kinds::policies::{Failure, Policy, Review};
-use shakedown_objects::{Str, Value, list, object};
+use shakedown_objects::{Value, list, object};
 
 use super::matching::{Attempt, Shown};
-use super::params;
+use super::params::{self, BINDINGS, POLICIES};
 use crate::auth::reviews;
 use crate::error::{ApiError, Result, Subject};
-use crate::server::Server;
-
-pub(super) const POLICIES: &str = "validatingadmissionpolicies.admissionregistration.k8s.io";
-pub(super) const BINDINGS: &str = "validatingadmissionpolicybindings.admissionregistration.k8s.io";
-
-/// Each policy that has been used, by its name.
-#[derive(Default)]
-pub(crate) struct CompiledPolicies(Mutex<HashMap<Str, Arc<Policy>>>);
-
-impl CompiledPolicies {
-    fn get(&self, server: &Server, policy: &Value) -> Result<Arc<Policy>, String> {
-        if let Some(known) = self.0.lock().get(policy.name()).filter(|known| known.spec == policy["spec"]) {
-            return Ok(known.clone());
-        }
-        let compiled = Arc::new(Policy::compile(&policy["spec"])?);
-        let mut known = self.0.lock();
-        known.retain(|name, _| server.object(POLICIES, "", name).is_some());
-        known.insert(policy.name().into(), compiled.clone());
-        Ok(compiled)
-    }
-}
 
 /// Policies cannot lock anyone out of changing policies, and do not see reviews of tokens and rights.
 fn is_exempt(attempt: &Attempt) -> bool {
@@ -66,7 +41,8 @@ async fn hear(attempt: &Attempt<'_>, policy: &Value, bindings: &[&Value]) -> Res
     };
     let who = format!("ValidatingAdmissionPolicy '{}'", policy.name());
     let kind = spec.get("paramKind").map(|kind| params::resolve(server, kind)).transpose();
-    let (kind, compiled) = match kind.and_then(|kind| Ok((kind, server.policies.get(server, policy)?))) {
+    let exists = |name: &str| server.object(POLICIES, "", name).is_some();
+    let (kind, compiled) = match kind.and_then(|kind| Ok((kind, server.policies.get(policy, exists)?))) {
         Ok(parts) => parts,
         Err(cause) => return misconfigured(&who, "policy", cause),
     };

@@ -1,15 +1,4 @@
-//! The question that authorization answers: may this user do that?
-
-use bytes::Bytes;
-use http::Request;
-use shakedown_objects::quoted;
-use shakedown_objects::route::{Route, Verb};
-use shakedown_objects::selector::FieldSelector;
-
-use super::{MASTERS, User, rbac};
-use crate::error::{ApiError, Result, Subject};
-use crate::http::Query;
-use crate::server::Server;
+//! What a user may or may not do.
 
 /// Something to do to a resource or, with `path`, to a URL that is none. What does not apply is empty.
 #[derive(Clone, Copy, Default)]
@@ -23,94 +12,12 @@ pub(crate) struct Access<'a> {
     pub path: Option<&'a str>,
 }
 
-pub(crate) struct Decision {
-    pub allowed: bool,
-    /// Which binding allows it, or which roles were missing. Often empty.
-    pub reason: String,
-}
-
 impl Access<'_> {
-    pub fn decide(&self, server: &Server, user: &User) -> Decision {
-        match self.grant(server, user) {
-            Ok(grant) => {
-                let reason = grant.map(|grant| format!("RBAC: allowed by {grant}")).unwrap_or_default();
-                Decision { allowed: true, reason }
-            }
-            Err(reason) => Decision { allowed: false, reason },
-        }
-    }
-
-    /// What allows it, which for an administrator is nothing; or else the reason for a refusal.
-    fn grant(&self, server: &Server, user: &User) -> Result<Option<rbac::Grant>, String> {
-        if user.is_in(MASTERS) {
-            return Ok(None);
-        }
-        let (grants, missing) = &*rbac::grants(server, user, self.namespace);
-        let allows = |grant: &&rbac::Grant| grant.rules.items().iter().any(|rule| rbac::allows(rule, self));
-        let reason = || if missing.0.is_empty() { String::new() } else { format!("RBAC: {missing}") };
-        grants.iter().find(allows).cloned().map(Some).ok_or_else(reason)
-    }
-
-    /// Refuses with a 403 unless the user may.
-    pub fn require(&self, server: &Server, user: &User) -> Result<()> {
-        let Err(reason) = self.grant(server, user) else { return Ok(()) };
-        let target = match (self.path, self.namespace) {
-            (Some(path), _) => format!("path {}", quoted(path)),
-            (None, "") => format!("{} at the cluster scope", self.described_resource()),
-            (None, namespace) => {
-                format!("{} in the namespace {}", self.described_resource(), quoted(namespace))
-            }
-        };
-        let refusal = format!("User {} cannot {} {target}", quoted(&user.name), self.verb);
-        let refusal = refusal.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let cause = if reason.is_empty() { refusal } else { format!("{refusal}: {reason}") };
-        Err(ApiError::forbidden(Subject { group: self.group, noun: self.resource, name: self.name }, cause))
-    }
-
     /// The resource as rules name it, such as `pods/log`.
-    pub(super) fn full_resource(&self) -> String {
+    pub fn full_resource(&self) -> String {
         match self.subresource {
             "" => self.resource.to_owned(),
             subresource => format!("{}/{subresource}", self.resource),
         }
     }
-
-    fn described_resource(&self) -> String {
-        format!("resource {} in API group {}", quoted(&self.full_resource()), quoted(self.group))
-    }
-}
-
-pub(crate) fn authorize(
-    server: &Server,
-    user: &User,
-    request: &Request<Bytes>,
-    route: Option<&Route>,
-) -> Result<()> {
-    if user.is_in(MASTERS) {
-        return Ok(());
-    }
-    let Some(route) = route else {
-        let verb = request.method().as_str().to_lowercase();
-        return Access { verb: &verb, path: Some(request.uri().path()), ..Access::default() }
-            .require(server, user);
-    };
-    // A list or watch of one name needs the right to that name alone.
-    let query = Query::of(request);
-    let selector = FieldSelector::parse(query.text("fieldSelector")).unwrap_or_default();
-    let selected = selector.exact("metadata.name").filter(|_| matches!(route.verb, Verb::List | Verb::Watch));
-    let access = Access {
-        verb: route.verb.as_str(),
-        group: &route.group,
-        resource: &route.resource,
-        subresource: route.subresource.split('/').next().unwrap_or(""),
-        // A namespace counts as being inside itself.
-        namespace: if route.resource == "namespaces" && route.namespace.is_empty() {
-            &route.name
-        } else {
-            &route.namespace
-        },
-        name: selected.filter(|_| route.name.is_empty()).unwrap_or(&route.name),
-        path: None,
-    };
-    access.require(server, user)
 }

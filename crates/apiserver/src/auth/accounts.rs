@@ -1,86 +1,22 @@
 //! The tokens of service accounts, which last while the objects that they are bound to do.
 
 use jiff::Timestamp;
-use shakedown_kinds::platform::namespaces::token_lifetime_fault;
-use shakedown_objects::{Path, Problems, Value, format_time, list, names, object, quoted, split_api_version};
+use shakedown_objects::{Value, list, object, quoted, split_api_version};
 
-use super::{CREDENTIAL_ID, User, jwt, quoted_list};
-use crate::admission::{self, Action};
+use super::{CREDENTIAL_ID, quoted_list};
 use crate::error::{ApiError, Result, Subject};
-use crate::http::{Response, body, reply};
-use crate::resource::Codec;
-use crate::server::Server;
-use crate::verbs::Call;
-use crate::writes::{new_uid, now};
+use crate::http::{Response, reply};
+use crate::server::{Server, jwt};
+use crate::user::User;
+use crate::user::account_groups;
 
 /// Who signs the tokens. It is also the audience that the server itself accepts.
-pub(super) const ISSUER: &str = "https://kubernetes.default.svc";
-pub(super) const NAME_PREFIX: &str = "system:serviceaccount:";
+pub(crate) const ISSUER: &str = "https://kubernetes.default.svc";
 /// How long a token outlives its expiry, or the deletion time of what it is bound to.
 const LEEWAY_SECONDS: i64 = 60;
 
-/// The namespace and name in the user name of a service account.
-pub(super) fn split_name(user: &str) -> Option<(&str, &str)> {
-    let parts = user.strip_prefix(NAME_PREFIX)?.split_once(':');
-    parts.filter(|(namespace, name)| {
-        names::dns_label(namespace).is_empty() && names::dns_subdomain(name).is_empty()
-    })
-}
-
-pub(super) fn groups(namespace: &str) -> [String; 2] {
-    ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]
-}
-
-/// The `token` subresource.
-pub(crate) async fn request_token(call: &Call<'_>) -> Result<Response> {
-    let codec = Codec::builtin("authentication.k8s.io/v1", "TokenRequest");
-    let operation = call.operation(call.write_options("CreateOptions", Problems::default())?);
-    let (mut request, complaints) = body::read(call.request, &codec)?;
-    call.validate_fields(complaints, |cause| body::unfit(&codec, cause))?;
-    request["spec"].set_default("expirationSeconds", 3600);
-    operation.record_update(&codec, None, &mut request);
-    admission::mutate_by_webhooks(&operation, Action::Create, Some(&mut request), None).await?;
-    let subject = |name| Subject { group: "authentication.k8s.io", noun: "TokenRequest", name };
-
-    let mut problems = Problems::default();
-    if !request.name().is_empty() && request.name() != operation.name {
-        let rule = "must match the service account name if specified";
-        problems.invalid(&Path::new("metadata.name"), request.name(), rule);
-    }
-    ApiError::unless_valid(subject(operation.name), &problems)?;
-    request["metadata"].set("name", operation.name);
-    call.check_identity(&mut request)?;
-    let account = call.stored()?.value.clone();
-    let lifetime = request["spec"]["expirationSeconds"].int();
-    if let Some(fault) = token_lifetime_fault(lifetime) {
-        problems.invalid(&Path::new("spec.expirationSeconds"), lifetime, fault);
-    }
-    ApiError::unless_valid(subject(""), &problems)?;
-    admission::validate(&operation, Action::Create, Some(&request), None).await?;
-    if request["spec"]["audiences"].is_empty() {
-        request["spec"].set("audiences", list![ISSUER]);
-    }
-
-    let issued = shakedown_clock::now().as_second();
-    let token = call.server.tokens.key().sign(&object! {
-        "iss" => ISSUER,
-        "sub" => format!("{NAME_PREFIX}{}:{}", account.namespace(), account.name()),
-        "aud" => &request["spec"]["audiences"],
-        "jti" => new_uid(),
-        "iat" => issued,
-        "nbf" => issued,
-        "exp" => issued + lifetime,
-        "kubernetes.io" => bindings(call.server, &account, &request["spec"]["boundObjectRef"])?,
-    });
-    let expiry = Timestamp::from_second(issued + lifetime).map_err(ApiError::internal)?;
-    request["metadata"].set("uid", account.uid());
-    request["metadata"].set("creationTimestamp", now());
-    request.set("status", object! { "token" => token, "expirationTimestamp" => format_time(expiry) });
-    Ok(reply::object(201, call.media.encoding, &request))
-}
-
 /// The claims that tie a token to its account, and to the object that `reference` names.
-fn bindings(server: &Server, account: &Value, reference: &Value) -> Result<Value> {
+pub(crate) fn bindings(server: &Server, account: &Value, reference: &Value) -> Result<Value> {
     let identity = |object: &Value| object! { "name" => object.name(), "uid" => object.uid() };
     let mut claims = object! { "namespace" => account.namespace(), "serviceaccount" => identity(account) };
     if reference.is_null() {
@@ -160,7 +96,7 @@ pub(super) fn holder<'a>(
         }
     }
 
-    let mut user = User::in_groups(claims["sub"].text(), groups(namespace));
+    let mut user = User::in_groups(claims["sub"].text(), account_groups(namespace));
     user.uid = bindings["serviceaccount"]["uid"].text().to_owned();
     user.extra.insert(CREDENTIAL_ID.to_owned(), vec![format!("JTI={}", claims["jti"].text())]);
     for claim in ["pod", "node"] {

@@ -2,7 +2,8 @@
 
 use ring::digest::{SHA256, digest};
 
-use super::{CREDENTIAL_ID, User};
+use super::CREDENTIAL_ID;
+use crate::user::User;
 
 const COMMON_NAME: &[u8] = &[0x55, 4, 3];
 const ORGANIZATION: &[u8] = &[0x55, 4, 10];

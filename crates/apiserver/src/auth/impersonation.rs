@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use http::HeaderMap;
 use percent_encoding::percent_decode_str;
 
-use super::{Access, User, accounts};
+use super::Access;
 use crate::error::{ApiError, Result};
 use crate::server::Server;
+use crate::user;
+use crate::user::User;
 
 const AUTHENTICATION: &str = "authentication.k8s.io";
 
@@ -41,7 +43,7 @@ pub(super) fn assumed(server: &Server, caller: &User, headers: &HeaderMap) -> Re
     }
 
     let require = |access: Access| Access { verb: "impersonate", ..access }.require(server, caller);
-    let account = accounts::split_name(&name);
+    let account = user::split_account_name(&name);
     require(match account {
         Some((namespace, name)) => {
             Access { resource: "serviceaccounts", namespace, name, ..Access::default() }
@@ -60,7 +62,7 @@ pub(super) fn assumed(server: &Server, caller: &User, headers: &HeaderMap) -> Re
     }
 
     let groups = match account {
-        Some((namespace, _)) if groups.is_empty() => accounts::groups(namespace).into(),
+        Some((namespace, _)) if groups.is_empty() => user::account_groups(namespace).into(),
         _ => groups,
     };
     Ok(Some(User { uid, extra, ..User::in_groups(&name, groups) }))

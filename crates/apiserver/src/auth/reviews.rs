@@ -1,44 +1,17 @@
-//! The resources that are questions about tokens and rights. They are answered and never stored.
+//! The answers to questions about tokens and rights.
 
 use shakedown_objects::{Path, Problems, Reason, Value, object};
 
-use super::{Access, User, accounts, bearer, rbac};
-use crate::admission::{self, Action};
+use super::{Access, accounts, bearer, rbac};
 use crate::error::{ApiError, Result, Subject};
-use crate::http::Response;
 use crate::server::Server;
-use crate::verbs::Call;
-use crate::writes::now;
+use crate::user::User;
 
 pub(crate) fn is_review(group: &str) -> bool {
     matches!(group, "authentication.k8s.io" | "authorization.k8s.io")
 }
 
-pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
-    let (codec, server) = (call.resource.codec(), &**call.server);
-    let operation = call.operation(call.write_options("CreateOptions", Problems::default())?);
-    let mut review = call.body(&codec)?;
-    operation.record_update(&codec, None, &mut review);
-    admission::mutate_by_webhooks(&operation, Action::Create, Some(&mut review), None).await?;
-    admission::validate(&operation, Action::Create, Some(&review), None).await?;
-    let status = match codec.kind {
-        "TokenReview" => review_token(server, &review["spec"])?,
-        "SelfSubjectReview" => {
-            review = codec.blank();
-            review["metadata"].set("creationTimestamp", now());
-            object! { "userInfo" => call.user.info() }
-        }
-        "SelfSubjectRulesReview" => {
-            let asked = std::mem::replace(&mut review, codec.blank());
-            review_rules(server, call.user, asked["spec"]["namespace"].text())?
-        }
-        _ => review_access(server, call.user, &review)?,
-    };
-    review.set("status", status);
-    Ok(call.renderer()?.object(201, &call.resource.normalized(review)?))
-}
-
-fn review_token(server: &Server, spec: &Value) -> Result<Value> {
+pub(crate) fn review_token(server: &Server, spec: &Value) -> Result<Value> {
     if spec["token"].is_empty() {
         return Err(ApiError::bad_request("token is required for TokenReview in authentication"));
     }
@@ -55,7 +28,7 @@ fn review_token(server: &Server, spec: &Value) -> Result<Value> {
     })
 }
 
-fn review_rules(server: &Server, user: &User, namespace: &str) -> Result<Value> {
+pub(crate) fn review_rules(server: &Server, user: &User, namespace: &str) -> Result<Value> {
     if namespace.is_empty() {
         return Err(ApiError::bad_request("no namespace on request"));
     }
@@ -70,7 +43,7 @@ fn review_rules(server: &Server, user: &User, namespace: &str) -> Result<Value> 
     })
 }
 
-fn review_access(server: &Server, caller: &User, review: &Value) -> Result<Value> {
+pub(crate) fn review_access(server: &Server, caller: &User, review: &Value) -> Result<Value> {
     let subject = Subject { group: "authorization.k8s.io", noun: "", name: "" };
     ApiError::unless_valid(subject, &validate_access(review))?;
     Ok(decide(server, &review["spec"], (review.kind() == "SelfSubjectAccessReview").then_some(caller)))

@@ -5,10 +5,12 @@ use std::sync::{Arc, LazyLock};
 use shakedown_kinds::platform::addresses;
 use shakedown_objects::{Str, Value, json, list, object};
 
+use crate::operation::Operation;
 use crate::registry;
 use crate::server::Server;
 use crate::store::{self, Stored};
-use crate::writes::{Operation, new_uid, now};
+use crate::uid::new_uid;
+use shakedown_objects::now;
 
 /// The roles, bindings and other objects that are alike in every cluster, each with its collection. They are
 /// read once, and the clusters of a process share them.

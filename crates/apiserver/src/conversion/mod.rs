@@ -14,9 +14,10 @@ use shakedown_objects::{Value, object};
 pub(crate) use memo::Memo;
 
 use crate::error::{ApiError, Result};
+use crate::host::CallOutcome;
 use crate::resource::Resource;
 use crate::store::Stored;
-use crate::webhooks::{CallOutcome, Caller, Review};
+use crate::webhooks::{Caller, Review};
 
 const TIMEOUT_SECONDS: u64 = 30;
 

@@ -5,9 +5,9 @@ use shakedown_objects::{Path, Problems, Value, object, quoted};
 use super::Call;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::Response;
+use crate::operation::Operation;
 use crate::registry;
 use crate::resource::Codec;
-use crate::writes::Operation;
 
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
     let (binding, operation) = call.instruction(&Codec::builtin("v1", "Binding")).await?;

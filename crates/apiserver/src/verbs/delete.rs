@@ -7,8 +7,9 @@ use super::list::Page;
 use super::options::check_dry_run;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::{Response, body, reply};
+use crate::operation::{Operation, WriteOptions};
 use crate::resource::Codec;
-use crate::writes::{DeleteOptions, Deleted, Operation, Propagation, WriteOptions};
+use crate::writes::{DeleteOptions, Deleted, Propagation};
 
 pub(super) async fn one(call: &Call<'_>) -> Result<Response> {
     let (options, write_options) = checked(&requested(call)?)?;

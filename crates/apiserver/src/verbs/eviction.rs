@@ -7,9 +7,11 @@ use shakedown_objects::{Value, list, object};
 use super::{Call, delete};
 use crate::error::{ApiError, Result, Subject};
 use crate::http::{Response, body};
+use crate::operation::Operation;
 use crate::registry;
 use crate::resource::Codec;
-use crate::writes::{DeleteOptions, Operation, now};
+use crate::writes::DeleteOptions;
+use shakedown_objects::now;
 
 /// How many evictions a budget may have granted that its controller has not yet seen.
 const MAX_UNCONFIRMED: usize = 2000;

@@ -3,11 +3,12 @@
 use shakedown_objects::{Problems, Value, object};
 
 use super::Call;
-use crate::admission::{self, Action};
+use crate::admission;
 use crate::error::{ApiError, Result};
 use crate::http::{Response, body, reply};
+use crate::operation::Action;
+use crate::operation::Operation;
 use crate::resource::Codec;
-use crate::writes::Operation;
 
 impl Call<'_> {
     /// The body once it is admitted, and the write that it calls for.

@@ -9,8 +9,10 @@ mod instruction;
 mod list;
 mod options;
 mod patch;
-pub(crate) mod scale;
+mod review;
+mod scale;
 mod selection;
+mod token;
 mod watch;
 mod write;
 
@@ -21,18 +23,19 @@ use http::Request;
 use shakedown_objects::route::{Inspection, RequestId, Route, Verb};
 use shakedown_objects::{Handover, Value, quoted};
 
-use crate::auth::{self, User, reviews};
+use crate::auth::reviews;
 use crate::conversion;
 use crate::error::{ApiError, Result, Subject};
+use crate::host::Cause;
 use crate::http::render::{Renderer, RowObject};
 use crate::http::{Encoding, Media, Query, Response, View, Warnings};
+use crate::operation::{Operation, WriteOptions};
 use crate::resource::Resource;
 use crate::server::Server;
 use crate::store::Stored;
-use crate::webhooks::{Caller, Cause};
-use crate::writes::{Operation, WriteOptions, Written};
-
-pub use containers::{Connection, Containers, Execution, LogLine, Logs};
+use crate::user::User;
+use crate::webhooks::Caller;
+use crate::writes::Written;
 
 /// A request that has been authenticated and routed.
 pub(crate) struct Call<'a> {
@@ -62,8 +65,8 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
         (_, "exec") => containers::exec(call),
         (_, "portforward") => containers::port_forward(call),
         _ if call.route.is_proxied() && resource != "nodes" => containers::proxy(call).await,
-        (_, "token") => auth::request_token(call).await,
-        _ if reviews::is_review(&call.route.group) => reviews::answer(call).await,
+        (_, "token") => token::answer(call).await,
+        _ if reviews::is_review(&call.route.group) => review::answer(call).await,
         _ if !whole_object => {
             if !subresource.is_empty() {
                 call.stored()?;

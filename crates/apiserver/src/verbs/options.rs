@@ -5,8 +5,8 @@ use shakedown_objects::{Path, Problems, Value, object};
 use super::Call;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::{body, header};
+use crate::operation::WriteOptions;
 use crate::resource::Codec;
-use crate::writes::WriteOptions;
 
 const MAX_MANAGER_BYTES: usize = 128;
 

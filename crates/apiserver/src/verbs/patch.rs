@@ -7,8 +7,8 @@ use super::Call;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::body::{self, Parsed};
 use crate::http::{Response, content_type};
+use crate::operation::{Operation, WriteOptions};
 use crate::resource::Codec;
-use crate::writes::{Operation, WriteOptions};
 
 const CONVERTING: &str = "error converting YAML to JSON";
 

@@ -3,14 +3,14 @@
 use shakedown_kinds::table::{self, Column};
 use shakedown_kinds::{ScalePaths, Strategy};
 use shakedown_objects::route::Verb;
-use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Path, Problems, Value, apply, list, metadata, names, object, split_api_version};
+use shakedown_objects::{Path, Problems, Value, apply, list, metadata, names, split_api_version};
 
 use super::patch::Patch;
 use super::{Call, get};
 use crate::error::{ApiError, Result, Subject};
 use crate::http::Response;
-use crate::writes::{Operation, WriteOptions};
+use crate::operation::{Operation, WriteOptions};
+use crate::scale::{scale_of, set_replicas};
 
 /// What a patch sees as the count of a custom object that has none.
 const UNSET: i64 = i32::MIN as i64;
@@ -131,34 +131,4 @@ fn replicas_path(call: &Call, api_version: &str) -> Option<String> {
     let (group, version) = split_api_version(api_version);
     let resource = call.server.registry.find(group, version, &call.resource.facts.plural)?;
     Some(resource.strategy().scale_paths()?.spec_replicas.to_owned())
-}
-
-pub(crate) fn set_replicas(object: &mut Value, paths: ScalePaths, scale: &Value) {
-    *paths.spec_replicas.split('.').fold(object, |value, key| &mut value[key]) =
-        scale.at("spec.replicas").int().into();
-}
-
-pub(crate) fn scale_of(object: &Value, paths: ScalePaths) -> Value {
-    let metadata = &object["metadata"];
-    let kept = ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"];
-    let selector = match paths.selector.map_or(&Value::Null, |path| object.at(path)) {
-        Value::String(text) => text.to_string(),
-        labels if labels.entries().all(|(_, value)| value.as_str().is_some()) => {
-            LabelSelector::from_labels(labels).to_string()
-        }
-        selector => {
-            LabelSelector::from_value(selector).map(|selector| selector.to_string()).unwrap_or_default()
-        }
-    };
-    let replicas = object.at(paths.spec_replicas).int();
-    object! {
-        "apiVersion" => "autoscaling/v1",
-        "kind" => "Scale",
-        "metadata" => Value::Map(metadata.entries().filter(|(key, _)| kept.contains(&key.as_str())).map(|(key, value)| (key.clone(), value)).collect()),
-        "spec" => object! { "replicas" => (replicas != 0).then_some(replicas) },
-        "status" => object! {
-            "replicas" => object.at(paths.status_replicas).int(),
-            "selector" => (!selector.is_empty()).then_some(selector),
-        },
-    }
 }

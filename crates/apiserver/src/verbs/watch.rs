@@ -15,11 +15,12 @@ use super::Call;
 use super::selection::{self, Selection};
 use crate::conversion;
 use crate::error::{ApiError, Result};
+use crate::host::Cause;
 use crate::http::render::Renderer;
 use crate::http::{Encoding, Response, reply};
 use crate::server::Server;
 use crate::store::{Event, Stored};
-use crate::webhooks::{Caller, Cause};
+use crate::webhooks::Caller;
 
 const DEFAULT_TIMEOUT_SECONDS: std::ops::Range<u64> = 1800..3600;
 const LONGEST_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;

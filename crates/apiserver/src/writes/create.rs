@@ -4,12 +4,16 @@ use rand::seq::IndexedRandom;
 use shakedown_kinds::Names;
 use shakedown_objects::{Problems, Value, metadata, names};
 
+use super::Written;
+use super::allocation;
 use super::references::Stage;
-use super::{Operation, Written, now};
-use crate::admission::{self, Action};
-use crate::allocation;
+use crate::admission;
 use crate::error::{ApiError, Result, Subject};
+use crate::operation::Action;
+use crate::operation::Operation;
 use crate::store::Refusal;
+use crate::uid::new_uid;
+use shakedown_objects::now;
 
 /// How many generated names are tried before a clash is reported.
 const NAME_ATTEMPTS: usize = 8;
@@ -133,13 +137,4 @@ fn generated_name(prefix: &str) -> String {
         .map(|byte| char::from(*byte))
         .collect::<String>();
     prefix.chars().take(58).collect::<String>() + &suffix
-}
-
-/// A random UUID.
-pub(crate) fn new_uid() -> String {
-    let digits = format!(
-        "{:032x}",
-        (rand::random::<u128>() & !(0xf << 76) & !(0x3 << 62)) | (0x4 << 76) | (0x2 << 62)
-    );
-    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }

@@ -3,9 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use shakedown_objects::{Str, Value, format_time};
 
-use super::Operation;
-use crate::admission::{self, Action};
+use crate::admission;
 use crate::error::{ApiError, Result, Subject};
+use crate::operation::Action;
+use crate::operation::Operation;
 use crate::{definitions, namespaces};
 
 const ORPHAN: &str = "orphan";
@@ -129,7 +130,7 @@ impl Operation<'_> {
             self.set_collector_finalizers(&mut object, options.propagation);
         }
         if terminates || (!old.is_being_deleted() && namespaces::terminate(self.resource, &mut object)) {
-            object["metadata"].set("deletionTimestamp", super::now());
+            object["metadata"].set("deletionTimestamp", shakedown_objects::now());
             return Some(object);
         }
         if namespaces::is_held(self.resource, old) {

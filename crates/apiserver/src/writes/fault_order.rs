@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use shakedown_objects::{Problem, Problems, Value, metadata, names};
 
-use super::Operation;
+use crate::operation::Operation;
 
 #[derive(Clone, Copy)]
 enum Check {

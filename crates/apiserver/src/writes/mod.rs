@@ -3,7 +3,9 @@
 //! A write reads the stored object, works outside any lock, and swaps the result in. If another write got there
 //! first it starts again, so only a version that the client named can cause a conflict.
 
+pub(crate) mod allocation;
 mod create;
+pub(crate) mod definitions;
 mod delete;
 mod fault_order;
 mod ownership;
@@ -11,54 +13,16 @@ mod references;
 mod size;
 mod update;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use shakedown_objects::route::RequestId;
-use shakedown_objects::{Path, Problems, Str, Value, metadata};
+use shakedown_objects::{Path, Problems, Value, metadata};
 
-pub(crate) use create::new_uid;
 pub(crate) use delete::{DeleteOptions, Deleted, Propagation};
 
-pub(crate) use shakedown_objects::now;
-
-use crate::auth::User;
-use crate::conversion::{self, Memo};
-use crate::error::{ApiError, Result, Subject};
-use crate::http::Warnings;
-use crate::resource::Resource;
-use crate::server::Server;
+use crate::conversion::{self};
+use crate::error::{ApiError, Result};
+use crate::operation::Operation;
 use crate::store::{Refusal, Stored};
-use crate::webhooks::{Caller, Cause};
-use crate::{allocation, definitions};
-
-#[derive(Clone, Default)]
-pub(crate) struct WriteOptions {
-    pub dry_run: bool,
-    /// Who owns the fields that the write sets.
-    pub manager: Str,
-    /// The options as the client gave them, for admission to show.
-    pub given: Value,
-    /// It is one of the deletions of a collection, for which admission is told no name.
-    pub is_collective: bool,
-}
-
-/// A write to one object.
-#[derive(Clone)]
-pub(crate) struct Operation<'a> {
-    pub server: &'a Server,
-    pub resource: &'a Resource,
-    pub namespace: &'a str,
-    /// Empty in a create, where the object names itself.
-    pub name: &'a str,
-    pub subresource: &'a str,
-    pub user: &'a User,
-    pub options: WriteOptions,
-    pub warnings: Option<&'a Warnings>,
-    pub origin: Option<RequestId>,
-    /// See [`Cause`].
-    pub is_inspection: bool,
-    pub conversions: Arc<Memo>,
-}
 
 pub(crate) struct Written {
     /// In the version that was written.
@@ -71,48 +35,7 @@ pub(crate) struct Written {
 /// Another write got there first.
 struct Overtaken;
 
-impl<'a> Operation<'a> {
-    /// A write that the server makes by itself.
-    pub fn internal(server: &'a Server, resource: &'a Resource, namespace: &'a str, name: &'a str) -> Self {
-        static ITSELF: LazyLock<User> = LazyLock::new(|| User::administrator("system:apiserver"));
-        let options = WriteOptions { manager: "kube-apiserver".into(), ..WriteOptions::default() };
-        Operation {
-            server,
-            resource,
-            namespace,
-            name,
-            subresource: "",
-            user: &ITSELF,
-            options,
-            warnings: None,
-            origin: None,
-            is_inspection: false,
-            conversions: Arc::default(),
-        }
-    }
-
-    /// Whether no client asked for it.
-    pub fn is_internal(&self) -> bool {
-        self.warnings.is_none()
-    }
-
-    pub fn caller(&self) -> Caller<'a> {
-        Caller {
-            server: self.server,
-            cause: Cause { request: self.origin, is_inspection: self.is_inspection },
-        }
-    }
-
-    pub fn subject(&self) -> Subject<'a> {
-        Subject::resource(&self.resource.facts, self.name)
-    }
-
-    pub fn warn(&self, warnings: impl IntoIterator<Item = impl Into<String>>) {
-        if let Some(collected) = self.warnings {
-            collected.extend(warnings);
-        }
-    }
-
+impl Operation<'_> {
     /// Most built-in kinds refuse a finalizer that has no domain. These do not, nor do custom ones.
     fn validate_finalizer_domains(&self, object: &Value, problems: &mut Problems) {
         let group = self.resource.facts.group.trim_end_matches(".k8s.io");

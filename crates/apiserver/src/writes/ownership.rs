@@ -4,10 +4,11 @@ use shakedown_objects::apply::{ApplyError, FieldManager, Version, Versions};
 use shakedown_objects::builtin::Type;
 use shakedown_objects::{Value, object};
 
-use super::{Operation, now};
 use crate::conversion;
 use crate::error::{ApiError, Result};
+use crate::operation::Operation;
 use crate::resource::{Codec, Resource};
+use shakedown_objects::now;
 
 impl Operation<'_> {
     /// Credits the manager with what `object`, of the codec's type, changes in `old`.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use shakedown_objects::Value;
 
-use super::Operation;
+use crate::operation::Operation;
 
 /// When repeats are looked for. The result of a patch is looked at only once it has been admitted.
 #[derive(Clone, Copy)]

@@ -2,13 +2,15 @@
 
 use shakedown_objects::{Path, Problems, Value, apply};
 
+use super::Written;
+use super::allocation;
 use super::references::Stage;
-use super::{Operation, Written};
-use crate::admission::{self, Action};
-use crate::allocation;
+use crate::admission;
 use crate::auth::Access;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::syntax::number_fault;
+use crate::operation::Action;
+use crate::operation::Operation;
 
 impl Operation<'_> {
     /// Stores what `change` makes of the current object, which may be asked more than once.

@@ -2,11 +2,9 @@
 
 use std::mem::take;
 
-use shakedown_objects::{Value, shown};
-
 use super::{Table, time};
 use crate::cost::Cost;
-use crate::value::{Library, Outcome, Val};
+use crate::value::{Outcome, Val, refusal, to_text};
 
 pub(super) fn declare(table: &mut Table) {
     let from = |sources: &[&str], target: &str| {
@@ -40,10 +38,6 @@ pub(super) fn declare(table: &mut Table) {
     table.add("timestamp", &from(&["timestamp", "int", "string"], "timestamp"), Cost::Unit, |value| {
         time::to_timestamp(&value[0])
     });
-}
-
-pub(super) fn refusal(value: &Val, target: &str) -> String {
-    format!("type conversion error from '{}' to '{target}'", value.type_name())
 }
 
 fn to_bool(value: &Val) -> Outcome {
@@ -85,35 +79,4 @@ fn to_uint(value: &Val) -> Outcome {
         _ => value.as_whole().and_then(|number| number.try_into().ok()),
     };
     number.map(Val::Uint).ok_or_else(|| "unsigned integer overflow".into())
-}
-
-pub(crate) fn to_text(value: &Val) -> Result<String, String> {
-    Ok(match value {
-        Val::String(text) | Val::Type(text) => text.to_string(),
-        Val::Bool(flag) => flag.to_string(),
-        Val::Int(number) => number.to_string(),
-        Val::Uint(number) => number.to_string(),
-        Val::Double(number) => shortest(*number),
-        Val::Bytes(bytes) => {
-            str::from_utf8(bytes).or(Err("invalid UTF-8 in bytes, cannot convert to string"))?.into()
-        }
-        Val::Duration(nanoseconds) => {
-            format!("{}s", (nanoseconds / time::SECOND) as f64 + (nanoseconds % time::SECOND) as f64 / 1e9)
-        }
-        Val::Timestamp(time) => time.to_string(),
-        _ => match value.library() {
-            Some(Library::Ip(address)) => address.to_string(),
-            Some(Library::Cidr(network)) => network.to_string(),
-            _ => return Err(refusal(value, "string")),
-        },
-    })
-}
-
-/// Go's `%g`.
-pub(super) fn shortest(number: f64) -> String {
-    match number {
-        f64::INFINITY => "+Inf".into(),
-        f64::NEG_INFINITY => "-Inf".into(),
-        _ => shown(&Value::Float(number)),
-    }
 }

@@ -4,18 +4,11 @@ use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use shakedown_objects::names;
 
-use super::time::Timestamp;
-use super::{Table, content, url};
+use super::{Table, content};
 use crate::cost::Cost;
+use crate::scalars::time::Timestamp;
+use crate::scalars::{Format, url};
 use crate::value::{Library, Val};
-
-#[derive(Debug)]
-pub(crate) struct Format {
-    pub name: &'static str,
-    check: names::Check,
-    /// The length of the regular expression that a check is priced as.
-    pattern_size: u64,
-}
 
 macro_rules! formats {
     ($($name:literal, $pattern_size:literal, $check:expr;)*) => {
@@ -52,10 +45,6 @@ pub(super) fn declare(table: &mut Table) {
         let complaints = (content!(Format, arguments[0]).check)(arguments[1].text());
         Ok((!complaints.is_empty()).then(|| complaints.into_iter().collect::<Val>()).into())
     });
-}
-
-pub(crate) fn pattern_size(value: &Val) -> Option<u64> {
-    if let Library::Format(format) = value.library()? { Some(format.pattern_size) } else { None }
 }
 
 fn named(name: &str) -> Option<Val> {

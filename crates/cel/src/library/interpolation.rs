@@ -2,8 +2,9 @@
 
 use shakedown_objects::quoted;
 
-use super::conversions::{shortest, to_double, to_text};
+use super::conversions::to_double;
 use crate::value::{List, Val, check_weight};
+use crate::value::{shortest, to_text};
 
 const DEFAULT_PRECISION: u8 = 6;
 

@@ -4,19 +4,19 @@
 //! why CEL's own list extension (`sort`, `flatten`, `slice` and so on) is not here.
 
 pub(crate) mod authorizer;
-pub(crate) mod conversions;
-pub(crate) mod formats;
+mod conversions;
+mod formats;
 pub(crate) mod interpolation;
 mod lists;
-pub(crate) mod network;
+mod network;
 mod operators;
 mod optionals;
-pub(crate) mod quantity;
+mod quantity;
 pub(crate) mod regex;
-pub(crate) mod semver;
+mod semver;
 mod strings;
 pub(crate) mod time;
-pub(crate) mod url;
+mod url;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

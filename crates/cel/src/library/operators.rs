@@ -143,7 +143,7 @@ pub(super) fn add(pair: &mut [Val]) -> Outcome {
         [Val::List(left), Val::List(right)] => take(left).joined(right).map(Val::List),
         [Val::Duration(left), Val::Duration(right)] => duration(i128::from(*left) + i128::from(*right)),
         [Val::Timestamp(time), Val::Duration(length)] | [Val::Duration(length), Val::Timestamp(time)] => {
-            time.shifted((*length).into())
+            time.shifted((*length).into()).map(Val::Timestamp)
         }
         [Val::Bytes(_) | Val::List(_), _] => Err(NO_OVERLOAD.into()),
         _ => arithmetic("_+_", pair, i128::checked_add, Some(|left, right| left + right)),
@@ -154,7 +154,9 @@ fn subtract(pair: &mut [Val]) -> Outcome {
     match pair {
         [Val::Duration(left), Val::Duration(right)] => duration(i128::from(*left) - i128::from(*right)),
         [Val::Timestamp(left), Val::Timestamp(right)] => duration(left.nanoseconds() - right.nanoseconds()),
-        [Val::Timestamp(time), Val::Duration(length)] => time.shifted(-i128::from(*length)),
+        [Val::Timestamp(time), Val::Duration(length)] => {
+            time.shifted(-i128::from(*length)).map(Val::Timestamp)
+        }
         _ => arithmetic("_-_", pair, i128::checked_sub, Some(|left, right| left - right)),
     }
 }

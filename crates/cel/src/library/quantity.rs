@@ -4,16 +4,8 @@ use shakedown_objects::quantity::Quantity;
 
 use super::{Table, content};
 use crate::cost::Cost;
+use crate::scalars::Amount;
 use crate::value::{Library, Outcome, Val};
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Amount {
-    pub quantity: Quantity,
-    /// `isInteger` goes by how Go holds a quantity, so that `1000m` and `1.5Gi` are not integers.
-    is_held_whole: bool,
-    /// On the real server, a sum or difference is an error on the right of `==`.
-    pub is_computed: bool,
-}
 
 pub(super) fn declare(table: &mut Table) {
     table.add("isQuantity", "(string) -> bool", Cost::Parse(1), |text| {

@@ -8,8 +8,8 @@ use shakedown_objects::patch::go_type;
 use shakedown_objects::schema::Shape;
 use shakedown_objects::{Schema, Value};
 
-use super::{List, Map, Outcome, Val};
-use crate::library::{conversions, time};
+use super::{List, Map, Outcome, Val, to_text};
+use crate::scalars::time;
 use crate::schema;
 
 impl Val {
@@ -68,10 +68,10 @@ impl Val {
             Val::List(list) => list.iter().map(|item| item?.to_data()).collect::<Result<_, _>>()?,
             Val::Map(map) => {
                 let entries = map.entries()?.into_iter();
-                let entries = entries.map(|(key, value)| Ok((conversions::to_text(&key)?, value.to_data()?)));
+                let entries = entries.map(|(key, value)| Ok((to_text(&key)?, value.to_data()?)));
                 Value::Map(entries.collect::<Result<_, String>>()?)
             }
-            Val::Duration(_) | Val::Timestamp(_) | Val::Library(_) => conversions::to_text(self)?.into(),
+            Val::Duration(_) | Val::Timestamp(_) | Val::Library(_) => to_text(self)?.into(),
         })
     }
 }

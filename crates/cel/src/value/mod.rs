@@ -3,6 +3,7 @@
 mod collections;
 mod compare;
 mod data;
+mod text;
 
 use std::fmt;
 use std::net::IpAddr;
@@ -11,8 +12,9 @@ use std::sync::Arc;
 pub(crate) use collections::{List, Map};
 pub(crate) use data::formatted;
 use shakedown_objects::{Str, Value};
+pub(crate) use text::{refusal, shortest, to_text};
 
-use crate::library::{conversions, formats, network, quantity, semver, time, url};
+use crate::scalars::{Amount, Format, network, semver, time, url};
 
 /// A value, or the message of an error.
 pub(crate) type Outcome = Result<Val, String>;
@@ -47,10 +49,10 @@ pub(crate) enum Val {
 #[derive(Debug)]
 pub(crate) enum Library {
     Url(url::Url),
-    Quantity(quantity::Amount),
+    Quantity(Amount),
     Ip(IpAddr),
     Cidr(network::Cidr),
-    Format(&'static formats::Format),
+    Format(&'static Format),
     Semver(semver::Version),
     /// A step of an authorization check: its type, and the review so far.
     Review(&'static str, Value),
@@ -216,7 +218,7 @@ impl Val {
 /// As messages show a value.
 impl fmt::Display for Val {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (conversions::to_text(self), self.to_data()) {
+        match (to_text(self), self.to_data()) {
             (Ok(text), _) => formatter.write_str(&text),
             (_, Ok(data)) => data.fmt(formatter),
             _ => formatter.write_str(self.type_name()),

@@ -1,4 +1,4 @@
-//! The files of a data folder, and the records in them. docs/data.md describes the format.
+//! The files of a data folder, and the records in them. docs/cluster.md describes the format.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io;

@@ -3,10 +3,10 @@
 use k8s_openapi::api::batch::v1::{Job, JobSpec};
 use k8s_openapi::api::core::v1::{Pod, PodSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-use kube::api::{Api, ListParams, ObjectMeta};
-use kube::{Client, Resource, ResourceExt};
+use kube::api::ObjectMeta;
+use kube::{Resource, ResourceExt};
 
-use super::{Result, Workers, annotation};
+use super::annotation;
 
 const LONGEST_LABEL: usize = 63;
 
@@ -34,23 +34,11 @@ pub struct Crew {
 }
 
 impl Crew {
-    /// One live GET of the Job, and then one live LIST of the namespace's pods. It has no label selector, which
-    /// would miss the pods of a Job that was made before the fence.
-    pub async fn read(self, client: &Client) -> Result<Workers> {
-        let jobs = Api::<Job>::namespaced(client.clone(), &self.namespace);
-        let job = jobs.get_opt(&self.job).await?;
-        let pods = Api::<Pod>::namespaced(client.clone(), &self.namespace);
-        let mut pods = pods.list(&ListParams::default()).await?.items;
-        let own_job = job.as_ref().filter(|job| self.owns(job));
-        pods.retain(|pod| is_live(pod) && self.employs(pod, own_job));
-        Ok(Workers { crew: self, jobs, job, live_pods: pods })
-    }
-
     pub(super) fn owns(&self, job: &Job) -> bool {
         controller(job).is_some_and(|owner| owner.uid == self.controller.uid)
     }
 
-    fn employs(&self, pod: &Pod, own_job: Option<&Job>) -> bool {
+    pub(super) fn employs(&self, pod: &Pod, own_job: Option<&Job>) -> bool {
         let parent = controller(pod).filter(|owner| owner.kind == "Job" && owner.name == self.job);
         let is_of_own_job =
             parent.zip(own_job).is_some_and(|(parent, job)| job.metadata.uid.as_ref() == Some(&parent.uid));

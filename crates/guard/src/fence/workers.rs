@@ -2,10 +2,11 @@
 
 use k8s_openapi::api::batch::v1::{Job, JobSpec};
 use k8s_openapi::api::core::v1::Pod;
-use kube::ResourceExt;
-use kube::api::{Api, DeleteParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::api::{Api, DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::{Client, ResourceExt};
 use serde_json::json;
 
+use super::crew::is_live;
 use super::{Crew, Result};
 
 /// What has the Job's name.
@@ -29,6 +30,20 @@ pub struct Workers {
     pub(super) jobs: Api<Job>,
     pub(super) job: Option<Job>,
     pub(super) live_pods: Vec<Pod>,
+}
+
+impl Crew {
+    /// One live GET of the Job, and then one live LIST of the namespace's pods. It has no label selector, which
+    /// would miss the pods of a Job that was made before the fence.
+    pub async fn read(self, client: &Client) -> Result<Workers> {
+        let jobs = Api::<Job>::namespaced(client.clone(), &self.namespace);
+        let job = jobs.get_opt(&self.job).await?;
+        let pods = Api::<Pod>::namespaced(client.clone(), &self.namespace);
+        let mut pods = pods.list(&ListParams::default()).await?.items;
+        let own_job = job.as_ref().filter(|job| self.owns(job));
+        pods.retain(|pod| is_live(pod) && self.employs(pod, own_job));
+        Ok(Workers { crew: self, jobs, job, live_pods: pods })
+    }
 }
 
 impl Workers {

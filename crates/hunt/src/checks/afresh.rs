@@ -14,8 +14,7 @@ pub(super) fn runs<'a>(case: &Case<'a>, ordinals: Range<usize>) -> Judged<Vec<&'
         let Debt::Conformance { object: label, .. } = &obligation.debt else { return None };
         let (_, point, _) = history.rests().rfind(|(.., arrival)| **arrival == Arrival::Reached)?;
         let mut changes = history.changes_in(obligation.since..history.len()).map(|(_, change)| change);
-        let mut object =
-            changes.find(|it| history.author(it).is_some_and(|it| it == USER))?.subject().clone();
+        let mut object = changes.find(|it| history.is_by(USER, it))?.subject().clone();
         ["metadata", "status"].into_iter().for_each(|key| _ = object.remove(key));
         Some(Control::Afresh { label: label.clone(), json: object.to_string(), point, ordinal })
     };

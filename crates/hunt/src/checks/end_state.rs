@@ -10,7 +10,7 @@ use crate::history::{Arrival, Baseline, Present, Tolerated};
 use crate::model::state::{Difference, Snapshot};
 use crate::model::violation::{Evidence, Miss, Point, Violation};
 
-pub(super) const CHECK: Check = Check { name: "end-state", judge };
+pub(super) const CHECK: Check = Check { name: goal::END_STATE, judge };
 
 const MOST_DETAILS: usize = 8;
 const MOST_FIELDS_OF_AN_OBJECT: usize = 3;
@@ -79,7 +79,7 @@ fn at_a_miss(
     let mut violations = Vec::new();
     while !differences.is_empty() {
         let told = Telling::of(case, baseline, &differences);
-        let summary = format!("the cluster settles{when} in another state than in a baseline run");
+        let summary = format!("the cluster settles{when} in a different state than it does without faults");
         let mut violation =
             Violation::new(CHECK.name, &told.subject, summary, told.lines("in a baseline run"));
         let objects = Vec::from_iter(differences.iter().map(|difference| difference.object.label()));

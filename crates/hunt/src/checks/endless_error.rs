@@ -1,4 +1,4 @@
-//! `endless-error`: with no fault at all, a controller is refused, or logs the same error, for ever.
+//! `endless-error`: with no fault at all, a controller is refused, or logs the same error, forever.
 
 use super::Check;
 use super::case::{Case, Judged};
@@ -45,10 +45,10 @@ fn judge(Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> {
             ),
         ];
         let subject = format!("of {controller} {}", &digest(&record.secrets.starred(pattern))[..6]);
-        Some(Violation::new(CHECK.name, subject, format!("{controller} {deed} for ever"), details))
+        Some(Violation::new(CHECK.name, subject, format!("{controller} {deed} forever"), details))
     };
     // A controller often logs one failure in several ways. The same one must lead in every run, for one finding.
-    let mut complaints = if is_final(point, scenario) { record.complaints() } else { Vec::new() };
+    let mut complaints = if is_final(point, scenario) { record.complaints().to_vec() } else { Vec::new() };
     complaints.sort_by_cached_key(|complaint| (!complaint.is_refusal, complaint.pattern.clone()));
     Ok(complaints.into_iter().filter_map(endless).collect())
 }

@@ -4,6 +4,7 @@ use super::case::{Case, Judged};
 use super::{Check, afresh};
 use crate::history::{Debt, Halt, NewValue};
 use crate::model::violation::{Evidence, Violation};
+use crate::model::world::kind_in;
 
 pub(crate) const CHECK: Check = Check { name: "exit", judge };
 
@@ -13,7 +14,7 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
     if let Some(Debt::Conformance { object, value: NewValue::PerhapsRequired }) = debt
         && !afresh::runs(case, 0..1)?.iter().any(|run| run.is_complete() && run.halt.is_none())
     {
-        let kind = object.split('/').next().unwrap_or(object);
+        let kind = kind_in(object);
         let why = format!(
             "{controller} {deed} without a field of a {kind}, whose schema requires none; list those that it needs under `required`"
         );

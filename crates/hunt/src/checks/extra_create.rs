@@ -92,8 +92,11 @@ fn judge(case @ Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> 
         let violation = Violation::new(
             CHECK.name,
             Authors::of(record, scenario).generic(object.kind(), &stable_name(object)),
-            format!("{actor} has {label} run once too often"),
-            vec![format!("{} of that name run to their end, and in a baseline run {allowed}", works.len())],
+            format!("{actor} runs {label} more often than it does without faults"),
+            vec![format!(
+                "completions of that name: {} in this run, but {allowed} in a baseline run",
+                works.len()
+            )],
         );
         violations.push(violation.with(Evidence {
             culprit: Some(*revision),

@@ -67,8 +67,14 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
         let violation = Violation::new(
             CHECK.name,
             Authors::of(record, scenario).generic(object.kind(), &stable_name(object)),
-            format!("{actor} deletes a {label} that it would have kept"),
-            vec![format!("it deletes {} of that name, and in a baseline run {allowed}", deletions.len())],
+            match allowed {
+                0 => format!("{actor} deletes {label}, which it keeps when there are no faults"),
+                _ => format!("{actor} deletes {label} more often than it does without faults"),
+            },
+            vec![format!(
+                "deletions of that name: {} in this run, but {allowed} in a baseline run",
+                deletions.len()
+            )],
         );
         violations.push(violation.with(Evidence {
             culprit: Some(*revision),

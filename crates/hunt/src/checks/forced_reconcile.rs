@@ -66,7 +66,8 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
             let evidence =
                 Evidence { span: Some(previous..there[1]), is_comparison: true, ..Evidence::default() };
             violations.push(
-                Violation::new(CHECK.name, &told.subject, summary, told.lines("before it")).with(evidence),
+                Violation::new(CHECK.name, &told.subject, summary, told.lines("before that reconcile"))
+                    .with(evidence),
             );
         }
     }

@@ -1,10 +1,13 @@
 //! What a run waits for at a point of rest. The run asks this while it goes, and the checks ask the same of its record.
 
-use super::{end_state, periodic_work, rules, succession};
+use super::{periodic_work, rules, succession};
 use crate::history::{Baseline, Present, Rhythms, Tolerance, Tolerated};
 use crate::model::text::digest;
 use crate::model::violation::Point;
 use crate::scenario::Scenario;
+
+/// The name of the check that minds a [`Amiss::Difference`].
+pub(super) const END_STATE: &str = "end-state";
 
 pub(crate) struct Unmet {
     /// Another run that is amiss in just that way has the same.
@@ -50,7 +53,7 @@ pub(super) fn difference(
     point: Point,
     tolerances: impl FnOnce() -> Vec<Tolerance>,
 ) -> Option<Unmet> {
-    let is_checked = scenario.allows(end_state::CHECK.name);
+    let is_checked = scenario.allows(END_STATE);
     let expected = baseline.expected.get(&point).filter(|_| is_checked || point != Point::End)?;
     let mut differences = expected.differences_but(present.snapshot(), |it| baseline.has_a_rhythm_for(it));
     let tolerances = if differences.is_empty() { Vec::new() } else { tolerances() };

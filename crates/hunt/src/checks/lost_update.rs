@@ -167,7 +167,7 @@ impl Overwrite {
         Violation::new(
             CHECK.name,
             format_args!("{actor} {object} {}", edit.field.split('[').next().unwrap_or("")),
-            format!("{actor} undoes {whose} change of {label}, having read an older version"),
+            format!("{actor} undoes {whose} change of {label}, because it had read an older version"),
             vec![format!("{victim} {lost}"), format!("{actor}, with no precondition, {undoing}")],
         )
         .with(Evidence {

@@ -53,8 +53,7 @@ fn judge(case @ Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> 
 /// The stable labels of what the controllers under test have made, and that is still there at the end.
 fn leftovers(record: &Record, scenario: &Scenario) -> BTreeSet<String> {
     let (history, ignored) = (&record.history, record.ignored(scenario));
-    let is_theirs =
-        |it: &&Change| it.before.is_none() && history.author(it).is_some_and(|it| scenario.tests(it));
+    let is_theirs = |it: &&Change| it.before.is_none() && history.is_by_a_controller(scenario, it);
     let made: HashSet<&str> =
         history.changes().filter(is_theirs).map(|change| change.subject().uid()).collect();
     let world = history.world_before(history.len());
@@ -116,7 +115,7 @@ impl Scene<'_> {
         }
         if unpaid.len() < owed {
             self.case.excuse(None, match self.debt() {
-                Debt::Removal(_) => "an object need not go if it does not go after a plain deletion either",
+                Debt::Removal(_) => "an object may stay if it also stays after an ordinary deletion",
                 _ => "while a node is away, a wait need not hold if it does not hold with that node's pods gone either",
             });
         }
@@ -166,7 +165,8 @@ impl Scene<'_> {
             return Ok(None);
         };
         let generic = Authors::of(record, scenario).generic(first.kind(), &stable_name(first));
-        let details = leaked.iter().map(|label| format!("{label} stays, and after a plain deletion it goes"));
+        let details =
+            leaked.iter().map(|label| format!("{label} stays, although an ordinary deletion removes it"));
         let summary = format!("{} is left behind", world::label_of(first));
         let violation =
             Violation::new(CHECK.name, format_args!("{generic} stays"), summary, details.collect());
@@ -196,7 +196,10 @@ impl Scene<'_> {
                     "{} unnoticed",
                     Authors::of(record, scenario).generic(object.kind(), &stable_name(object))
                 ),
-                format!("no controller notices what has become of {}", world::label_of(object)),
+                format!(
+                    "no controller notices that someone else has changed or deleted {}",
+                    world::label_of(object)
+                ),
             ),
             None => (
                 told.subject.clone(),

@@ -66,7 +66,7 @@ pub(crate) fn unpaid(
         let rule = step.awaited().filter(|rule| rule.check(present.view(), None).is_err())?;
         Some(Unpaid {
             subject: subject_of_a_wait(step.number),
-            summary: format!("the wait of step {} does not hold again", step.number),
+            summary: format!("what step {} waits for never becomes true again", step.number),
             details: [vec![rule.source.clone()], rule.why_false(present.view(), None)].concat(),
         })
     });
@@ -75,7 +75,7 @@ pub(crate) fn unpaid(
     let rules = rules::unmet(scenario, present).filter(|it| point == Point::End && is_about_state(&it.check));
     let rules = rules.filter(|it| !scenario.accepts(&it.id)).map(|violation| Unpaid {
         subject: format!("of the {}", violation.id),
-        summary: format!("the `eventually` rule “{}” does not hold again", violation.check),
+        summary: format!("the `eventually` rule “{}” never becomes true again", violation.check),
         details: violation.details,
     });
     waits.chain(rules).collect()
@@ -94,7 +94,7 @@ fn still_there(labels: &[String], present: &Present) -> Option<Unpaid> {
         });
     Some(Unpaid {
         subject: format!("of a deleted {}", stuck.kind()),
-        summary: format!("{} never goes", world::label_of(stuck)),
+        summary: format!("{} is stuck in deletion", world::label_of(stuck)),
         details: held.collect(),
     })
 }

@@ -1,4 +1,4 @@
-//! `periodic-work`: a controller gives up work that it does on a timer in the baseline, such as a renewal.
+//! `periodic-work`: a controller stops work that it does on a timer in the baseline, such as a renewal.
 
 use super::Check;
 use super::case::{Case, Judged};
@@ -7,6 +7,7 @@ use super::recovery;
 use crate::history::{Arrival, Baseline, Duty, Part, Present, Rhythms, beats};
 use crate::model::text::duration_in_words;
 use crate::model::violation::{Evidence, Point, Violation};
+use crate::model::world::kind_in;
 use crate::scenario::Scenario;
 
 pub(super) const CHECK: Check = Check { name: "periodic-work", judge };
@@ -36,12 +37,10 @@ fn judge(case @ Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> 
     let Some(first) = undone.first().filter(|_| is_comparable()) else { return Ok(Vec::new()) };
 
     let waited = duration_in_words(history.skipped(position) - rhythms.disturbed_at);
-    let details = undone
-        .iter()
-        .take(3)
-        .map(|duty| format!("in a baseline run it {}, and here not in {waited}", duty.in_words()));
-    let (kind, name) =
-        (first.object.split('/').next().unwrap_or(""), first.object.rsplit('/').next().unwrap_or(""));
+    let details = undone.iter().take(3).map(|duty| {
+        format!("in a baseline run it {}, but here it has not done so for {waited}", duty.in_words())
+    });
+    let (kind, name) = (kind_in(&first.object), first.object.rsplit('/').next().unwrap_or(""));
     let violation = Violation::new(
         CHECK.name,
         Authors::of(record, scenario).generic(kind, name),

@@ -94,7 +94,7 @@ fn always(case @ Case { scenario, record, .. }: &Case) -> Vec<Violation> {
     let (history, end) = (&record.history, record.history.len());
     let change = history.entries().last().and_then(Entry::change);
     if let Some(change) = change
-        && !history.author(change).is_some_and(|author| scenario.tests(author))
+        && !history.is_by_a_controller(scenario, change)
         && case.tolerates(Tolerated::BrokenRule, &world::stable_label(change.subject()), end - 1)
     {
         return Vec::new();

@@ -1,4 +1,4 @@
-//! `stuck`: a step that passes in the baseline waits, or is refused, for ever.
+//! `stuck`: a step that passes in the baseline waits, or is refused, forever.
 
 use super::Check;
 use super::case::{Case, Judged};
@@ -13,9 +13,9 @@ fn judge(case: &Case) -> Judged<Vec<Violation>> {
         return Ok(Vec::new());
     };
     let waits = case.scenario.steps.iter().any(|known| known.number == *step && known.awaited().is_some());
-    let fate = if waits { "waits for ever" } else { "is refused for ever" };
+    let fate = if waits { "waits forever" } else { "is refused forever" };
     let elsewhere = if case.record.plan.0.is_empty() { "other runs" } else { "a baseline run" };
-    let summary = format!("step {step} {fate}, and passes in {elsewhere}");
+    let summary = format!("step {step} {fate}, although it passes in {elsewhere}");
     let violation = Violation {
         recovers_when_forced: *recovers_when_forced,
         evidence: Evidence { miss: Some(miss.clone()), ..Evidence::default() },

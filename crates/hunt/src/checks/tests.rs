@@ -71,7 +71,7 @@ fn the_users_object_leads_and_what_follows_from_another_difference_is_left_out()
     assert_eq!(
         violation.details,
         [
-            r#"ConfigMap/a: data.size is "1", and in a baseline run "2""#,
+            r#"ConfigMap/a: data.size is "1", but "2" in a baseline run"#,
             "ConfigMap/child is missing",
             "and 2 more"
         ]
@@ -122,7 +122,9 @@ fn periodic_work_must_go_on_and_its_rounds_need_not_match() {
         assert_eq!(id, "periodic-work ConfigMap/badge");
         assert_eq!(
             details,
-            ["in a baseline run it changes data.token of ConfigMap/badge every 40m, and here not in 2h"]
+            [
+                "in a baseline run it changes data.token of ConfigMap/badge every 40m, but here it has not done so for 2h"
+            ]
         );
     }
 }
@@ -244,9 +246,9 @@ fn an_error_is_endless_only_if_its_backoff_has_not_ended() {
     let summary = |record: Arc<Record>| {
         Court::default().violation(&record).map(|violation| violation.summary).unwrap_or_default()
     };
-    assert_eq!(summary(complaining(&[320, 640, 1280, 2560], log)), "c logs the same error for ever");
+    assert_eq!(summary(complaining(&[320, 640, 1280, 2560], log)), "c logs the same error forever");
     assert_eq!(summary(complaining(&[80, 160, 320, 640], log)), "");
-    assert_eq!(summary(complaining(&[3000; 3], |script, _| script.fail("a", 403))), "c is refused for ever");
+    assert_eq!(summary(complaining(&[3000; 3], |script, _| script.fail("a", 403))), "c is refused forever");
     assert_eq!(summary(complaining(&[3000; 3], |script, _| script.fail("a", 409))), "");
 }
 

@@ -39,7 +39,7 @@ fn judge(case @ Case { scenario, record, .. }: &Case) -> Judged<Vec<Violation>> 
     let history = &record.history;
     let mut rests = history.rests().filter_map(|(position, point, arrival)| {
         let Arrival::Varied { was_patient } = *arrival else { return None };
-        let is_the_users = |(_, change): &(_, &Change)| history.author(change).is_some_and(|it| it == USER);
+        let is_the_users = |(_, change): &(_, &Change)| history.is_by(USER, change);
         let (written, _) = history.changes_in(0..position).rfind(is_the_users)?;
         Some((point, was_patient, Outcome::of(record, scenario, label, written..position)?))
     });
@@ -111,19 +111,19 @@ impl<'a> Scene<'a> {
             case.show_nothing(Some("write-once-spec"), &why);
             return Ok(None);
         }
-        let summary = format!("{} ends otherwise than if it is created with its new spec", self.label);
-        Ok(self.refusal(changed).or(self.difference(changed, &differences, summary, "if it is created so")))
+        let summary = format!(
+            "after its spec changes, {} ends up different from one that is created with the new spec",
+            self.label
+        );
+        Ok(self.refusal(changed).or(self.difference(changed, &differences, summary, "for a new object")))
     }
 
     /// A kind such as an order or a backup is read once, and users do not expect more of it.
     fn follows_any_change(&self) -> Judged<bool> {
         let Scene { case, baseline, label, .. } = self;
         let follows = |Record { history, .. }: &Record| {
-            let is_by = |change: &Change, is_meant: &dyn Fn(&str) -> bool| {
-                history.author(change).is_some_and(|it| is_meant(it))
-            };
             let is_an_edit = |change: &Change| {
-                is_by(change, &|author| author == USER)
+                history.is_by(USER, change)
                     && world::stable_label(change.subject()) == *label
                     && change.versions().is_some_and(|(old, new)| content(old) != content(new))
             };
@@ -131,7 +131,7 @@ impl<'a> Scene<'a> {
             edits.any(|(edited, _)| {
                 let end = history.rests().map(|(position, ..)| position).find(|rest| *rest > edited);
                 let mut later = history.changes_in(edited..end.unwrap_or(history.len())).map(|(_, it)| it);
-                later.any(|it| is_by(it, &|author| case.scenario.tests(author)) && state::is_progress(it))
+                later.any(|it| history.is_by_a_controller(case.scenario, it) && state::is_progress(it))
             })
         };
         Ok(follows(case.record)
@@ -156,7 +156,8 @@ impl<'a> Scene<'a> {
         }
         let (fresh, comparison) = self.created_afresh()?;
         let differences = comparison.unfollowed(fresh.as_ref(), restored, usual);
-        let summary = format!("{} is not as before once the change is put back", self.label);
+        let summary =
+            format!("{} does not return to its earlier state when the change is reverted", self.label);
         Ok(self.difference(restored, &differences, summary, "before the change").or(self.relapse(restored)))
     }
 
@@ -197,7 +198,7 @@ impl<'a> Scene<'a> {
         let subject =
             format!("of {} {}", refusal.controller, &digest(&secrets.starred(&refusal.pattern))[..6]);
         let summary =
-            format!("{} is refused for ever, and does not say so in {}", refusal.controller, self.label);
+            format!("{} is refused forever, and does not say so in {}", refusal.controller, self.label);
         Some(self.violation(found, subject, summary, vec![refusal.in_words(secrets)]))
     }
 
@@ -206,7 +207,7 @@ impl<'a> Scene<'a> {
         let signs = restored.bad_signs_beyond(&self.usual);
         let subject = format!("{}/* {}", restored.object.kind(), signs.first()?.name());
         let summary =
-            format!("{} does not recover once the change is put back", world::label_of(&restored.object));
+            format!("{} does not recover when the change is reverted", world::label_of(&restored.object));
         Some(self.violation(
             restored,
             subject,

@@ -118,7 +118,7 @@ pub(crate) fn has_reacted(scenario: &Scenario, record: &Record) -> bool {
         owners.chain([object.uid()]).any(|uid| record.set_up.contains(uid))
     };
     let is_a_reaction = |(position, change): (usize, &Change)| {
-        history.author(change).is_some_and(|author| scenario.tests(author))
+        history.is_by_a_controller(scenario, change)
             && state::is_progress(change)
             && (position >= first_step || is_about_the_setup(change.subject()))
     };

@@ -94,9 +94,8 @@ fn idle_rules(scenario: &Scenario, Record { history, .. }: &Record) -> impl Iter
 impl Account {
     pub(crate) fn of(scenario: &Scenario, record: &Record) -> Account {
         let (history, complaints) = (&record.history, record.complaints());
-        let is_their_work = |change: &Change| {
-            history.author(change).is_some_and(|it| scenario.tests(it)) && state::is_progress(change)
-        };
+        let is_their_work =
+            |change: &Change| history.is_by_a_controller(scenario, change) && state::is_progress(change);
         let mut of_the_user = BTreeSet::from_iter(record.set_up.iter().map(String::as_str));
         let (mut made, mut statuses) = (BTreeMap::<&str, BTreeSet<String>>::new(), BTreeMap::new());
         let (mut step, mut answered) = (0, BTreeSet::new());
@@ -105,7 +104,7 @@ impl Account {
             gone.extend(entry.change().filter(|it| it.after.is_none()).map(|it| it.subject().uid()));
             match entry {
                 Entry::Step { number, .. } => step = *number,
-                Entry::Change(change) if history.author(change).is_some_and(|it| it == USER) => {
+                Entry::Change(change) if history.is_by(USER, change) => {
                     _ = of_the_user.insert(change.subject().uid())
                 }
                 Entry::Change(change) if is_their_work(change) => {
@@ -152,7 +151,16 @@ impl Account {
                 record,
             ),
             timers: few(timers::of(scenario, record).into_iter(), record),
-            pods: few(record.conduct.unanswered.iter().cloned().chain(idle_rules(scenario, record)), record),
+            pods: few(
+                record
+                    .conduct
+                    .ailments
+                    .iter()
+                    .chain(&record.conduct.unanswered)
+                    .cloned()
+                    .chain(idle_rules(scenario, record)),
+                record,
+            ),
             errors: complaints_of(false),
             refusals: complaints_of(true),
             ignored_steps: taken
@@ -168,7 +176,7 @@ impl Account {
         let ignored = self
             .ignored_steps
             .iter()
-            .map(|step| ("ignored", format!("step {step}: no controller changed anything after it")));
+            .map(|step| ("ignored", format!("no controller reacted to step {step}")));
         let lists = [
             ("status", &self.statuses),
             ("timers", &self.timers),

@@ -89,9 +89,14 @@ impl<'a> Narrator<'a> {
                 self.of_a_fault(*fault, planned.behaviour().blow(&planned.at, Voice::Story))
             }
             Entry::Advanced { fault, phase } => {
-                self.of_a_fault(*fault, self.plan.0[*fault].phases().swap_remove(*phase).words)
+                let planned = &self.plan.0[*fault];
+                let phase = planned.phases().swap_remove(*phase);
+                let actor = if phase.moves_its_victim() { planned.victim() } else { planned.agent() };
+                Some(Line::new(&actor, phase.words).marked(Mark::Fault))
             }
-            Entry::Misfired { fault, why } => self.of_a_fault(*fault, format!("is spared after all: {why}")),
+            Entry::Misfired { why, .. } => {
+                Some(Line::new(THIRD_PARTY, format!("cannot inject that fault: {why}")).marked(Mark::Fault))
+            }
             Entry::Remarked { fault, text } => self.of_a_fault(*fault, text.clone()),
             Entry::Exited { controller, status } => {
                 Some(Line::new(controller, format!("ends by itself ({status})")))
@@ -100,7 +105,7 @@ impl<'a> Narrator<'a> {
     }
 
     fn of_a_fault(&self, position: usize, text: String) -> Option<Line> {
-        Some(Line::new(&self.plan.0.get(position)?.victim(), text).marked(Mark::Fault))
+        Some(Line::new(&self.plan.0.get(position)?.agent(), text).marked(Mark::Fault))
     }
 
     fn change(&self, change: &Change, history: &History) -> Option<Line> {
@@ -142,7 +147,7 @@ pub(crate) fn describe(history: &History, change: &Change, is_to_blame: bool) ->
     let label = world::label_of(object);
     let text = match (&change.before, &change.after) {
         (None, _) => format!("creates {label}"),
-        (Some(before), None) if before.is_being_deleted() => format!("lets {label} go"),
+        (Some(before), None) if before.is_being_deleted() => format!("finishes deleting {label}"),
         (Some(before), Some(after)) if before.is_being_deleted() || !after.is_being_deleted() => {
             let mut edits = state::edits(before, after);
             if edits.is_empty() && is_to_blame {

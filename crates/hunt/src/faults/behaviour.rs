@@ -8,7 +8,9 @@ use super::site::{Setting, Site, Worth};
 use super::trail::{Trail, Wait};
 use crate::history::{Debt, Interest, Present, Tolerance};
 use crate::model::world::World;
+use crate::model::world::kind_in;
 use crate::plan::{FaultKind, Occasion, Trigger};
+use crate::scenario::Scenario;
 
 pub(crate) const INTERNAL_ERROR: u16 = 500;
 pub(super) const TIMED_OUT: u16 = 504;
@@ -26,7 +28,7 @@ pub(crate) struct Family {
     /// The same at a point of rest, unless it needs a request.
     pub at_rest: Option<fn(&Setting) -> Offers>,
     /// Why a scenario has no place for it.
-    pub absent: &'static str,
+    pub absent: fn(&Scenario) -> &'static str,
     pub span: Span,
     /// For how many seconds it stands in a plan that lets the controller's timers fire, and what that plan is worth.
     pub at_length: Option<(u32, Worth)>,
@@ -67,7 +69,7 @@ pub(crate) enum Subject {
 impl Subject {
     /// Takes a stable label.
     pub fn of_the_object(label: &str) -> Subject {
-        Subject::Kind(label.split('/').next().unwrap_or(label).into())
+        Subject::Kind(kind_in(label).into())
     }
 }
 
@@ -108,6 +110,11 @@ pub(crate) trait Behaviour {
 
     /// The first begins when it strikes. Each later one begins once all else is blocked.
     fn phases(&self, at: &Occasion) -> Vec<Phase>;
+
+    /// Whether it befalls the cluster and not a process. Its words then say what shakedown does.
+    fn befalls_the_cluster(&self) -> bool {
+        false
+    }
 
     /// What happens to its victim in the first phase.
     fn blow(&self, at: &Occasion, voice: Voice) -> String;
@@ -196,9 +203,13 @@ impl Phase {
         self.levers.iter().any(|lever| matches!(lever, Lever::Restart))
     }
 
+    pub fn moves_its_victim(&self) -> bool {
+        self.levers.iter().any(|lever| matches!(lever, Lever::Pass | Lever::Restart))
+    }
+
     /// The request, if there is one, waits until the cluster has answered the levers.
     pub fn before_its_request_goes_on(at: &Occasion, levers: impl Into<Vec<Lever>>) -> Vec<Phase> {
-        let goes_on = (!at.is_at_rest()).then(|| Phase::then([Lever::Pass], "goes on"));
+        let goes_on = (!at.is_at_rest()).then(|| Phase::then([Lever::Pass], "continues"));
         [Phase::first(levers)].into_iter().chain(goes_on).collect()
     }
 }

@@ -15,7 +15,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Breakage>,
     offers: |site: &Site| site.as_at_rest(at_rest),
     at_rest: Some(at_rest),
-    absent: "no controller watches what changes",
+    absent: |_| "no controller watches a resource that changes",
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -69,17 +69,17 @@ impl Behaviour for Breakage {
         match self {
             Breakage::End => vec![first(incident(&actor, false))],
             Breakage::Error => vec![first(incident(&actor, true))],
-            Breakage::Refusal => vec![first(refused), Phase::then([Lever::LIFT], "may watch again")],
+            Breakage::Refusal => vec![first(refused), Phase::then([Lever::LIFT], "can open watches again")],
         }
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         let how = match self {
-            Breakage::End => "end",
+            Breakage::End => "are closed",
             Breakage::Error => "end with an error",
-            Breakage::Refusal => "end and new ones refused",
+            Breakage::Refusal => "are closed, and new ones refused,",
         };
-        format!("has its watches {how} {}", at.timing())
+        format!("finds that its watches {how} {}", at.timing())
     }
 
     /// client-go retries a request with `Retry-After` ten times by itself.

@@ -13,7 +13,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Crash>,
     offers,
     at_rest: None,
-    absent: "no controller writes",
+    absent: |_| "no controller writes",
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -76,13 +76,13 @@ impl Behaviour for Crash {
     }
 
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
-        let restart = Phase::then([Lever::Restart], "starts again");
+        let restart = Phase::then([Lever::Restart], "restarts");
         match self {
             Crash::KilledBefore | Crash::KilledAfter => {
                 vec![Phase::first([Lever::Kill, Lever::Cut]), restart]
             }
             Crash::TerminateBefore | Crash::TerminateAfter => {
-                let goes_on = Phase { is_prompt: true, ..Phase::then([Lever::Pass], "goes on") };
+                let goes_on = Phase { is_prompt: true, ..Phase::then([Lever::Pass], "continues") };
                 vec![Phase::first([Lever::Terminate]), goes_on, restart]
             }
         }

@@ -17,7 +17,10 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Deletion>,
     offers: |site: &Site| site.as_at_rest(at_rest),
     at_rest: Some(at_rest),
-    absent: "no controller works on an object of the user's in the embedded cluster",
+    absent: |scenario| match scenario.cluster {
+        None => "no controller works on one of the user's objects",
+        Some(_) => "it is not tried on a real cluster",
+    },
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -88,7 +91,7 @@ impl Behaviour for Deletion {
             }
             Deletion::WhileDown { object } => vec![
                 Phase::first([Lever::Kill, Lever::Cut, delete(object, false)]),
-                Phase::then([Lever::Restart], "starts again"),
+                Phase::then([Lever::Restart], "restarts"),
             ],
             Deletion::Plain { objects } => Phase::before_its_request_goes_on(
                 at,
@@ -97,18 +100,24 @@ impl Behaviour for Deletion {
         }
     }
 
+    fn befalls_the_cluster(&self) -> bool {
+        !matches!(self, Deletion::WhileDown { .. })
+    }
+
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         match self {
             Deletion::OfANamespace { namespace, .. } => {
-                format!("has the namespace {namespace} deleted {}", at.timing())
+                format!("deletes the namespace {namespace} {}", at.timing_for_others())
             }
             Deletion::InForeground { object } => {
-                format!("has {object} deleted in the foreground {}", at.timing())
+                format!("deletes {object} in the foreground {}", at.timing_for_others())
             }
             Deletion::WhileDown { object } => {
                 format!("is killed {}, and {object} is deleted meanwhile", at.timing())
             }
-            Deletion::Plain { objects } => format!("has {} deleted {}", objects.join(", "), at.timing()),
+            Deletion::Plain { objects } => {
+                format!("deletes {} {}", objects.join(", "), at.timing_for_others())
+            }
         }
     }
 

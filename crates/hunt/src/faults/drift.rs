@@ -16,13 +16,13 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Drift>,
     offers,
     at_rest: Some(at_rest),
-    absent: "no controller makes an object that stays",
+    absent: |_| "no controller creates an object that lasts",
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
     packing: Packing::Never,
     turns: 2,
-    page: |_| "drift",
+    page: |_| "missed-event",
 };
 
 /// Each names its object by its stable label.
@@ -151,13 +151,17 @@ impl Behaviour for Drift {
         Phase::before_its_request_goes_on(at, [lever])
     }
 
+    fn befalls_the_cluster(&self) -> bool {
+        true
+    }
+
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         let deed = match self {
-            Drift::DeleteChild { object } => format!("{object} deleted"),
-            Drift::EmptyMap { object, field } => format!("{field} of {object} emptied"),
-            Drift::ChangeField { object, field } => format!("{field} of {object} changed"),
+            Drift::DeleteChild { object } => format!("deletes {object}"),
+            Drift::EmptyMap { object, field } => format!("empties {field} of {object}"),
+            Drift::ChangeField { object, field } => format!("changes {field} of {object}"),
         };
-        format!("has {deed} by someone else {}", at.timing())
+        format!("{deed} behind the controller's back {}", at.timing_for_others())
     }
 
     fn debt(&self, _: &Occasion) -> Option<Debt> {

@@ -13,7 +13,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Failure>,
     offers,
     at_rest: None,
-    absent: "no controller writes",
+    absent: |_| "no controller writes",
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
@@ -60,7 +60,7 @@ impl Behaviour for Failure {
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         match self {
             Failure::Error(code) => format!("gets a {code} for {}", at.deed()),
-            Failure::Conflict => format!("loses a race for the object in {}", at.deed()),
+            Failure::Conflict => format!("gets a 409 Conflict for {}", at.deed()),
         }
     }
 

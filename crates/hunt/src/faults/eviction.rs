@@ -21,7 +21,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Eviction>,
     offers,
     at_rest: None,
-    absent: "no pod runs that someone should replace",
+    absent: |_| "no running pod has an owner that would replace it",
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -72,21 +72,20 @@ impl Behaviour for Eviction {
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
         let (namespace, pod) = self.pod();
         let evict = Lever::Evict { namespace: namespace.clone(), pod: pod.clone() };
-        vec![Phase::first([evict]), Phase::then([Lever::Pass], "goes on")]
+        vec![Phase::first([evict]), Phase::then([Lever::Pass], "continues")]
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         let place =
             if self.moment() == Moment::Before { format!(" in {},", at.deed()) } else { String::new() };
-        format!("is held up{place} while Pod/{} is evicted", self.pod().1)
+        format!("is delayed{place} while Pod/{} is evicted", self.pod().1)
     }
 
     fn tolerances(&self, trail: &Trail) -> Vec<Tolerance> {
         let ((namespace, pod), history) = (self.pod(), trail.history);
-        let eviction = history.changes_in(trail.phases[0]..history.len()).find(|(_, change)| {
-            history.author(change).is_some_and(|actor| actor == THIRD_PARTY)
-                && stable_name(change.subject()) == *pod
-        });
+        let eviction = history
+            .changes_in(trail.phases[0]..history.len())
+            .find(|(_, change)| history.is_by(THIRD_PARTY, change) && stable_name(change.subject()) == *pod);
         let Some((position, evicted)) = eviction.map(|(position, change)| (position, change.subject()))
         else {
             return Vec::new();

@@ -13,7 +13,10 @@ pub(super) static FAMILY: Family = Family {
     read: read::<FastPod>,
     offers,
     at_rest: None,
-    absent: "no controller starts or stops a pod that takes time",
+    absent: |scenario| match scenario.times.is_virtual {
+        true => "no controller starts or stops a pod",
+        false => "it needs virtual time",
+    },
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: true,
@@ -51,11 +54,15 @@ impl Behaviour for FastPod {
 
     /// It only has to stand: pods take no time while any brief fault does.
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
-        vec![Phase::first([Lever::Pass]), Phase::then([], "has its pods take their time again")]
+        vec![Phase::first([Lever::Pass]), Phase::then([], "lets pods take their usual time again")]
+    }
+
+    fn befalls_the_cluster(&self) -> bool {
+        true
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
-        format!("has its pods start and stop at once after {}", at.deed())
+        format!("makes pods start and stop instantly {}", at.timing_for_others())
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

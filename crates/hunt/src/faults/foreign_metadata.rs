@@ -16,7 +16,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Addition>,
     offers,
     at_rest: Some(at_rest),
-    absent: "no controller makes or deletes an object",
+    absent: |_| "no controller makes or deletes an object",
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -85,10 +85,14 @@ impl Behaviour for Addition {
                 Phase::first([Lever::upon(object, |_, path| {
                     Some(Incident::Finalizer { path, name: FOREIGN_KEY.to_owned() })
                 })]),
-                Phase { is_prompt: true, ..Phase::then([Lever::Pass], "goes on") },
-                Phase::then([Lever::LIFT], "has that finalizer taken off again"),
+                Phase { is_prompt: true, ..Phase::then([Lever::Pass], "continues") },
+                Phase::then([Lever::LIFT], "removes that finalizer"),
             ],
         }
+    }
+
+    fn befalls_the_cluster(&self) -> bool {
+        true
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
@@ -97,7 +101,7 @@ impl Behaviour for Addition {
             Addition::Annotation { object } => ("annotation", object),
             Addition::Finalizer { object } => ("finalizer", object),
         };
-        format!("has someone else's {what} put on {object} {}", at.timing())
+        format!("adds another tool's {what} to {object} {}", at.timing_for_others())
     }
 
     fn lengths(&self) -> &'static [(u32, Worth)] {

@@ -20,7 +20,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Gap>,
     offers,
     at_rest: None,
-    absent: "no controller watches what changes",
+    absent: |_| "no controller watches a resource that changes",
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,

@@ -14,7 +14,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Hold>,
     offers,
     at_rest: None,
-    absent: "no controller writes",
+    absent: |_| "no controller writes",
     span: Span::IsAnEarlyStep,
     // The server gives up on a request after a minute.
     at_length: Some((33, Worth::Minor)),
@@ -54,11 +54,11 @@ impl Behaviour for Hold {
     }
 
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
-        vec![Phase::first([]), Phase::then([Lever::Pass], "goes on")]
+        vec![Phase::first([]), Phase::then([Lever::Pass], "continues")]
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
-        format!("is held up in {}", at.deed())
+        format!("is delayed in {}", at.deed())
     }
 
     fn with_fresh_data(&self) -> Option<FaultKind> {

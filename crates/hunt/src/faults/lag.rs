@@ -13,7 +13,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Lag>,
     offers,
     at_rest: None,
-    absent: "no controller watches what changes",
+    absent: |_| "no controller watches a resource that changes",
     span: Span::Promising,
     // A controller that waits for its cache to show a write commonly gives up after five minutes.
     at_length: Some((366, Worth::Major)),
@@ -38,8 +38,8 @@ fn offers(site: &Site) -> Vec<(FaultKind, Worth)> {
 }
 
 pub(super) fn hears_nothing(at: &Occasion, voice: Voice) -> String {
-    let how_long = if voice == Voice::Story { "from here on" } else { "for a time" };
-    format!("hears nothing of {} {how_long}", at.trigger().map_or("", |it| it.request.plural()))
+    let how_long = if voice == Voice::Story { "from now on" } else { "for a while" };
+    format!("gets no watch events for {} {how_long}", at.trigger().map_or("", |it| it.request.plural()))
 }
 
 impl Behaviour for Lag {
@@ -50,7 +50,7 @@ impl Behaviour for Lag {
     fn phases(&self, at: &Occasion) -> Vec<Phase> {
         let Lag::Lag { watcher } = self;
         let lag = Lever::Lag((watcher.clone(), at.resource()));
-        vec![Phase::first([lag, Lever::Pass]), Phase::then([Lever::CatchUp], "catches up")]
+        vec![Phase::first([lag, Lever::Pass]), Phase::then([Lever::CatchUp], "gets the delayed watch events")]
     }
 
     fn blow(&self, at: &Occasion, voice: Voice) -> String {

@@ -19,7 +19,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<LateWrite>,
     offers,
     at_rest: None,
-    absent: "no controller writes",
+    absent: |_| "no controller writes",
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
@@ -56,15 +56,15 @@ impl Behaviour for LateWrite {
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![
             Phase::first([Lever::Fail(TIMED_OUT)]),
-            Phase::then([Lever::DeliverLate], "has the write that timed out reach etcd after all"),
+            Phase::then([Lever::DeliverLate], "has that write stored late, after it has timed out"),
         ]
     }
 
     fn blow(&self, at: &Occasion, voice: Voice) -> String {
         format!(
-            "times out in {}{}",
+            "gets a 504 timeout for {}{}",
             at.deed(),
-            if voice == Voice::Summary { " and that write lands later" } else { "" }
+            if voice == Voice::Summary { ", which is stored later all the same" } else { "" }
         )
     }
 

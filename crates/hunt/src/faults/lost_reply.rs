@@ -13,7 +13,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<LostReply>,
     offers,
     at_rest: None,
-    absent: "no controller writes",
+    absent: |_| "no controller writes",
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
@@ -45,7 +45,7 @@ impl Behaviour for LostReply {
     }
 
     fn blow(&self, at: &Occasion, voice: Voice) -> String {
-        format!("loses its connection before it hears of {}", voice.stored_write(at))
+        format!("loses its connection before it gets the reply to {}", voice.stored_write(at))
     }
 
     fn awaits(&self, trail: &Trail) -> Option<Wait> {

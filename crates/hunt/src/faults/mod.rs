@@ -42,6 +42,7 @@ pub(crate) use spec_change::likeliest_changes;
 pub(crate) use trail::{Trail, Wait};
 
 use crate::history::{Debt, History, Interest, Obligation, Tolerance};
+use crate::model::THIRD_PARTY;
 use crate::model::error::Result;
 use crate::plan::{Fault, Occasion, Plan};
 use crate::scenario::{Scenario, out_of_reach};
@@ -152,6 +153,11 @@ impl Fault {
     /// The actor that it happens to.
     pub(crate) fn victim(&self) -> Str {
         self.behaviour().watcher().unwrap_or(self.at.actor()).clone()
+    }
+
+    /// The subject of its words.
+    pub(crate) fn agent(&self) -> Str {
+        if self.behaviour().befalls_the_cluster() { THIRD_PARTY.into() } else { self.victim() }
     }
 
     /// What it keeps an actor from hearing of.

@@ -20,13 +20,16 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Loss>,
     offers,
     at_rest: Some(at_rest),
-    absent: "no node on the virtual clock runs only pods that someone should replace",
+    absent: |scenario| match scenario.times.is_virtual {
+        true => "no node runs only pods whose owners would replace them",
+        false => "it needs virtual time",
+    },
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
     packing: Packing::Never,
     turns: 2,
-    page: |_| "lost-node",
+    page: |_| "sick-pod",
 };
 
 #[derive(Serialize, Deserialize)]
@@ -101,16 +104,16 @@ impl Behaviour for Loss {
 
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
         let first = |incident| Phase::first([Lever::begin(incident), Lever::Pass]);
-        let stays_away = Phase::then([], "is still without that node");
+        let stays_away = Phase::then([], "keeps that node down");
         match self {
             Loss::ForGood { node } => vec![first(Incident::NodeLoss { node: node.clone() }), stays_away],
             Loss::ForATime { node } => vec![
                 first(Incident::NodeLoss { node: node.clone() }),
-                Phase::then([Lever::LIFT], "has that node back"),
+                Phase::then([Lever::LIFT], "brings that node back"),
             ],
             Loss::Drain { node } => vec![
                 first(Incident::Drain { node: node.clone() }),
-                Phase::then([Lever::LIFT], "has that node uncordoned"),
+                Phase::then([Lever::LIFT], "uncordons that node"),
             ],
             Loss::Vacate { node } => {
                 let (lost, node) = (node.clone(), node.clone());
@@ -123,12 +126,18 @@ impl Behaviour for Loss {
         }
     }
 
+    fn befalls_the_cluster(&self) -> bool {
+        true
+    }
+
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         match self {
-            Loss::ForGood { node } => format!("loses the node {node} for good {}", at.timing()),
-            Loss::ForATime { node } => format!("loses the node {node} {}", at.timing()),
+            Loss::ForGood { node } => {
+                format!("takes the node {node} down for good {}", at.timing_for_others())
+            }
+            Loss::ForATime { node } => format!("takes the node {node} down {}", at.timing_for_others()),
             Loss::Drain { node } | Loss::Vacate { node } => {
-                format!("has the node {node} drained {}", at.timing())
+                format!("drains the node {node} {}", at.timing_for_others())
             }
         }
     }

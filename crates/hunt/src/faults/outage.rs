@@ -14,7 +14,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Outage>,
     offers,
     at_rest: Some(at_rest),
-    absent: "the `horizon` is too short for one",
+    absent: |_| "the `horizon` is too short for one",
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -72,16 +72,16 @@ impl Behaviour for Outage {
             Outage::FailingDiscovery => Phase::first([Lever::Kill, Lever::Cut, begin, Lever::Restart]),
             _ => Phase::first([begin, Lever::Refuse(refusal)]),
         };
-        vec![first, Phase::then([Lever::LIFT], "is served again")]
+        vec![first, Phase::then([Lever::LIFT], "reaches the API server again")]
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         match self {
-            Outage::Total => format!("loses the API server {}", at.timing()),
+            Outage::Total => format!("loses access to the API server {}", at.timing()),
             Outage::FailingWrites { resource } => {
-                format!("has all writes of {resource} fail, starting with {}", at.deed())
+                format!("gets errors for all writes of {resource}, starting with {}", at.deed())
             }
-            Outage::FailingDiscovery => "starts again while discovery fails".to_owned(),
+            Outage::FailingDiscovery => "restarts while discovery fails".to_owned(),
         }
     }
 

@@ -17,7 +17,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Pause>,
     offers,
     at_rest: None,
-    absent: "no controller has a second replica and a Lease",
+    absent: |_| "no controller has a second replica and a Lease",
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
@@ -47,12 +47,12 @@ impl Behaviour for Pause {
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
         vec![
             Phase::first([Lever::Freeze]),
-            Phase::then([Lever::Thaw, Lever::Pass], "wakes, and goes on as if it were the leader"),
+            Phase::then([Lever::Thaw, Lever::Pass], "wakes up, and continues as if it were still the leader"),
         ]
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
-        format!("is frozen past its Lease before {}", at.deed())
+        format!("freezes until its Lease expires, just before {}", at.deed())
     }
 
     /// A standby sleeps between its tries for a Lease, and that silence is not rest.

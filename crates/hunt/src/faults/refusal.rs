@@ -15,13 +15,13 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Answer>,
     offers,
     at_rest: None,
-    absent: "no controller writes",
+    absent: |_| "no controller writes",
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
     packing: Packing::Freely,
     turns: 2,
-    page: |symptoms| symptoms.unless_it_overwrites("refusal"),
+    page: |symptoms| symptoms.unless_it_overwrites("outage"),
 };
 
 #[derive(Serialize, Deserialize)]

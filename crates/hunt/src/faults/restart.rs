@@ -12,7 +12,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Restart>,
     offers: |_| Vec::new(),
     at_rest: Some(at_rest),
-    absent: "the cluster is never at rest",
+    absent: |_| "the cluster is never idle",
     span: Span::Promising,
     at_length: None,
     leaves_no_trace: false,
@@ -44,7 +44,7 @@ impl Behaviour for Restart {
 
     fn phases(&self, _: &Occasion) -> Vec<Phase> {
         let stop = if matches!(self, Restart::Kill) { Lever::Kill } else { Lever::Terminate };
-        vec![Phase::first([stop, Lever::Pass]), Phase::then([Lever::Restart], "starts again")]
+        vec![Phase::first([stop, Lever::Pass]), Phase::then([Lever::Restart], "restarts")]
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {

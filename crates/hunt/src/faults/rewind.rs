@@ -20,7 +20,7 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Rewind>,
     offers,
     at_rest: Some(at_rest),
-    absent: "no controller lists with resourceVersion=0, or streams a list",
+    absent: |_| "no controller lists with resourceVersion=0, or streams a list",
     span: Span::Ordinary,
     at_length: Some((33, Worth::Minor)),
     leaves_no_trace: false,
@@ -106,9 +106,11 @@ impl Behaviour for Rewind {
             Phase::first([Lever::Kill, Lever::Cut]),
             Phase::then(
                 [rewind, Lever::Restart],
-                format!("starts again, and lists {plural} as they were in step {step}, before {deed}"),
+                format!(
+                    "restarts, and gets a stale list of {plural}, as they were in step {step}, before {deed}"
+                ),
             ),
-            Phase::then([Lever::CatchUp], "catches up"),
+            Phase::then([Lever::CatchUp], "gets the delayed watch events"),
         ]
     }
 

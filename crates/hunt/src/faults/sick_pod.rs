@@ -18,7 +18,10 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Sickness>,
     offers,
     at_rest: Some(at_rest),
-    absent: "no pod runs on the virtual clock that someone should replace",
+    absent: |scenario| match scenario.times.is_virtual {
+        true => "no running pod has an owner that would replace it",
+        false => "it needs virtual time",
+    },
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -97,27 +100,33 @@ impl Behaviour for Sickness {
         match trouble {
             Trouble::Crash | Trouble::Failed => vec![Phase::first([strike, Lever::Pass])],
             Trouble::Unready | Trouble::Unreachable => {
-                vec![Phase::first([strike, Lever::Pass]), heals("has that pod recover")]
+                vec![Phase::first([strike, Lever::Pass]), heals("lets that pod recover")]
             }
             Trouble::Pending => {
                 let keep = keep_pending(label.clone());
                 let first = if at.is_at_rest() { [keep, strike] } else { [keep, Lever::Pass] };
-                vec![Phase::first(first), heals("has that pod start")]
+                vec![Phase::first(first), heals("lets that pod start")]
             }
         }
+    }
+
+    fn befalls_the_cluster(&self) -> bool {
+        true
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         let Sickness::SickPod { pod, trouble } = self;
         match trouble {
-            Trouble::Crash => format!("has the containers of {pod} crash {}", at.timing()),
-            Trouble::Unready => format!("has {pod} turn unready {}", at.timing()),
-            Trouble::Unreachable => format!("has {pod} cut off from the network {}", at.timing()),
+            Trouble::Crash => format!("crashes the containers of {pod} {}", at.timing_for_others()),
+            Trouble::Unready => format!("makes {pod} unready {}", at.timing_for_others()),
+            Trouble::Unreachable => format!("cuts {pod} off from the network {}", at.timing_for_others()),
             Trouble::Pending if at.is_at_rest() => {
-                format!("has {pod} deleted, and its successor stay Pending")
+                format!("deletes {pod}, and keeps its replacement Pending")
             }
-            Trouble::Pending => format!("has {pod} stay Pending"),
-            Trouble::Failed => format!("has {pod} left as Failed by its kubelet {}", at.timing()),
+            Trouble::Pending => format!("keeps {pod} Pending"),
+            Trouble::Failed => {
+                format!("makes the kubelet evict {pod} and leave it Failed {}", at.timing_for_others())
+            }
         }
     }
 

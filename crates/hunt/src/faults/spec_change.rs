@@ -19,7 +19,10 @@ pub(super) static FAMILY: Family = Family {
     read: read::<SpecChange>,
     offers: |_| Vec::new(),
     at_rest: Some(at_rest),
-    absent: "no controller works on a custom resource of the user's with a field to change, in the embedded cluster",
+    absent: |scenario| match scenario.cluster {
+        None => "no controller works on a custom resource with a field to change",
+        Some(_) => "it is not tried on a real cluster",
+    },
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -120,14 +123,17 @@ impl Behaviour for SpecChange {
         vec![Phase::first([Lever::Vary { object: object.clone(), merge: merge.clone() }, Lever::Pass])]
     }
 
+    fn befalls_the_cluster(&self) -> bool {
+        true
+    }
+
     fn blow(&self, _: &Occasion, _: Voice) -> String {
         let SpecChange::ChangeSpec { object, field, merge, value } = self;
-        let deed = match value {
-            NewValue::Bad => "set to a bad value",
-            _ if removes(merge) => "removed",
-            _ => "changed",
-        };
-        format!("has {field} of {object} {deed} by the user")
+        match value {
+            NewValue::Bad => format!("has the user set {field} of {object} to a bad value"),
+            _ if removes(merge) => format!("has the user remove {field} of {object}"),
+            _ => format!("has the user change {field} of {object}"),
+        }
     }
 
     fn debt(&self, _: &Occasion) -> Option<Debt> {

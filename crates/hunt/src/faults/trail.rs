@@ -61,7 +61,7 @@ impl<'a> Trail<'a> {
         let made = made
             .filter(|change| change.before.is_none() || change.origin == request && change.after.is_some());
         let labels: BTreeSet<String> = made.map(|change| world::stable_label(change.subject())).collect();
-        let why = "a controller may delete what a write that came late has brought about".to_owned();
+        let why = "a controller may clean up after a write that was stored late".to_owned();
         vec![Tolerance { of: Tolerated::Deletion, objects: labels, span, why, habit: None }]
     }
 }

@@ -17,7 +17,10 @@ pub(super) static FAMILY: Family = Family {
     read: read::<Webhooks>,
     offers,
     at_rest: None,
-    absent: "no write calls a webhook on the virtual clock",
+    absent: |scenario| match scenario.times.is_virtual {
+        true => "no write calls a webhook",
+        false => "it needs virtual time",
+    },
     span: Span::Ordinary,
     at_length: None,
     leaves_no_trace: false,
@@ -56,15 +59,23 @@ impl Behaviour for Webhooks {
         let delay = matches!(self, Webhooks::Slow).then_some(DELAY);
         vec![
             Phase::first([Lever::begin(Incident::Webhooks { delay }), Lever::Pass]),
-            Phase::then([Lever::LIFT], "finds webhooks answering again"),
+            Phase::then([Lever::LIFT], "lets webhooks answer again"),
         ]
+    }
+
+    fn befalls_the_cluster(&self) -> bool {
+        true
     }
 
     fn blow(&self, at: &Occasion, _: Voice) -> String {
         format!(
-            "finds webhooks {} {}",
-            if matches!(self, Webhooks::Down) { "down" } else { "slow" },
-            at.timing()
+            "{} {}",
+            if matches!(self, Webhooks::Down) {
+                "takes all webhooks down"
+            } else {
+                "slows all webhooks down"
+            },
+            at.timing_for_others()
         )
     }
 

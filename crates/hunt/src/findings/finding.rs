@@ -1,7 +1,7 @@
 //! A finding, and the file that keeps it. The file names its scenario, and holds no commands.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -100,7 +100,7 @@ impl Finding {
             let blow = fault.behaviour().blow(&fault.at.without_edit(), Voice::Summary);
             let steps = fault.through_step.map(|step| format!(" while the user goes on to step {step}"));
             let length = fault.length().map(|length| format!(" ({})", duration_in_words(length)));
-            format!("{} {blow}{}{}", fault.victim(), length.unwrap_or_default(), steps.unwrap_or_default())
+            format!("{} {blow}{}{}", fault.agent(), length.unwrap_or_default(), steps.unwrap_or_default())
         };
         match Vec::from_iter(self.plan.0.iter().map(circumstance)).as_slice() {
             [] => format!("Even with no fault, {wrong}."),
@@ -126,7 +126,7 @@ impl Finding {
         let mut kept = self.clone();
         // Shards may be merged where the scenario is not, and then the finding goes by `given_as`.
         if let (Ok(scenario), Ok(folder)) = (self.scenario.file.canonicalize(), folder.canonicalize()) {
-            kept.scenario.file = relative(&scenario, &folder);
+            kept.scenario.file = pathdiff::diff_paths(&scenario, folder).unwrap_or(scenario);
         }
         stored::write(&path, &kept)?;
         Ok(path)
@@ -161,15 +161,4 @@ fn slug(text: &str) -> String {
     let mut slug = if words.is_empty() { "rule".to_owned() } else { words.join("-").to_lowercase() };
     slug.truncate(LONGEST_SLUG);
     slug
-}
-
-/// The way from one absolute folder to an absolute path.
-fn relative(path: &Path, folder: &Path) -> PathBuf {
-    let shared = path.components().zip(folder.components()).take_while(|(left, right)| left == right).count();
-    folder
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir)
-        .chain(path.components().skip(shared))
-        .collect()
 }

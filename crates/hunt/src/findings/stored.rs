@@ -1,5 +1,7 @@
 //! The files that a hunt leaves. Each one in JSON has a `version`.
 
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{fs, io};
 
@@ -16,10 +18,13 @@ pub(crate) fn write(path: &Path, contents: &impl Serialize) -> Result<()> {
 /// Makes the folder if need be. A reader sees the whole file or none.
 pub fn write_whole(path: &Path, contents: &str) -> Result<()> {
     let write = || {
-        path.parent().map(fs::create_dir_all).transpose()?;
-        let partial = path.with_extension(format!("{:x}.partial", rand::random::<u32>()));
-        let written = fs::write(&partial, contents);
-        written.and_then(|()| fs::rename(&partial, path)).inspect_err(|_| _ = fs::remove_file(&partial))
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        // The umask decides who may read it, as for any other file.
+        let mut partial =
+            tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        partial.write_all(contents.as_bytes())?;
+        partial.persist(path).map(drop).map_err(io::Error::from)
     };
     write().map_err(Error::machine(format_args!("write {}", path.display())))
 }

@@ -102,9 +102,9 @@ impl Summary {
             None if inconclusive * 2 > tried => {
                 format!("{inconclusive} of its {} runs were inconclusive", self.runs)
             }
-            None if missed == tried => "no fault met its request".to_owned(),
+            None if missed == tried => "no fault was triggered".to_owned(),
             None if missed + inconclusive >= tried => {
-                "each fault missed its request, or was inconclusive".to_owned()
+                "no fault was triggered in a conclusive run".to_owned()
             }
             None => return None,
         })
@@ -157,7 +157,7 @@ mod tests {
                 .unwrap_or_default()
         };
         assert_eq!(undecided([4, 1, 9, 2]), "");
-        assert_eq!(undecided([4, 2, 9, 2]), "each fault missed its request, or was inconclusive");
+        assert_eq!(undecided([4, 2, 9, 2]), "no fault was triggered in a conclusive run");
         assert_eq!(undecided([4, 0, 9, 3]), "3 of its 5 runs were inconclusive");
         assert_eq!(undecided([4, 4, 0, 0]), "no fault met its request");
         assert!(undecided([0, 0, 9, 0]).starts_with("the budget ran out before any plan was tried"));

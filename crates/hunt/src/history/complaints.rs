@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex::Regex;
@@ -14,7 +14,7 @@ use super::record::{Printed, Record};
 use crate::model::secrets::Secrets;
 use crate::model::state::{self, Edit};
 use crate::model::text::without_the_middle;
-use crate::model::world::Change;
+use crate::model::world::{Change, is_chatter_object};
 use crate::scenario::Scenario;
 
 const FEWEST_TIMES: usize = 3;
@@ -56,6 +56,7 @@ fn is_an_error(line: &str) -> bool {
 }
 
 /// One error that a controller logs, or one request of its that is refused, with each time that it happens.
+#[derive(Clone)]
 pub(crate) struct Complaint {
     pub controller: String,
     pub is_refusal: bool,
@@ -70,7 +71,7 @@ pub(crate) struct Complaint {
 fn gets_anywhere(change: &Change) -> bool {
     let is_a_note =
         |edit: &Edit| ["metadata.annotations", "status.kopf."].iter().any(|it| edit.field.starts_with(it));
-    state::is_progress(change)
+    !is_chatter_object(change.subject())
         && change.versions().is_none_or(|(old, new)| !state::edits(old, new).iter().all(is_a_note))
 }
 
@@ -91,9 +92,9 @@ impl Complaint {
     /// Its times since its controller last got anywhere, if it has not stopped by the end of a long stay.
     pub fn endless_in(&self, history: &History, span: &Range<usize>, arrived: usize) -> Option<&[Duration]> {
         // Periodic work may log an error in each round, and then succeed.
-        let progress = history.changes_in(arrived..span.end).rfind(|(_, change)| {
-            gets_anywhere(change) && history.author(change).is_some_and(|it| *it == self.controller)
-        });
+        let progress = history
+            .changes_in(arrived..span.end)
+            .rfind(|(_, change)| gets_anywhere(change) && history.is_by(&self.controller, change));
         let (times, since) =
             (self.times_in(history, span), progress.map(|(position, _)| history.time(position)));
         let times = Some(&times[times.partition_point(|time| Some(*time) <= since)..])
@@ -107,22 +108,27 @@ impl Complaint {
 impl Record {
     /// Those that come more than once in a span that ends at a point of rest, and again after its last change.
     pub fn lasting_complaints(&self, span: &Range<usize>) -> Vec<Complaint> {
-        let (history, mut complaints) = (&self.history, self.complaints());
+        let history = &self.history;
         let progress = history.changes_in(0..span.end).rfind(|(_, change)| gets_anywhere(change));
         let since = progress.map_or(Duration::ZERO, |(position, _)| history.time(position));
-        complaints.retain(|it| matches!(it.times_in(history, span), [_, .., last] if *last > since));
-        complaints
+        let lasts = |it: &&Complaint| matches!(it.times_in(history, span), [_, .., last] if *last > since);
+        self.complaints().iter().filter(lasts).cloned().collect()
     }
 
     /// The Events of a span in which a controller under test may be saying no.
     pub fn objections(&self, scenario: &Scenario, span: &Range<usize>) -> Vec<String> {
         let changes = self.history.changes_in(span.clone()).map(|(_, change)| change);
-        let theirs = changes.filter(|it| self.history.author(it).is_some_and(|it| scenario.tests(it)));
+        let theirs = changes.filter(|it| self.history.is_by_a_controller(scenario, it));
         let events = theirs.filter_map(|change| change.after.as_ref()).filter(|it| it.kind() == "Event");
         events.filter_map(shakedown_specs::status::objection_in).collect()
     }
 
-    pub fn complaints(&self) -> Vec<Complaint> {
+    /// Only for a run that has ended, since they are read once.
+    pub fn complaints(&self) -> Arc<Vec<Complaint>> {
+        self.reading(|| self.read_complaints())
+    }
+
+    fn read_complaints(&self) -> Vec<Complaint> {
         let (mut complaints, mut positions) = (Vec::<Complaint>::new(), HashMap::new());
         let mut note = |controller: &str, is_refusal, pattern: String, text: &dyn Fn() -> String, time| {
             let position = *positions.entry((controller.to_owned(), pattern.clone())).or_insert_with(|| {

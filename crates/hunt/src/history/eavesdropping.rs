@@ -27,7 +27,7 @@ pub(crate) fn learn(learned: &mut Learned, entries: &[Entry], history: &History,
                 read(*request, Source::Given, &|| wire::event(frame).unwrap_or_default().1)
             }
             Entry::Change(change) => {
-                let is_the_users = history.author(change).is_some_and(|actor| actor == USER);
+                let is_the_users = history.is_by(USER, change);
                 learned.note(change.subject(), if is_the_users { &Source::Given } else { &Source::Made });
             }
             _ => {}

@@ -15,6 +15,7 @@ use super::call::Call;
 use crate::model::lease;
 use crate::model::violation::{Miss, Point};
 use crate::model::world::{self, Change, World};
+use crate::scenario::Scenario;
 
 /// A run that has this much history is ended, so that a controller that hammers the API cannot use up the memory.
 pub(crate) const MAX_HISTORY_BYTES: usize = 256 << 20;
@@ -265,6 +266,14 @@ impl History {
 
     pub fn author(&self, change: &Change) -> Option<&Str> {
         self.cause(change)?.actor.as_ref()
+    }
+
+    pub fn is_by(&self, actor: &str, change: &Change) -> bool {
+        self.author(change).is_some_and(|author| author == actor)
+    }
+
+    pub fn is_by_a_controller(&self, scenario: &Scenario, change: &Change) -> bool {
+        self.author(change).is_some_and(|author| scenario.tests(author))
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &Change> {

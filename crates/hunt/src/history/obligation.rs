@@ -68,8 +68,7 @@ impl Obligation {
         let Debt::Repair(label) = self.debt_at(history, position) else { return None };
         let changes = history.changes_in(self.since..position).map(|(_, change)| change);
         let mut of_it = changes.filter(|change| world::stable_label(change.subject()) == *label);
-        let damage =
-            of_it.find(|change| history.author(change).is_some_and(|author| author == THIRD_PARTY))?;
+        let damage = of_it.find(|change| history.is_by(THIRD_PARTY, change))?;
         let stays = match damage.versions().filter(|(_, after)| !after.is_being_deleted()) {
             None => !of_it.any(|change| change.before.is_none()),
             Some((before, after)) => world.all().find(|now| now.uid() == after.uid()).is_some_and(|now| {

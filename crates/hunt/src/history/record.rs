@@ -114,15 +114,21 @@ pub(crate) struct Conduct {
     pub applied_to_deleted: BTreeSet<usize>,
     /// The `always` rules that a fault has broken by itself, and that were not checked from then on.
     pub waived_rules: BTreeSet<String>,
-    /// What was dialled or looked up in vain, each with the lines to add, and the programs of pods that are not well.
+    /// What was dialled or looked up in vain, each with the lines to add.
     #[serde(default)]
     pub unanswered: Vec<String>,
+    /// The programs of pods that are not well.
+    #[serde(default)]
+    pub ailments: Vec<String>,
+    /// A controller made requests, and did not answer at its `ready` or its `serves` in time.
+    #[serde(default)]
+    pub has_a_closed_port: bool,
     /// For each fault that has ended, the next step that could have gone first.
     pub could_span: BTreeMap<usize, usize>,
 }
 
 impl Record {
-    /// Makes a reading once, and keeps it by its type. A baseline run is asked the same for every plan.
+    /// Makes a reading once, and keeps it by its type. A baseline run is asked the same forevery plan.
     pub fn reading<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
         let known = self.readings.lock().get(&TypeId::of::<T>()).cloned();
         let reading = known.unwrap_or_else(|| {

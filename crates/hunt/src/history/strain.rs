@@ -32,7 +32,7 @@ impl Record {
         let history = &self.history;
         let end = history.len().checked_sub(1).map_or(Duration::ZERO, |last| history.time(last));
         let mut troubles =
-            BTreeMap::from_iter(self.complaints().into_iter().map(|it| (it.pattern, it.times[0])));
+            BTreeMap::from_iter(self.complaints().iter().map(|it| (it.pattern.clone(), it.times[0])));
         troubles.extend(self.halt.as_ref().map(|_| ("it ends early".to_owned(), Duration::MAX)));
 
         let mut leases: BTreeMap<String, Vec<(usize, String)>> = BTreeMap::new();

@@ -29,7 +29,7 @@ impl Variable {
     pub fn all_in(record: &Record, scenario: &Scenario) -> Arc<Vec<Variable>> {
         record.reading(|| {
             let (history, course) = (&record.history, record.course(scenario));
-            let of_the_user = history.changes().filter(|it| history.author(it).is_some_and(|it| it == USER));
+            let of_the_user = history.changes().filter(|it| history.is_by(USER, it));
             let edits =
                 Vec::from_iter(of_the_user.filter(|it| it.versions().is_some()).map(|it| it.subject()));
             let edits_of =

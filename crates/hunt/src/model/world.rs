@@ -30,6 +30,10 @@ pub(crate) fn label_of(object: &Value) -> String {
     label(object.kind(), object.namespace(), object.name())
 }
 
+pub(crate) fn kind_in(label: &str) -> &str {
+    label.split_once('/').map_or(label, |(kind, _)| kind)
+}
+
 /// A label that another run could share.
 pub(crate) fn stable_label(object: &Value) -> String {
     label(object.kind(), object.namespace(), &stable_name(object))

@@ -110,9 +110,15 @@ impl Occasion {
         }
     }
 
-    /// `at its patch of mirrors docs`, or `while all is at rest`.
+    /// `as manager sends its patch of mirrors docs`, or `while the cluster is idle`.
+    pub(crate) fn timing_for_others(&self) -> String {
+        self.trigger().map_or(self.timing(), |it| format!("as {} sends {}", it.request.actor, it.deed()))
+    }
+
+    /// `at its patch of mirrors docs`, or `while the cluster is idle`.
     pub(crate) fn timing(&self) -> String {
-        self.trigger().map_or("while all is at rest".to_owned(), |trigger| format!("at {}", trigger.deed()))
+        self.trigger()
+            .map_or("while the cluster is idle".to_owned(), |trigger| format!("at {}", trigger.deed()))
     }
 }
 
@@ -126,8 +132,8 @@ impl fmt::Display for Occasion {
                     "after step {step} and {after_writes} of its writes, {actor} connects to {connects_to}"
                 )
             }
-            (_, 0) => write!(formatter, "before the first step, the cluster rests as in a baseline run"),
-            (_, step) => write!(formatter, "after step {step}, the cluster rests as in a baseline run"),
+            (_, 0) => write!(formatter, "before the first step, the cluster settles as in a baseline run"),
+            (_, step) => write!(formatter, "after step {step}, the cluster settles as in a baseline run"),
         }
     }
 }

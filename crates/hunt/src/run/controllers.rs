@@ -62,6 +62,8 @@ pub(super) struct Controllers<'a> {
     cluster: &'a Cluster,
     sandbox: &'a Sandbox<'a>,
     replicas: Vec<Replica<'a>>,
+    /// One has made requests, and has not answered at its `ready` or its `serves` in time.
+    pub has_a_closed_port: bool,
 }
 
 impl Replica<'_> {
@@ -93,7 +95,8 @@ impl Replica<'_> {
 
 impl<'a> Controllers<'a> {
     pub fn start(scenario: &'a Scenario, cluster: &'a Cluster, sandbox: &'a Sandbox<'a>) -> Result<Self> {
-        let mut controllers = Controllers { scenario, cluster, sandbox, replicas: Vec::new() };
+        let mut controllers =
+            Controllers { scenario, cluster, sandbox, replicas: Vec::new(), has_a_closed_port: false };
         for controller in &scenario.controllers {
             for number in 0..controller.replicas {
                 let client = match &controller.service_account {
@@ -283,6 +286,7 @@ impl<'a> Controllers<'a> {
             let timeout = duration_in_words(if has_overslept { patience } else { timeout });
             let (Controller { name, program, .. }, output) =
                 (replica.controller, process.last_lines(SHOWN_LINES));
+            self.has_a_closed_port = *has_called;
             let (symptom, cause) = match has_called {
                 true => (
                     "does not become ready",

@@ -12,8 +12,7 @@ use crate::model::world::DEFINITION;
 /// The paths of the user's objects, of the kinds that a controller reads.
 pub(super) fn paths(stage: &Stage, record: &Record) -> Vec<String> {
     let (history, present) = (stage.journal.read(), &stage.observer.present);
-    let written =
-        history.changes().filter(|change| history.author(change).is_some_and(|actor| actor == USER));
+    let written = history.changes().filter(|change| history.is_by(USER, change));
     let uids: HashSet<&str> =
         written.map(|it| it.subject().uid()).chain(record.set_up.iter().map(String::as_str)).collect();
     let tested = history

@@ -398,7 +398,7 @@ impl<'a> Injector<'a> {
             Some(original) => drop(tokio::spawn(self.cluster.gateway().deliver_late(&original))),
             None => self.journal.write(Entry::Remarked {
                 fault,
-                text: "has that write dropped, since its object has changed".to_owned(),
+                text: "never sees that write stored, since its object has changed".to_owned(),
             }),
         }
     }

@@ -188,7 +188,9 @@ async fn perform_on(cluster: &Cluster, job: &Job, secrets: &mut Learned) -> Resu
         catching_termination: controllers.catching_termination(),
         could_span: injector.could_span,
         waived_rules: observer.waived_rules,
-        unanswered: neighbours.ailments().chain(witness.lacks()).collect(),
+        unanswered: witness.lacks(),
+        ailments: neighbours.ailments().collect(),
+        has_a_closed_port: controllers.has_a_closed_port,
         ..conduct
     };
     let (mut printed, mut printed_by_others) =

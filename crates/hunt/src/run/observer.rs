@@ -245,7 +245,7 @@ impl<'a> Observer<'a> {
     }
 
     fn is_news(&mut self, call: &Call, history: &History) -> bool {
-        // Watches time out and are made again for ever.
+        // Watches time out and are made again forever.
         if call.route.as_ref().is_some_and(|route| route.verb == Verb::Watch || history.is_chatter(route)) {
             return false;
         }

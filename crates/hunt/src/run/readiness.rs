@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
+use http::{Request, Uri};
 use shakedown_clock::{Clock, Timing};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use shakedown_cluster::exchange;
 use tokio::task::JoinHandle;
 
 use super::annex::Loopback;
@@ -14,33 +16,27 @@ pub(super) const POLL: Duration = Duration::from_millis(5);
 /// An HTTP endpoint on loopback.
 pub(super) struct Endpoint {
     port: u16,
-    path: String,
+    url: Uri,
 }
 
 impl Endpoint {
     /// Refuses anything else, since a scenario's programs run on this machine.
     pub fn of(url: &str, place: &Place) -> Result<Endpoint> {
         let cause = || format!("`ready` must be http://127.0.0.1:PORT/PATH, and `{url}` is not");
-        Endpoint::parse(url).ok_or_else(|| place.mistake(cause()))
+        url.parse().ok().and_then(Endpoint::on_loopback).ok_or_else(|| place.mistake(cause()))
     }
 
-    fn parse(url: &str) -> Option<Endpoint> {
-        let rest =
-            ["http://127.0.0.1:", "http://localhost:"].iter().find_map(|start| url.strip_prefix(start))?;
-        let (port, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let is_plain = path.bytes().all(|byte| byte.is_ascii_graphic());
-        Some(Endpoint { port: port.parse().ok().filter(|_| is_plain)?, path: path.to_owned() })
+    fn on_loopback(url: Uri) -> Option<Endpoint> {
+        let is_local = url.scheme_str()? == "http" && ["127.0.0.1", "localhost"].contains(&url.host()?);
+        Some(Endpoint { port: url.port_u16().filter(|_| is_local)?, url })
     }
 
     /// As for a kubelet, any status from 200 to 399 will do.
-    async fn answers(&self, loopback: &Loopback) -> std::io::Result<bool> {
-        let Endpoint { port, path } = self;
-        let mut stream = loopback.connect(*port).await?;
-        let request = format!("GET /{path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nConnection: close\r\n\r\n");
-        stream.write_all(request.as_bytes()).await?;
-        let mut start = [0; "HTTP/1.1 2".len()];
-        stream.read_exact(&mut start).await?;
-        Ok(matches!(start, [.., b' ', b'2' | b'3']))
+    async fn answers(&self, loopback: &Loopback) -> bool {
+        let Ok(socket) = loopback.connect(self.port).await else { return false };
+        let mut request = Request::new(Bytes::new());
+        *request.uri_mut() = self.url.clone();
+        exchange(socket, request, None).await.is_ok_and(|it| (200..400).contains(&it.status().as_u16()))
     }
 }
 
@@ -52,7 +48,7 @@ impl Probe {
         let clock = Clock::current();
         Probe(tokio::spawn(async move {
             while let Some(endpoint) = &endpoint
-                && !endpoint.answers(&loopback).await.unwrap_or(false)
+                && !endpoint.answers(&loopback).await
             {
                 clock.sleep(POLL, Timing::Loose).await;
             }

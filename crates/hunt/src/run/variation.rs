@@ -38,7 +38,7 @@ impl Driver<'_> {
         }
         // A webhook or the controller may have filled in more.
         let Some((_, now)) = self.find(&variations[0].object) else { return Ok(()) };
-        let text = "has that change put back".to_owned();
+        let text = "has the user revert that change".to_owned();
         self.stage.journal.write(Entry::Remarked { fault: variations[0].fault, text });
         self.write_and_rest(&path, &patch_between(&now, &original), point).await.map(drop)
     }

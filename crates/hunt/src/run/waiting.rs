@@ -57,7 +57,7 @@ impl Stage<'_> {
         );
         let (mut began, mut rested_then, mut moves) =
             (Instant::now(), self.observer.rested, self.injector.moves);
-        let (mut calm_at, mut excusable, rested_at_first) =
+        let (mut quiet_at, mut excusable, rested_at_first) =
             (began, RealCluster::LONGEST_SILENCE, rested_then);
         self.attend()?;
         loop {
@@ -69,7 +69,7 @@ impl Stage<'_> {
             // The time that a real cluster takes is not the controllers'.
             if self.cluster.is_working() {
                 let excused = looked_at.elapsed().min(excusable);
-                (began, calm_at, excusable) = (began + excused, calm_at + excused, excusable - excused);
+                (began, quiet_at, excusable) = (began + excused, quiet_at + excused, excusable - excused);
             }
             let (awaited, lasting) = (self.injector.awaited(), self.injector.lasting());
             if std::mem::replace(&mut moves, self.injector.moves) != moves
@@ -111,14 +111,14 @@ impl Stage<'_> {
             }
             if asleep >= moment {
                 self.observer.repetition.rested();
-                calm_at = Instant::now();
+                quiet_at = Instant::now();
             } else if let Some(hot) = self.hot_loop().filter(|_| !obstructed) {
                 let was_patient = hot.duration() >= times.patience_with_unrest().min(timeout);
                 if was_patient || self.manner.is_a_known_finding(Point::End, &hot.symptom()) {
                     return Err(hot.halt(was_patient).into());
                 }
             } else {
-                self.bear_unrest(calm_at.max(began).elapsed().saturating_sub(unrest_allowed))?;
+                self.bear_unrest(quiet_at.max(began).elapsed().saturating_sub(unrest_allowed))?;
             }
 
             if let Some(rest) = rest {

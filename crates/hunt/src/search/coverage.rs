@@ -41,8 +41,8 @@ pub(super) fn not_applicable(
     Menu { scenario, filter, .. }: &Menu,
     rows: &BTreeMap<String, Coverage>,
 ) -> BTreeMap<String, String> {
-    let early_step = (EARLY_STEP, "no step was seen to be able to overtake a request");
-    let all = FAMILIES.iter().map(|family| (family.name, family.absent)).chain([early_step]);
+    let early_step = (EARLY_STEP, "no step of the scenario can overtake a request");
+    let all = FAMILIES.iter().map(|family| (family.name, (family.absent)(scenario))).chain([early_step]);
     let reasons =
         all.filter(|(name, _)| !rows.contains_key(*name)).map(|(name, reason)| match key_of(name) {
             key if !scenario.allows(&key) => (name, "the scenario turns it off"),

@@ -32,10 +32,8 @@ pub(super) async fn settle(trials: &Trials<'_>, mut trial: Trial) -> Result<Tria
                 break;
             }
         }
-        let reason = format!(
-            "it seemed to break `{}`, and its faults never met their requests again",
-            suspected.check
-        );
+        let reason =
+            format!("it seemed to break `{}`, but its faults were never triggered again", suspected.check);
         trial = struck.unwrap_or(Trial { ending: Ending::Inconclusive(reason), ..trial });
     }
     Ok(trial)

@@ -1,4 +1,4 @@
-//! A hunt: the baseline, and then plans until they or the budget run out. A suspect is always examined to the end.
+//! A hunt: the baseline, and then plans until they or the budget run out. It never passes with a suspect unexamined.
 
 use std::time::{Duration, Instant};
 
@@ -27,8 +27,8 @@ use crate::search::{Attempt, Bounds, Closed, Search};
 
 /// How many plans in a row must show nothing new before [`Until::NothingNew`] ends a hunt.
 const PLANS_AFTER_A_FINDING: usize = 40;
-/// After the budget, findings are cut down for as long again, or for this long if that is more.
-const LEAST_TIME_TO_SHRINK: Duration = Duration::from_secs(60);
+/// After the budget, a hunt that has a finding goes on examining for as long again, or for this long if that is more.
+const LEAST_OVERTIME: Duration = Duration::from_secs(60);
 /// The longest time without a report of [`Progress`].
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -145,9 +145,10 @@ impl Hunt<'_> {
                 Until::FirstFinding | Until::NothingNew => is_idle && (has_doubted || findings > 0),
                 Until::Exhausted => is_idle && has_doubted,
             };
-            // Such findings are saved and confirmed already, and with slow programs cutting one down can take very long.
-            let only_shrinks = self.shrinking > 0 && self.tasks.len() == self.shrinking;
-            if has_enough || only_shrinks && now > deadline + self.options.budget.max(LEAST_TIME_TO_SHRINK) {
+            // With slow programs an examination can take very long, and none would change the verdict any more.
+            let is_decided =
+                self.last_proof.is_some() || self.shrinking > 0 && self.tasks.len() == self.shrinking;
+            if has_enough || is_decided && now > deadline + self.options.budget.max(LEAST_OVERTIME) {
                 return Ok(());
             }
             is_doubting |= is_idle;

@@ -34,6 +34,12 @@ pub struct Rehearsed {
     pub unserved: Option<String>,
     /// Who found nobody at an address, with the lines to add.
     pub unanswered: Vec<String>,
+    /// The programs of pods that are not well.
+    pub ailments: Vec<String>,
+    /// A controller ran a command in a pod, and nothing says what that would do.
+    pub has_an_unanswered_exec: bool,
+    /// A controller made requests, and did not open a port that the scenario waits for.
+    pub has_a_closed_port: bool,
     record: Arc<Record>,
 }
 
@@ -46,7 +52,7 @@ pub struct Rest {
     /// The errors that they keep logging or getting, each by what stays the same in it.
     pub complaints: BTreeMap<String, String>,
     /// Any others that come after they have last created something, and the creates that were refused.
-    pub last_errors: Vec<String>,
+    pub last_errors: Vec<(String, String)>,
     /// The pods whose logs they have read.
     pub logs_read: Vec<String>,
     /// Their Events that tell of trouble.
@@ -78,12 +84,13 @@ pub async fn rehearse(scenario: &Scenario, options: RunOptions) -> Result<Rehear
 
     let is_theirs = |call: &&Arc<Call>| call.actor.as_ref().is_some_and(|actor| scenario.tests(actor));
     let lists = history.calls_from(0).filter(|call| matches!(call.verb(), Some(Verb::List | Verb::Watch)));
-    let not_found = history.entries().iter().filter_map(|entry| match entry {
-        Entry::Response { request, code: 404, .. } => {
-            history.call(*request).filter(|it| it.verb() == Some(Verb::Get))
-        }
-        _ => None,
-    });
+    let answered = |status: u16| {
+        history.entries().iter().filter_map(move |entry| match entry {
+            Entry::Response { request, code, .. } if *code == status => history.call(*request),
+            _ => None,
+        })
+    };
+    let not_found = answered(404).filter(|call| call.verb() == Some(Verb::Get));
     let is_unserved =
         |call: &&Arc<Call>| call.route.as_ref().is_some_and(|it| record.catalog.of_route(it).is_none());
     let unserved =
@@ -99,6 +106,10 @@ pub async fn rehearse(scenario: &Scenario, options: RunOptions) -> Result<Rehear
         rests: starts.zip(&ends).map(|(start, end)| rest(scenario, &record, start..*end)).collect(),
         output: Account::logs(&record).into_iter().map(|(_, line)| line.text).collect(),
         unanswered: record.conduct.unanswered.iter().map(|line| record.secrets.hidden(line)).collect(),
+        ailments: record.conduct.ailments.iter().map(|line| record.secrets.hidden(line)).collect(),
+        has_an_unanswered_exec: answered(501)
+            .any(|call| call.route.as_ref().is_some_and(|it| it.subresource == "exec")),
+        has_a_closed_port: record.conduct.has_a_closed_port,
         watched,
         sought,
         unserved,
@@ -120,7 +131,7 @@ fn asked_for<'a>(record: &Record, calls: impl Iterator<Item = &'a Arc<Call>>) ->
 
 fn rest(scenario: &Scenario, record: &Record, span: Range<usize>) -> Rest {
     let (history, secrets) = (&record.history, &record.secrets);
-    let is_theirs = |change: &Change| history.author(change).is_some_and(|it| scenario.tests(it));
+    let is_theirs = |change: &Change| history.is_by_a_controller(scenario, change);
     let changes = history.changes_in(span.clone()).map(|(_, change)| change);
     let theirs = changes.filter(|it| is_theirs(it) && state::is_progress(it));
     let written = BTreeMap::from_iter(theirs.map(|it| (world::label_of(it.subject()), it.subject().clone())));
@@ -132,17 +143,17 @@ fn rest(scenario: &Scenario, record: &Record, span: Range<usize>) -> Rest {
         let start = if complaint.pattern.starts_with("create ") { span.start } else { since };
         complaint.times.iter().any(|time| (history.time(start)..history.time(span.end)).contains(time))
     };
-    let late = record.complaints().into_iter().filter(is_late);
+    let told = |it: &Complaint| (secrets.starred(&it.pattern), it.in_words(secrets));
     let calls = history.entries()[span.clone()].iter().filter_map(|entry| match entry {
         Entry::Request(call) => call.route.as_ref().filter(|route| route.subresource == "log"),
         _ => None,
     });
     Rest {
-        last_errors: late.map(|it| it.in_words(secrets)).collect(),
+        last_errors: record.complaints().iter().filter(|it| is_late(it)).map(told).collect(),
         logs_read: calls.map(|route| secrets.hidden(&route.name)).collect(),
         objects: history.world_before(span.end).all().cloned().collect(),
         written: written.into_values().collect(),
-        complaints: complaints.map(|it| (secrets.starred(&it.pattern), it.in_words(secrets))).collect(),
+        complaints: complaints.map(|it| told(&it)).collect(),
         warnings: record.objections(scenario, &span).iter().map(|text| secrets.hidden(text)).collect(),
     }
 }

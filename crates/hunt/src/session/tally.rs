@@ -14,6 +14,7 @@ use crate::faults::Varied;
 use crate::findings::{Accepted, Finding, INCONCLUSIVE, Inconclusive, Summary};
 use crate::history::Record;
 use crate::model::violation::{Point, Violation};
+use crate::model::world::kind_in;
 use crate::plan::Fault;
 use crate::run::Stay;
 use crate::scenario::Scenario;
@@ -65,7 +66,7 @@ impl<'a> Tally<'a> {
         let tried = plan.0.iter().zip(attempt.fates(&trial.record)).filter(|(_, fate)| *fate == Fate::Tried);
         for behaviour in tried.map(|(fault, _)| fault.behaviour()) {
             if let Some(Varied { object, field, .. }) = behaviour.varied() {
-                let kind = object.split('/').next().unwrap_or(object);
+                let kind = kind_in(object);
                 self.summary.changed_fields.entry(kind.to_owned()).or_default().insert(field.to_owned());
             }
         }

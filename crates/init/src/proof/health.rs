@@ -48,11 +48,6 @@ fn telling(status: &Value) -> Vec<(&Str, &Value)> {
         .collect()
 }
 
-fn is_among_those_of(idle: &Rehearsed, error: &str) -> bool {
-    let letters = |text: &str| String::from_iter(text.chars().filter(|it| it.is_alphabetic()));
-    idle.rests.iter().flat_map(|rest| &rest.last_errors).any(|usual| letters(usual) == letters(error))
-}
-
 impl Health {
     /// At the point of rest with that position. `idle` shows the complaints that are not about any step.
     pub fn at(position: usize, run: &Rehearsed, story: &Story, idle: &Rehearsed) -> Health {
@@ -76,10 +71,13 @@ impl Health {
         let mut troubles = Vec::from_iter(signs.chain(complaints).chain(pending.take(1)).take(MOST_TROUBLES));
         // Only a status can say that an error has been got over.
         let says_it_is_well = troubles.is_empty() && !Sign::all_in(status).is_empty();
-        let is_new = |error: &&String| !status::is_routine(error) && !is_among_those_of(idle, error);
+        let idle_errors = || idle.rests.iter().flat_map(|rest| &rest.last_errors);
+        let is_new = |(pattern, error): &&(String, String)| {
+            !status::is_routine(error) && idle_errors().all(|(usual, _)| usual != pattern)
+        };
         let last_error =
             rest.last_errors.iter().find(is_new).filter(|_| !says_it_is_well && rest.complaints.is_empty());
-        troubles.extend(last_error.map(|error| format!("The operator fails: {error}")));
+        troubles.extend(last_error.map(|(_, error)| format!("The operator fails: {error}")));
         let objections = status::objections(status).into_iter().chain(rest.complaints.values().cloned());
         let said = troubles.iter().cloned().chain(objections).chain(rest.warnings.iter().cloned());
         let earlier = position.checked_sub(1).and_then(|earlier| stored(&run.rests[earlier], subject));
@@ -92,17 +90,15 @@ impl Health {
             false if has_news && !rest.written.is_empty() && !is_in_doubt => Work::Notes,
             false => Work::None,
         };
-        let lacks_something = run.unanswered.len() > idle.unanswered.len() || !rest.logs_read.is_empty();
+        let lacks_something = run.unanswered.len() > idle.unanswered.len()
+            || !run.ailments.is_empty()
+            || !rest.logs_read.is_empty();
         Health {
             work,
             needs_a_program: !troubles.is_empty() && lacks_something,
             words: Vec::from_iter(said).join("\n"),
             troubles,
         }
-    }
-
-    pub fn lacks_an_answer_to_exec(&self) -> bool {
-        self.words.contains("pods/exec") && self.words.contains("→ 501")
     }
 
     /// Why it is not good.

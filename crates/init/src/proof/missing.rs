@@ -25,10 +25,8 @@ pub(super) fn of(
         });
         return unserved.chain(troubles).collect();
     }
-    let (lacks, ailments): (Vec<_>, Vec<_>) =
-        run.unanswered.iter().partition(|line| line.contains("; add `"));
-    let ailment = ailments.first().map(|line| format!("In a pod, {line}."));
-    let dialled = lacks.into_iter().map(|line| {
+    let ailment = run.ailments.first().map(|line| format!("In a pod, {line}."));
+    let dialled = run.unanswered.iter().map(|line| {
         let program = image_behind(line, run).filter(|_| line.contains("pods: [")).map(|image| {
             format!(" PROGRAM stands in for the image {image}. With `containerArgs: true` it gets the container's arguments. If it speaks HTTP, `http` answers may do.")
         });

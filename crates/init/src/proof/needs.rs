@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
-use shakedown_cluster::ServingCertificate;
+use shakedown_cluster::{PROVISIONER, ServingCertificate};
 use shakedown_hunt::Rehearsed;
 use shakedown_objects::{Value, list, object};
 
@@ -22,6 +22,8 @@ const NAMED_KINDS: [(&str, &str); 4] = [
     ("claim", "PersistentVolumeClaim"),
 ];
 const USUAL_KEYS: [&str; 2] = ["username", "password"];
+/// In the words of the API server, which operators pass on.
+pub(super) const LACKS_A_RIGHT: &str = "is forbidden: User";
 
 pub(super) static UNKNOWN_NAMESPACE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"namespaces \\?"([a-z0-9-]+)\\?" not found"#).expect("the pattern is valid")
@@ -141,7 +143,7 @@ impl Stage<'_> {
                     object! { "accessModes" => list!["ReadWriteOnce"], "resources" => resources },
                 );
             }
-            "StorageClass" => plain.set("provisioner", "shakedown.dev/simulated"),
+            "StorageClass" => plain.set("provisioner", PROVISIONER),
             "ServiceAccount" | "Namespace" => {}
             _ => {
                 plain = self
@@ -189,8 +191,8 @@ pub(super) fn taking_from_a_config_map(story: &Story) -> Option<Value> {
 }
 
 /// Many operators run a command in a pod, and ask only that it succeeds. False if none has gone unanswered.
-pub(super) fn answer_commands(story: &mut Story, health: &Health) -> bool {
-    let needs_one = health.lacks_an_answer_to_exec() && story.pods.is_empty();
+pub(super) fn answer_commands(story: &mut Story, run: &Rehearsed) -> bool {
+    let needs_one = run.has_an_unanswered_exec && story.pods.is_empty();
     if needs_one {
         story.pods.push(object! { "exec" => list![object! { "status" => 0 }] });
         let doubt = "The operator runs commands in its pods. Each succeeds and prints nothing, until `pods` says more.";
@@ -201,11 +203,8 @@ pub(super) fn answer_commands(story: &mut Story, health: &Health) -> bool {
 
 /// That may well be a bug in the project's roles, but it would end every run. False if no right is lacking.
 pub(super) fn lift_rights(story: &mut Story, health: &Health) -> bool {
-    let refusal = health
-        .words
-        .lines()
-        .find(|line| line.contains("is forbidden: User"))
-        .filter(|_| !story.needs_all_rights);
+    let refusal =
+        health.words.lines().find(|line| line.contains(LACKS_A_RIGHT)).filter(|_| !story.needs_all_rights);
     story.needs_all_rights |= refusal.is_some();
     let why = |refusal| {
         format!("The operator runs as an administrator, since its own roles lack a right. {refusal}")

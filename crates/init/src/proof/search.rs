@@ -126,7 +126,7 @@ impl Stage<'_> {
                 break;
             }
             if !self.provide(&mut story, run, health).await
-                && !needs::answer_commands(&mut story, health)
+                && !needs::answer_commands(&mut story, run)
                 && !needs::lift_rights(&mut story, health)
             {
                 let Some(merge) = needs::taking_from_a_config_map(&story).filter(|_| !health.is_good())

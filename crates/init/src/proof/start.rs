@@ -7,7 +7,7 @@ use shakedown_hunt::Rehearsed;
 use shakedown_objects::{Value, list, object, split_api_version};
 
 use super::Stage;
-use super::needs::UNKNOWN_NAMESPACE;
+use super::needs::{LACKS_A_RIGHT, UNKNOWN_NAMESPACE};
 use crate::install::is_definition;
 use crate::operator::Operator;
 use crate::program::Program;
@@ -95,7 +95,7 @@ impl Stage<'_> {
         if remedy.is_none() {
             remedy = self.provide_an_object(said).await;
         }
-        remedy.or_else(|| self.do_without_a_port(said)).or_else(|| self.give_all_rights(said))
+        remedy.or_else(|| self.do_without_a_port()).or_else(|| self.give_all_rights(said))
     }
 
     fn drop_a_flag(&mut self, said: &[String]) -> Option<String> {
@@ -207,8 +207,8 @@ impl Stage<'_> {
     }
 
     /// It may not open a port unless a flag says so.
-    fn do_without_a_port(&mut self, said: &[String]) -> Option<String> {
-        said.iter().find(|line| line.contains("did not become ready"))?;
+    fn do_without_a_port(&mut self) -> Option<String> {
+        self.idle.has_a_closed_port.then_some(())?;
         let Operator { manager, install, .. } = &mut self.operator;
         if let Some(url) = manager.ready.take() {
             return Some(format!(
@@ -225,7 +225,7 @@ impl Stage<'_> {
     }
 
     fn give_all_rights(&mut self, said: &[String]) -> Option<String> {
-        let refusal = said.iter().find(|line| line.contains("is forbidden: User"))?;
+        let refusal = said.iter().find(|line| line.contains(LACKS_A_RIGHT))?;
         let (namespace, name) = self.operator.manager.account.take()?;
         self.operator.manager.confined_to = None;
         Some(format!(

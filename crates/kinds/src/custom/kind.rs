@@ -10,7 +10,7 @@ use super::columns::PrinterColumns;
 use super::compiled::{Node, VersionSchema};
 use super::definition::storage_version;
 use super::validation::{self, Demands, Write};
-use super::{shaping, status, version_priority};
+use super::{shaping, version_priority};
 use crate::table::Column;
 use crate::{ScalePaths, Strategy, Traits};
 
@@ -51,7 +51,7 @@ impl CustomKind {
         let (spec, names) = (&definition["spec"], &definition["status"]["acceptedNames"]);
         let declarations = spec["versions"].items();
         let storage = declarations.iter().position(|declaration| declaration["storage"].is_true());
-        let Some(storage) = storage.filter(|_| status::is_true(definition, "Established")) else {
+        let Some(storage) = storage.filter(|_| super::is_true(definition, "Established")) else {
             return Vec::new();
         };
         let versions: Arc<[Version]> = declarations

@@ -20,6 +20,7 @@ pub use kind::CustomKind;
 pub use status::{Termination, accept_names};
 
 use crate::Strategy;
+use shakedown_objects::Value;
 
 pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Strategy> {
     let is_definition = (api_version, kind) == ("apiextensions.k8s.io/v1", "CustomResourceDefinition");
@@ -48,6 +49,10 @@ fn rebase(found: Problems, base: &Path, problems: &mut Problems) {
         "<nil>" => Problem { field: base.to_string(), ..problem },
         field => Problem { field: format!("{base}.{field}"), ..problem },
     }));
+}
+
+fn is_true(definition: &Value, condition: &str) -> bool {
+    definition.condition(condition)["status"] == "True"
 }
 
 #[cfg(test)]

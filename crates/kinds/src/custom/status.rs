@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use shakedown_objects::{Value, object, quoted};
 
 use super::definition::{Approval, approval, has_usable_authority};
+use super::is_true;
 
 const CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
 
@@ -85,10 +86,6 @@ impl Termination {
         let finalizers: Value = others.chain(goes_on.then_some(CLEANUP)).collect();
         definition["metadata"].set("finalizers", finalizers);
     }
-}
-
-pub(super) fn is_true(definition: &Value, condition: &str) -> bool {
-    definition.condition(condition)["status"] == "True"
 }
 
 /// The names to accept, and the reason and message of the last conflict.

@@ -13,7 +13,7 @@ pub(super) fn plain(object: &Value) -> Value {
 }
 
 /// `Name`, then text columns. A star marks one that shows only in a wide table.
-pub(super) fn named(columns: &[&'static str]) -> Vec<Column> {
+pub(crate) fn named(columns: &[&'static str]) -> Vec<Column> {
     [Column::NAME].into_iter().chain(columns.iter().copied().map(text)).collect()
 }
 

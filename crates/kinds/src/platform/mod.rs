@@ -1,7 +1,7 @@
 //! The kinds that workloads stand on: namespaces, nodes, configuration, networking, storage and access.
 
 pub mod addresses;
-mod cells;
+pub(crate) mod cells;
 mod certificates;
 pub(crate) mod claims;
 mod configuration;
@@ -13,6 +13,7 @@ mod events;
 pub mod ingresses;
 pub mod namespaces;
 mod networks;
+pub(crate) mod node_selector;
 mod nodes;
 mod quotas;
 mod rbac;
@@ -61,7 +62,6 @@ pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Str
         ("networking", "IngressClass") => &ingresses::Class,
         ("networking", "NetworkPolicy") => &networks::Policy,
         ("networking", "ServiceCIDR") => &networks::ServiceRange,
-        ("node", "RuntimeClass") => &scheduling::RuntimeClass,
         ("rbac.authorization", "ClusterRole") => &rbac::Role { namespaced: false },
         ("rbac.authorization", "ClusterRoleBinding") => &rbac::Binding { namespaced: false },
         ("rbac.authorization", "Role") => &rbac::Role { namespaced: true },

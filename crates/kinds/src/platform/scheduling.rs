@@ -1,16 +1,13 @@
 //! Leases, priority classes and runtime classes.
 
-use std::collections::HashSet;
-
-use shakedown_objects::{Problems, Value, list, metadata, names};
+use shakedown_objects::{Problems, Value, list};
 
 use super::cells;
 use crate::field::inspect;
 use crate::table::{Column, age};
-use crate::workloads::pod;
 use crate::{Strategy, Traits};
 
-const CONDITIONAL: Traits = Traits { unconditional_update: false, ..super::CREATED_BY_UPDATE };
+pub(crate) const CONDITIONAL: Traits = Traits { unconditional_update: false, ..super::CREATED_BY_UPDATE };
 
 /// The priority classes of every cluster, with their values.
 pub const SYSTEM_PRIORITIES: [(&str, i64); 2] =
@@ -108,49 +105,5 @@ impl Strategy for PriorityClass {
     fn cells(&self, class: &Value) -> Value {
         let is_default = class["globalDefault"].is_true();
         list![class.name(), class["value"].int(), is_default, age(class), class["preemptionPolicy"].text()]
-    }
-}
-
-pub(super) struct RuntimeClass;
-
-impl Strategy for RuntimeClass {
-    fn traits(&self) -> Traits {
-        CONDITIONAL
-    }
-
-    fn validate_create(&self, class: &Value, problems: &mut Problems) {
-        inspect(class, problems, |class| {
-            class.child("handler").check(names::dns_label);
-            pod::validate_overhead(&class.child("overhead").holding(&class["overhead"]["podFixed"]));
-            class.child("scheduling.nodeSelector").apply(metadata::validate_labels);
-            let (tolerations, mut seen) = (class.child("scheduling.tolerations"), HashSet::new());
-            pod::validate_tolerations(&tolerations.child("tolerations").holding(&tolerations));
-            for toleration in tolerations.each() {
-                if !seen
-                    .insert(["key", "operator", "value", "effect"].map(|key| toleration.value[key].text()))
-                {
-                    toleration.duplicate_struct("Toleration", "");
-                }
-            }
-        });
-    }
-
-    fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
-        self.validate_create(class, problems);
-        inspect(class, problems, |class| class.child("handler").immutable(old.at("handler")));
-    }
-
-    fn warnings(&self, class: &Value, _old: Option<&Value>) -> Vec<String> {
-        let advice =
-            class["scheduling"]["nodeSelector"].entries().filter_map(|(label, _)| pod::retired_label(label));
-        advice.map(|advice| format!("scheduling.nodeSelector: {advice}")).collect()
-    }
-
-    fn columns(&self) -> Vec<Column> {
-        cells::named(&["Handler", "Age"])
-    }
-
-    fn cells(&self, class: &Value) -> Value {
-        list![class.name(), class["handler"].text(), age(class)]
     }
 }

@@ -3,11 +3,11 @@
 use shakedown_objects::{Problems, Value, list, names};
 
 use super::cells;
+use super::node_selector;
 use super::values::{fill, quantity};
 use super::{resources, storage_drivers as drivers};
 use crate::field::{Field, advise, inspect};
 use crate::table::{Column, age};
-use crate::workloads::{node_selector, pod};
 use crate::{Strategy, Traits, internal};
 
 pub const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
@@ -143,7 +143,7 @@ impl Strategy for Volume {
             for term in spec.child("nodeAffinity.required.nodeSelectorTerms").each() {
                 term.child("matchExpressions")
                     .each()
-                    .for_each(|expression| pod::mention_retired(&expression.child("key")));
+                    .for_each(|expression| node_selector::mention_retired(&expression.child("key")));
             }
             for (source, name, deprecated, disabled) in RETIRED_SOURCES {
                 if spec[source].is_set() {

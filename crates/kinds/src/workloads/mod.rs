@@ -6,11 +6,11 @@ mod daemon_set;
 mod deployment;
 mod disruption_budget;
 mod job;
-pub(crate) mod node_selector;
 pub mod pod;
 mod replica_set;
 mod revision;
 mod rollout;
+mod runtime_class;
 pub mod schedule;
 mod stateful_set;
 mod template;
@@ -37,6 +37,7 @@ pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Str
         ("autoscaling/v1", "HorizontalPodAutoscaler") => &autoscaler::Autoscaler::V1,
         ("autoscaling/v2", "HorizontalPodAutoscaler") => &autoscaler::Autoscaler::V2,
         ("policy/v1", "PodDisruptionBudget") => &disruption_budget::PodDisruptionBudget,
+        ("node.k8s.io/v1", "RuntimeClass") => &runtime_class::RuntimeClass,
         _ => return None,
     })
 }

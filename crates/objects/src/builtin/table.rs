@@ -212,7 +212,8 @@ impl Field {
 
 impl Members {
     pub fn get(&self, name: &str) -> Option<&'static Field> {
-        let position = self.fields.binary_search_by(|field| crate::map::order(&field.name, name)).ok()?;
+        let position =
+            self.fields.binary_search_by(|field| crate::value::map::order(&field.name, name)).ok()?;
         Some(self.fields[position])
     }
 

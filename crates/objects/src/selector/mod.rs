@@ -2,6 +2,7 @@
 
 mod fields;
 mod labels;
+mod requirement;
 mod syntax;
 
 pub use fields::FieldSelector;

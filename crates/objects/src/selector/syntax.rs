@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::labels::{Operator, Requirement, check_once};
+use super::requirement::{Operator, Requirement, check_once};
 use crate::{Path, Problems, Str, names};
 
 const SYMBOLS: [char; 7] = ['=', '!', '(', ')', ',', '>', '<'];

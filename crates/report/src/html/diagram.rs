@@ -10,6 +10,8 @@ use super::fields;
 use crate::text::{counted, spelled_out, without_colour};
 
 const SERVER: &str = "API server";
+/// The one lane of all the built-in controllers.
+const BUILT_IN: &str = "Kubernetes";
 /// With more, their names stand upright.
 const ROOMY_LANES: usize = 5;
 /// A longer one is folded until it has the focus.
@@ -17,15 +19,20 @@ const LONG_LOG_LINE: usize = 200;
 /// A browser lays out only the pages of rows that are in sight.
 const ROWS_IN_A_PAGE: usize = 100;
 
-/// Each sort of event that can be hidden, its name, and whether it is shown at first.
-const FILTERS: [(Sort, &str, bool); 3] =
-    [(Sort::Log, "log lines", true), (Sort::Read, "reads", false), (Sort::Notice, "watch events", false)];
+type Filter = (&'static str, &'static str, fn(&Event) -> bool, bool);
+/// Each has the class of the rows that it can hide, a name, and whether they are shown at first.
+const FILTERS: [Filter; 4] = [
+    ("log", "log lines", |event| event.sort == Sort::Log, true),
+    ("routine", "built-in controllers", is_routine, false),
+    ("read", "reads", |event| event.sort == Sort::Read, false),
+    ("notice", "watch events", |event| event.sort == Sort::Notice, false),
+];
 
 type Landmark = (&'static str, &'static str, fn(&Event) -> bool);
 /// Each has a class, a name, and a link to the first event that is one.
 const LANDMARKS: [Landmark; 4] = [
     ("fault", "fault", |event| event.line.mark == Some(Mark::Fault)),
-    ("departure", "leaves the baseline run", |event| event.is_departure),
+    ("departure", "first difference", |event| event.is_departure),
     ("moment", "compared above", |event| event.is_moment),
     ("violation", "violation", |event| event.line.mark == Some(Mark::Violation)),
 ];
@@ -41,6 +48,14 @@ fn class(sort: Sort) -> &'static str {
     }
 }
 
+fn lane_of(event: &Event) -> &str {
+    if event.is_built_in { BUILT_IN } else { &event.line.actor }
+}
+
+fn is_routine(event: &Event) -> bool {
+    event.is_built_in && LANDMARKS.iter().all(|(.., applies)| !applies(event))
+}
+
 struct Diagram<'a> {
     id: &'a str,
     /// The user and the controllers under test, the server, and then the cluster's own actors.
@@ -52,9 +67,9 @@ struct Diagram<'a> {
 
 pub(super) fn of(id: &str, trace: &Trace) -> Markup {
     let mut lanes: Vec<&str> = trace.cast.iter().map(String::as_str).chain([SERVER]).collect();
-    for Event { line, .. } in &trace.events {
-        if !line.actor.is_empty() && !lanes.contains(&line.actor.as_str()) {
-            lanes.push(&line.actor);
+    for lane in trace.events.iter().map(lane_of) {
+        if !lane.is_empty() && !lanes.contains(&lane) {
+            lanes.push(lane);
         }
     }
     let firsts = LANDMARKS.iter().map(|(.., applies)| trace.events.iter().position(applies));
@@ -90,10 +105,10 @@ fn time(milliseconds: f64) -> String {
 impl Diagram<'_> {
     fn controls(&self, trace: &Trace) -> Markup {
         html! {
-            @for (sort, name, is_shown) in FILTERS {
-                @let id = format!("{}-{}", self.id, class(sort));
-                input type="checkbox" id=(id) class={ "show-" (class(sort)) } checked[is_shown];
-                label for=(id) { (name) " (" (trace.events.iter().filter(|event| event.sort == sort).count()) ")" }
+            @for (class, name, applies, is_shown) in FILTERS {
+                @let id = format!("{}-{class}", self.id);
+                input type="checkbox" id=(id) class={ "show-" (class) } checked[is_shown];
+                label for=(id) { (name) " (" (trace.events.iter().filter(|event| applies(event)).count()) ")" }
             }
             nav aria-label="Places in the run" {
                 "Go to: "
@@ -123,9 +138,14 @@ impl Diagram<'_> {
 
     fn row(&self, number: usize, event: &Event) -> Markup {
         let landmarks: Vec<_> = LANDMARKS.iter().filter(|(.., applies)| applies(event)).collect();
-        let classes =
-            Vec::from_iter(landmarks.iter().map(|(class, ..)| *class).chain(["row", class(event.sort)]))
-                .join(" ");
+        let classes = Vec::from_iter(
+            landmarks
+                .iter()
+                .map(|(class, ..)| *class)
+                .chain(["row", class(event.sort)])
+                .chain(is_routine(event).then_some("routine")),
+        )
+        .join(" ");
         let id = (!landmarks.is_empty()).then(|| format!("{}-{number}", self.id));
         let text = if event.sort == Sort::Log { &without_colour(&event.line.text) } else { &event.line.text };
         let cells = html! {
@@ -153,7 +173,7 @@ impl Diagram<'_> {
 
     /// Between the actor and the server, or a spot on the actor's lane.
     fn arrow(&self, event: &Event) -> Markup {
-        let actor = self.lanes.iter().position(|lane| *lane == event.line.actor).unwrap_or(self.server);
+        let actor = self.lanes.iter().position(|lane| *lane == lane_of(event)).unwrap_or(self.server);
         let (from, to) = match event.sort {
             Sort::Write | Sort::Refusal | Sort::Read => (actor, self.server),
             Sort::Notice => (self.server, actor),

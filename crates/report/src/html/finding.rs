@@ -7,7 +7,10 @@ use shakedown_hunt::trace::{Departure, Moment, Staleness};
 use shakedown_hunt::{Finding, Line};
 
 use super::{diagram, fields};
-use crate::text::{acceptance, after_forcing, counted, replay_command, spelled_out};
+use crate::text::{
+    acceptance, after_forcing, counted, explain_command, race_of, replay_command, shows_its_cause,
+    spelled_out,
+};
 
 pub(super) fn section(id: &str, finding: &Finding, file: Option<&Path>) -> Markup {
     let Finding { violation, trace, runs, reproduced, .. } = finding;
@@ -17,18 +20,21 @@ pub(super) fn section(id: &str, finding: &Finding, file: Option<&Path>) -> Marku
             p.sentence { (spelled_out(&finding.sentence())) }
             @if !violation.details.is_empty() { pre { (spelled_out(&violation.details.join("\n"))) } }
             dl {
+                @if let Some(page) = race_of(finding).filter(|_| !shows_its_cause(finding)) {
+                    dt { "Usual cause" } dd { (page.cause()) }
+                    dt { "Usual cure" } dd { (page.cure()) " " code { (explain_command(page)) } " shows it in Go and Rust." }
+                }
                 @if let Some(file) = file { dt { "Replay" } dd { code.command { (replay_command(file)) } } }
                 @if file.is_some() { dt { "To accept it" } dd { code { (spelled_out(&acceptance(finding))) } } }
                 dt { "Seen in" }
                 dd { (reproduced) " of " (counted(*runs, "run")) @if let Some(fate) = after_forcing(finding) { "; " (fate) } }
-                @if let Some(page) = &finding.page { dt { "The cure" } dd { code { (spelled_out(page)) } " in shakedown's manual" } }
             }
             @if !finding.plan.0.is_empty() {
-                h3 { "Where the run left the baseline" }
+                h3 { "Where this run first differs from a run without faults" }
                 (departure(trace.departure.as_ref()))
             }
             @if let Some(found) = &trace.moment {
-                h3 { "What " (spelled_out(&found.write.actor)) " had been sent, and what was true" }
+                h3 { "What " (spelled_out(&found.write.actor)) " knew, and what was true" }
                 (moment(found))
             }
             h3 { "The run" }

@@ -65,7 +65,7 @@ fn contents(cases: &[Case], hunts: &[Hunted]) -> Markup {
                         }
                     }
                 }
-                @if !hunts.is_empty() { li { a href="#search" { "Coverage, masks and advice" } } }
+                @if !hunts.is_empty() { li { a href="#search" { "Coverage and advice" } } }
             }
         }
     }

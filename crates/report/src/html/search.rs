@@ -32,13 +32,13 @@ pub(super) fn section(Hunted { scenario, summary, .. }: &Hunted) -> Markup {
                     }
                 }
                 @for (name, reason) in &summary.not_applicable {
-                    tr { td { (spelled_out(name)) } td.faint colspan="4" { "not applicable: " (spelled_out(reason)) } }
+                    tr { td { (spelled_out(&coverage::as_in_flags(name))) } td.faint colspan="4" { "not applicable: " (spelled_out(reason)) } }
                 }
             }
-            h3 { "Masks" }
+            h3 { "What was not compared" }
             p {
                 "Times, UIDs, versions, generations, and allocated addresses and ports are never compared."
-                @if !summary.masks.is_empty() { " These differ among baseline runs, and are masked too:" }
+                @if !summary.masks.is_empty() { " Nor are these, since they vary between baseline runs:" }
             }
             ul { @for mask in &summary.masks { li { code { (spelled_out(mask)) } } } }
             h3 { "Advice" }

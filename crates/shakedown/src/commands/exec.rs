@@ -5,8 +5,7 @@ use std::process::{ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
-use shakedown_cluster::Cluster;
-use shakedown_process::{Leash, ScratchFolder};
+use shakedown_process::Leash;
 use tokio::process::{Child, Command};
 
 use super::serve::ClusterFlags;
@@ -30,7 +29,7 @@ impl Exec {
         let stop = signals::stop_requested()?;
         let cluster = self.cluster.start().await?;
         let mut command = Command::new(&self.command[0]);
-        let _folder = connect(command.args(&self.command[1..]).as_std_mut(), &cluster)?;
+        let _folder = envtest::connect(command.args(&self.command[1..]).as_std_mut(), &cluster)?;
         let _leash = Leash::put_on(command.as_std_mut())?;
         let mut child =
             command.spawn().with_context(|| format!("cannot start {}", self.command[0].display()))?;
@@ -38,16 +37,6 @@ impl Exec {
         let code = status.code().or(status.signal().map(|signal| 128 + signal));
         Ok(code.map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
     }
-}
-
-/// Points a command at the cluster and at the stand-ins, through files that last as long as the folder.
-pub fn connect(command: &mut std::process::Command, cluster: &Cluster) -> Result<ScratchFolder> {
-    let scratch = ScratchFolder::create().context("cannot make a temporary folder")?;
-    let assets = envtest::install(scratch.path())?;
-    let kubeconfig = assets.join("kubeconfig");
-    cluster.administrator().write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;
-    command.env("KUBECONFIG", kubeconfig).env(envtest::ASSETS, assets);
-    Ok(scratch)
 }
 
 /// A signal is passed on, and the command keeps its cluster while it tidies up. A second one kills it.

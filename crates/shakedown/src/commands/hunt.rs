@@ -14,7 +14,7 @@ use crate::scenarios::Loader;
 use crate::signals;
 use crate::venue::Venue;
 
-/// Explore scenarios and report races
+/// Run scenarios many times with faults injected, and report the bugs that show
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   shakedown hunt shakedown.yaml                             # up to a minute
@@ -25,7 +25,7 @@ pub struct Hunt {
     /// A scenario's file, such as `shakedown init` writes
     #[arg(required_unless_present = "around", value_name = "SCENARIO")]
     scenarios: Vec<PathBuf>,
-    /// For how long new plans are started on each scenario, not counting its build [default: 60s, or less once it
+    /// How long to keep starting runs of each scenario, not counting its build [default: 60s, or less once it
     /// has findings and no more turn up]
     #[arg(long, value_parser = parse_duration)]
     budget: Option<Duration>,
@@ -35,13 +35,13 @@ pub struct Hunt {
     /// The most runs at a time [default: several for each core]
     #[arg(long, value_name = "N", conflicts_with = "cluster")]
     jobs: Option<NonZero<usize>>,
-    /// Decides the order in which plans are tried
+    /// Sets the order in which faults are tried
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Stop at the first finding
     #[arg(long)]
     first: bool,
-    /// The most faults that are made to meet. With 1, each run has a single fault and none are packed
+    /// The most faults to combine. With 1, every run has exactly one fault
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=3))]
     depth: u8,
     /// Try only these faults, kinds or steps, such as `crash,rewind`, `StatefulSet` or `3`
@@ -50,7 +50,7 @@ pub struct Hunt {
     /// Leave out these faults, kinds or steps
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     skip: Vec<String>,
-    /// Go on where the last hunt in the --out folder stopped, unless the scenario has changed since
+    /// Continue where the last hunt in the --out folder stopped, unless the scenario has changed since
     #[arg(long, conflicts_with = "around")]
     resume: bool,
     /// Search near an old finding, to test a fix. Its scenario is the default

@@ -3,6 +3,7 @@
 pub mod completions;
 pub mod envtest;
 pub mod exec;
+pub mod explain;
 pub mod hunt;
 pub mod init;
 pub mod load;

@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use shakedown_cluster::{Cidr, Cluster, Options, ServerConfig, controller_names};
 
-use crate::{signals, stress};
+use crate::cluster::{inherit_delays, server_config};
+use crate::signals;
 
 /// Run a cluster on loopback until signalled
 #[derive(clap::Args)]
@@ -46,15 +47,6 @@ pub struct ClusterFlags {
     pods: Option<PathBuf>,
 }
 
-/// The defaults, with the texts for `kubectl explain` if this build has them.
-pub fn server_config() -> ServerConfig {
-    ServerConfig {
-        #[cfg(feature = "descriptions")]
-        descriptions: Some(shakedown_descriptions::definitions),
-        ..ServerConfig::default()
-    }
-}
-
 impl ClusterFlags {
     pub async fn start(self) -> Result<Cluster> {
         let read = |path: &PathBuf| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
@@ -66,7 +58,7 @@ impl ClusterFlags {
             Options { port: self.port, client_authorities, server, without, data_dir: self.data_dir };
         let cluster = Cluster::start_with(options).await?;
         pod_rules.into_iter().for_each(|rule| cluster.pods().add(rule));
-        stress::inherit_delays(&cluster)?;
+        inherit_delays(&cluster)?;
         Ok(cluster)
     }
 }

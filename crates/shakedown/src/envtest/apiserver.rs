@@ -7,8 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use shakedown_cluster::{Certificates, Cluster, Options, controller_names};
 
 use super::{Flags, effects, listen, warn};
-use crate::commands::serve::server_config;
-use crate::stress;
+use crate::cluster::{inherit_delays, server_config};
 
 /// Names the built-in controllers that run. Suites write status by hand, so by default none does.
 const CONTROLLERS: &str = "SHAKEDOWN_CONTROLLERS";
@@ -21,7 +20,7 @@ pub(super) async fn serve(flags: &Flags) -> Result<()> {
     let certificates = certificates(flags)?;
 
     let cluster = Cluster::start_with(options(flags)?).await.context("cannot start the cluster")?;
-    stress::inherit_delays(&cluster)?;
+    inherit_delays(&cluster)?;
 
     let address = listener.local_addr()?;
     let serving = cluster.gateway().serve_also(listener, &certificates)?;

@@ -1,14 +1,15 @@
 //! The stand-in for etcd. The API server has its own store, so this one only reports that it is healthy.
 
-use std::io;
+use std::convert::Infallible;
 
 use anyhow::{Context, Result};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
 
 use super::{Flags, listen};
-
-const MAX_REQUEST_BYTES: u64 = 16 << 10;
 
 pub(super) async fn serve(flags: &Flags) -> Result<()> {
     let url = flags.items("listen-client-urls").next().unwrap_or("http://localhost:2379");
@@ -19,21 +20,20 @@ pub(super) async fn serve(flags: &Flags) -> Result<()> {
     anstream::eprintln!("serving on http://{}", listener.local_addr()?);
     loop {
         let (socket, _) = listener.accept().await.context("cannot accept a connection")?;
-        tokio::spawn(answer(socket));
+        tokio::spawn(
+            http1::Builder::new()
+                .keep_alive(false)
+                .serve_connection(TokioIo::new(socket), service_fn(answer)),
+        );
     }
 }
 
-async fn answer(mut socket: TcpStream) -> io::Result<()> {
-    let mut lines = BufReader::new((&mut socket).take(MAX_REQUEST_BYTES)).lines();
-    let request = lines.next_line().await?.unwrap_or_default();
-    // To close with headers unread would reset the connection.
-    while lines.next_line().await?.is_some_and(|header| !header.is_empty()) {}
-    let (status, body) = match request.split([' ', '?']).nth(1) {
-        Some("/health") => ("200 OK", r#"{"health":"true","reason":""}"#),
-        _ => ("501 Not Implemented", "shakedown stands in for etcd, and answers only /health\n"),
+async fn answer(request: Request<Incoming>) -> Result<Response<String>, Infallible> {
+    let (status, body) = match request.uri().path() {
+        "/health" => (StatusCode::OK, r#"{"health":"true","reason":""}"#),
+        _ => (StatusCode::NOT_IMPLEMENTED, "shakedown stands in for etcd, and answers only /health\n"),
     };
-    let length = body.len();
-    let response =
-        format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}");
-    socket.write_all(response.as_bytes()).await
+    let mut response = Response::new(body.to_owned());
+    *response.status_mut() = status;
+    Ok(response)
 }

@@ -13,6 +13,8 @@ use std::time::Duration;
 use std::{env, fs, future};
 
 use anyhow::{Context, Result, bail};
+use shakedown_cluster::Cluster;
+use shakedown_process::ScratchFolder;
 use shakedown_process::on_path;
 use shakedown_report::text;
 use tokio::net::TcpListener;
@@ -129,4 +131,14 @@ async fn listen(host: &str, port: &str) -> Result<TcpListener> {
     TcpListener::bind((address, port))
         .await
         .with_context(|| format!("cannot listen on port {port} of {address}"))
+}
+
+/// Points a command at the cluster and at the stand-ins, through files that last as long as the folder.
+pub fn connect(command: &mut std::process::Command, cluster: &Cluster) -> Result<ScratchFolder> {
+    let scratch = ScratchFolder::create().context("cannot make a temporary folder")?;
+    let assets = install(scratch.path())?;
+    let kubeconfig = assets.join("kubeconfig");
+    cluster.administrator().write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;
+    command.env("KUBECONFIG", kubeconfig).env(ASSETS, assets);
+    Ok(scratch)
 }

@@ -15,8 +15,8 @@ use shakedown_process::Process;
 use tokio::time::timeout;
 
 use super::failure::Failure;
-use crate::commands::exec;
-use crate::commands::serve::server_config;
+use crate::cluster::server_config;
+use crate::envtest;
 
 /// How long an aborted run has to print its stacks.
 const GRACE: Duration = Duration::from_secs(10);
@@ -37,7 +37,7 @@ impl Job {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env_remove(Delays::VARIABLE);
         command.env("GODEBUG", unique_go_debug());
-        let _folder = exec::connect(&mut command, &cluster)?;
+        let _folder = envtest::connect(&mut command, &cluster)?;
         if let Some(seed) = seed {
             cluster.gateway().set_rule(Arc::new(Delays::new(seed)));
             command.env(Delays::VARIABLE, seed.to_string());

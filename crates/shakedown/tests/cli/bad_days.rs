@@ -122,6 +122,6 @@ tests! {
         let widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a, finalizers: [example.com/keep]}}";
         let project = Project::with(&["steady"], &with(&["deletion"], &format!("steps: [apply: {widget}]")));
         let scenario = assert_clean(&project, "deletion");
-        assert!(mentions(&scenario["tolerated"], "after a plain deletion either"), "{scenario}");
+        assert!(mentions(&scenario["tolerated"], "also stays after an ordinary deletion"), "{scenario}");
     }
 }

@@ -28,7 +28,7 @@ pub fn assert_found(project: &Project, bug: &Bug, flags: &str) -> Value {
     assert_eq!(finding["check"], bug.check, "{}", hunt.stderr);
     assert!(hunt.stderr.contains(bug.told), "{}", hunt.stderr);
     assert_eq!(finding["page"].text(), format!("docs/races/{}.md", bug.page), "{}", hunt.stderr);
-    assert!(hunt.stderr.contains(finding["page"].text()), "{}", hunt.stderr);
+    assert!(hunt.stderr.contains(&format!("shakedown explain {}\n", bug.page)), "{}", hunt.stderr);
     let replay =
         project.shakedown(&format!("replay {} --times 4 --format json", finding["file"].text())).expect(1);
     assert_eq!(replay.json(), object! { "runs" => 4, "fired" => 4, "reproduced" => 4 }, "{}", hunt.stderr);

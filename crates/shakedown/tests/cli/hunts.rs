@@ -42,7 +42,7 @@ tests! {
         finding.each_mut("plan")[0]["fault"]["evict"].set("pod", "other");
         project.write("shakedown-out/other.json", finding.to_string());
         let report = project.shakedown("replay shakedown-out/other.json").expect(2).stdout;
-        assert!(report.contains("while Pod/other runs and may be evicted. That never came"), "{report}");
+        assert!(report.contains("while Pod/other runs and may be evicted. That never happened"), "{report}");
     }
 
     fn a_hunt_around_a_finding_keeps_near_it() {
@@ -58,7 +58,7 @@ tests! {
         let project = Project::with(&["leader"], &format!("disturbances: {{gap: false}}\n{READY}\n{rules}"));
         let report = project.shakedown("hunt scenario.yaml --runs 2").expect(0).stdout;
         for line in [
-            "gap               not applicable: the scenario turns it off",
+            "not applicable: the scenario turns it off",
             "pause             not applicable: no controller has a second replica",
             "untested: no secret is named x, since no Secret ever appeared",
         ] {
@@ -123,11 +123,11 @@ eventually:
         let saved = include_str!("finding-v1.json");
         project.write("saved.json", saved);
         project.shakedown("replay saved.json").expect(1);
-        assert!(project.shakedown("FIXED replay saved.json").expect(0).stdout.contains("reproduced in 0 of 1 run; the plan fired in 1"));
+        assert!(project.shakedown("FIXED replay saved.json").expect(0).stdout.contains("reproduced in 0 of 1 run; the faults were injected in 1"));
 
         project.write("saved.json", saved.replace("\"spec.request\"", "\"spec.other\""));
         let diverged = project.shakedown("replay saved.json").expect(2).stdout;
-        assert!(diverged.contains("which removes spec.other. That never came"), "{diverged}");
+        assert!(diverged.contains("which removes spec.other. That never happened"), "{diverged}");
         project.write("saved.json", saved.replace("\"version\": 1", "\"version\": 2"));
         assert!(project.shakedown("replay saved.json").expect(2).stderr.contains("version 2 is not known"));
     }

@@ -10,7 +10,7 @@ const EXPLANATIONS: [(&str, &[&str]); 4] = [
     (
         "a_newer_request_is_cleared",
         &[
-            "When requests is held up in its patch of widgets a while the user goes on to step 3, the rule “only a \
+            "When requests is delayed in its patch of widgets a while the user goes on to step 3, the rule “only a \
              served request is cleared” is broken for Widget/a.",
             "shakedown replay shakedown-out/only-a-served",
             "A baseline run requests Widget/a: removes spec.request This run user Widget/a: sets spec.request to \"two\"",
@@ -19,13 +19,13 @@ const EXPLANATIONS: [(&str, &[&str]); 4] = [
             "violation patch widgets a, with no precondition",
             "Before After spec.request \"two\"",
             "Coverage The hunt tried",
-            "Fault Tried Pruned Left early step",
+            "Fault Tried Pruned Left early-step",
         ],
     ),
     (
         "a_stale_cache_makes_twins",
         &[
-            "When twins hears nothing of configmaps for a time",
+            "When twins gets no watch events for configmaps for a while",
             "A baseline run has nothing left to write This run twins creates ConfigMap/child-",
             ", changed by twins Last sent: not there True when the write landed: version",
         ],
@@ -39,7 +39,7 @@ const EXPLANATIONS: [(&str, &[&str]); 4] = [
         &[
             "A baseline run pair creates ConfigMap/right",
             "It had been sent the latest version of all",
-            "pair starts again",
+            "pair restarts",
         ],
     ),
 ];
@@ -72,7 +72,7 @@ tests! {
         let project = Project::with(&["steady"], "steps: [apply: widget.yaml]");
         let said = project.shakedown("hunt scenario.yaml --runs 2 --out out").expect(0).stdout;
         assert!(said.ends_with("report: out/report.html\n"), "{said}");
-        assert_in_order(&text_of(&project.read("out/report.html")), &["no findings", "2 runs", "Coverage", "Masks", "Advice"]);
+        assert_in_order(&text_of(&project.read("out/report.html")), &["no findings", "2 runs", "Coverage", "What was not compared", "Advice"]);
         assert!(project.read("out/junit.xml").contains(r#"tests="1" "#));
 
         project.shakedown("hunt absent.yaml --out out").expect(2);

@@ -47,7 +47,7 @@ tests! {
     }
 
     fn a_child_must_go_with_its_switch_and_a_generated_password_may_stay() {
-        assert_found("litterer", "unapplied-change ConfigMap/extra extra", "ConfigMap/extra exists, and before the change does not");
+        assert_found("litterer", "unapplied-change ConfigMap/extra extra", "ConfigMap/extra exists, but not before the change");
     }
 
     fn a_controller_must_recover_once_a_bad_value_is_put_right() {
@@ -60,7 +60,7 @@ tests! {
     }
 
     fn a_panic_without_an_optional_field_is_a_finding_unless_the_schema_requires_nothing() {
-        assert_found("brittle", "exit of brittle", "has spec.labels of Widget/a removed by the user");
+        assert_found("brittle", "exit of brittle", "has the user remove spec.labels of Widget/a");
         assert_mentions(&assert_clean(&project("brittle", &["spec-change"], ""), "spec change")["advice"], "nothing-required");
     }
 

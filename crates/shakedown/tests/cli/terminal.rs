@@ -19,6 +19,21 @@ fn matches(pattern: &str, text: &str) -> bool {
 }
 
 tests! {
+    fn explain_prints_a_page_or_what_the_manual_says_of_a_term() {
+        let project = Project::with(&["idle"], "steps: []");
+        let explain = |topic: &str| project.shakedown(&format!("explain {topic}")).expect(0).stdout;
+        assert!(matches(r"(?m)^  stale-cache +A stale cache$", &explain("")));
+        let page = explain("stale-cache");
+        assert!(page.starts_with("# A stale cache\n") && page.contains("### In Go") && !page.contains(".md"), "{page}");
+        assert_eq!(explain("docs/races/stale-cache.md"), page);
+        let schema = shakedown_hunt::schema();
+        let names = ["checks", "disturbances"].map(|key| schema["properties"][key]["properties"].as_object().unwrap().keys());
+        for term in names.into_iter().flatten().map(String::as_str).chain(["pruned", "not triggered", "horizon"]) {
+            assert!(matches(r"^# |\(from shakedown explain [a-z]+\)\n$", &explain(term)), "{term}");
+        }
+        assert!(project.shakedown("explain nonsense").expect(2).stderr.contains("no page or term `nonsense`"));
+    }
+
     fn a_terminal_gets_a_progress_line_and_colour_unless_it_wants_none() {
         const COLOUR: &str = "\x1b\\[[0-9;]*m";
         let (project, words) = (Project::with(&["steady"], "steps: [apply: widget.yaml]"), "hunt scenario.yaml --runs 3 --budget 10m");

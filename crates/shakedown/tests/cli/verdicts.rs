@@ -122,19 +122,19 @@ tests! {
     fn a_later_step_erases_no_evidence() {
         let steps = "steps: [apply: widget.yaml, {patch: Widget/a, merge: {spec: {size: 2}}}, run: ['true'], delete: ConfigMap/left, {patch: Widget/a, merge: {spec: {size: 3}}}]";
         let said = hunt_singles(&Project::with(&["pair"], &with(&["crash"], steps))).expect(1).stderr;
-        assert!(said.contains("the cluster settles before step 2 in another state"), "{said}");
+        assert!(said.contains("the cluster settles before step 2 in a different state"), "{said}");
     }
 
     fn a_controller_that_fails_for_ever_is_a_finding_and_the_hunt_goes_on() {
         let project = Project::with(&["groaner"], &with(&["crash"], READY));
         let said = project.shakedown("run scenario.yaml").expect(1).stdout;
-        assert!(said.contains("groaner logs the same error for ever\n    ERROR attempt"), "{said}");
+        assert!(said.contains("groaner logs the same error forever\n    ERROR attempt"), "{said}");
         let hunt = hunt_singles(&project).expect(1).json();
         assert!(only_finding(&project, &hunt)["check"] == "endless-error" && hunt["runs"].int() > 1, "{hunt}");
         let mut refused = project.command("run scenario.yaml");
         refused.env("REFUSED", "1");
         let said = project.finish(refused).expect(1).stdout;
-        assert!(said.contains("groaner is refused for ever\n    create configmaps → 422"), "{said}");
+        assert!(said.contains("groaner is refused forever\n    create configmaps → 422"), "{said}");
     }
 
     fn a_controller_that_dies_an_hour_after_the_last_step_is_a_finding_also_with_one_job() {
@@ -150,7 +150,7 @@ tests! {
         let project = Project::with(&["copier"], &with(&["crash"], COPY).replace("ignore: []", "checks: {end-state: false}"));
         let hunt = hunt_singles(&project).expect(1);
         assert_eq!(only_finding(&project, &hunt.json())["id"], "forced-reconcile Widget/* status.copy");
-        assert!(hunt.stderr.contains(r#"status.copy is "blue", and before it "red""#) && !hunt.stderr.contains("status.turns is"), "{}", hunt.stderr);
+        assert!(hunt.stderr.contains(r#"status.copy is "blue", but "red" before that reconcile"#) && !hunt.stderr.contains("status.turns is"), "{}", hunt.stderr);
         let compared = Project::with(&["copier"], &with(&["crash"], COPY).replace("[]", "[Widget.status.turns]"));
         assert_eq!(hunt_singles(&compared).expect(1).json()["findings"].items().len(), 1);
     }
@@ -167,7 +167,7 @@ always: [{name: never failed, each: Widget, rule: \"!has(self.status) || !has(se
             "made: ConfigMap/left, ConfigMap/right",
             "status: Widget/a: ready: true",
             "error: level=error msg=hiccup",
-            "ignored: step 3",
+            "ignored: no controller reacted to step 3",
             "untested: never failed, since no Widget ever had status.phse",
             "untested: the `inject` of step 1, since there was no update of widgets by c to fail",
         ] {
@@ -209,6 +209,6 @@ always: [{name: never failed, each: Widget, rule: \"!has(self.status) || !has(se
         let project = Project::with(&["phases"], &with(&["late-write"], "steps: [apply: widget.yaml]"));
         assert_clean(&project, "late write");
         let told = project.shakedown("hunt scenario.yaml --depth 1 -v").expect(0).stderr;
-        assert!(told.contains("has that write dropped, since its object has changed"), "{told}");
+        assert!(told.contains("never sees that write stored, since its object has changed"), "{told}");
     }
 }

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use shakedown_clock::{Clock, Timing};
 use shakedown_objects::{Value, list, object, quoted};
 
+use super::addresses;
 use super::needs::Needs;
 use super::pace::Pace;
 use super::pod_status::{self, Stage};
@@ -19,7 +20,7 @@ use crate::time::{time_left, time_of};
 const TERMINATED: i32 = 143;
 
 fn is_ours(pod: &Value) -> bool {
-    fleet::is_simulated_node(pod.at("spec.nodeName").text())
+    addresses::is_simulated_node(pod.at("spec.nodeName").text())
 }
 
 struct Kubelet {
@@ -51,7 +52,7 @@ pub(crate) async fn run(api: Api, rules: PodRules) {
     // Pods from an earlier start of this cluster keep their addresses.
     api.caught_up().await;
     let last =
-        all_pods.list("").iter().filter_map(|pod| fleet::serial_of(pod.at("status.podIP").text())).max();
+        all_pods.list("").iter().filter_map(|pod| addresses::serial_of(pod.at("status.podIP").text())).max();
     let addresses_given = last.map_or(0, |last| last + 1).into();
     let kubelet = Kubelet { needs, api, rules, queue, pace: Mutex::default(), addresses_given };
     let sync = async |key: Key| match all_pods.get(&key).filter(is_ours) {
@@ -105,11 +106,12 @@ impl Kubelet {
 
     async fn report(&self, pod: &Value, stage: &Stage) -> Result {
         let mut next = pod.clone();
-        let host = fleet::address(pod.at("spec.nodeName").text()).map(|address| address.to_string());
+        let host = addresses::address(pod.at("spec.nodeName").text()).map(|address| address.to_string());
         set_address(&mut next, "hostIP", host.clone());
         if matches!(stage, Stage::Running { .. }) && pod.at("status.podIP").is_null() {
-            let own =
-                || Some(fleet::pod_address(self.addresses_given.fetch_add(1, Ordering::Relaxed)).to_string());
+            let own = || {
+                Some(addresses::pod_address(self.addresses_given.fetch_add(1, Ordering::Relaxed)).to_string())
+            };
             set_address(&mut next, "podIP", if pod.at("spec.hostNetwork").is_true() { host } else { own() });
         }
         pod_status::advance(&mut next, stage);

@@ -1,5 +1,6 @@
 //! Simulated nodes. Pods go through the states of real ones, and run nothing unless there is a [`Runtime`].
 
+mod addresses;
 mod crowds;
 mod fleet;
 mod kubelet;
@@ -17,14 +18,14 @@ use shakedown_objects::Value;
 
 use crate::runtime::{Api, Resource, Result, Tolerate};
 
+pub use addresses::{is_a_pod_address, is_simulated_node};
 pub(crate) use fleet::{GIVEN_UP, register, renew_leases};
-pub use fleet::{is_a_pod_address, is_simulated_node};
 pub(crate) use kubelet::run as kubelet;
 pub use rule::{Exec, HttpAnswer, Outcome, PodProgram, PodRule, Trouble};
 pub use rules::PodRules;
 pub use runtime::{ProgramState, Reach, Runtime, Wake};
 pub(crate) use scheduler::run as scheduler;
-pub use storage::volume_fits;
+pub use storage::{PROVISIONER, volume_fits};
 pub(crate) use storage::{add_default_class, provisioner, run as volume_binder};
 
 /// What to make of a node or a storage class that is there already.

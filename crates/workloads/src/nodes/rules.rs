@@ -8,7 +8,7 @@ use shakedown_clock::Clock;
 use shakedown_objects::Value;
 use tokio::sync::watch;
 
-use super::fleet;
+use super::addresses;
 use super::rule::{Exec, PodRule, Trouble};
 use super::runtime::Runtime;
 
@@ -74,7 +74,7 @@ impl PodRules {
     /// The kubelet of a lost node does nothing until it is back. Only a simulated node can be lost.
     pub fn set_node_lost(&self, node: &str, is_lost: bool) {
         self.0.send_if_modified(|rules| match is_lost {
-            true => fleet::is_simulated_node(node) && rules.lost_nodes.insert(node.to_owned()),
+            true => addresses::is_simulated_node(node) && rules.lost_nodes.insert(node.to_owned()),
             false => rules.lost_nodes.remove(node),
         });
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use shakedown_objects::{Value, object};
 
+use super::addresses;
 use super::crowds::Crowds;
-use super::fleet;
 use super::needs::claim_fault;
 use super::pod_status::set_condition;
 use super::waiting::Awaited;
@@ -103,8 +103,8 @@ fn choose<'a>(pod: &Value, nodes: &'a [Value], crowds: &Crowds) -> Result<&'a st
         return Err(reasons.collect::<Vec<_>>().join(", "));
     }
     // No other node would ever start it.
-    if fitting.iter().any(|node| fleet::is_simulated_node(node)) {
-        fitting.retain(|node| fleet::is_simulated_node(node));
+    if fitting.iter().any(|node| addresses::is_simulated_node(node)) {
+        fitting.retain(|node| addresses::is_simulated_node(node));
     }
     Ok(match index_of(pod) {
         Some(index) => fitting[index % fitting.len()],

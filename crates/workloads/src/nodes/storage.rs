@@ -11,7 +11,8 @@ use shakedown_objects::{Str, Value, object};
 
 use crate::runtime::{Api, CLAIMS, Cache, Key, Queue, Result, STORAGE_CLASSES, Tolerate, VOLUMES};
 
-const PROVISIONER: &str = "shakedown.dev/simulated";
+/// The only provisioner whose storage classes make volumes.
+pub const PROVISIONER: &str = "shakedown.dev/simulated";
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
 const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
 const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use shakedown_gateway::Client;
 use shakedown_objects::{Str, Value, object};
 
+use super::Tolerate;
 use super::{Cache, Caches, Key, PrivateCache, Resource, Result};
 
 const JSON: &str = "application/json";
@@ -129,19 +130,5 @@ impl Api {
 
     fn note(&self, resource: &Resource, change: impl FnOnce(&mut Watched)) {
         self.watched.lock().get_mut(resource).map(change);
-    }
-}
-
-pub(crate) trait Tolerate<T> {
-    /// Takes a refusal with one of these HTTP statuses for `None`.
-    fn tolerate(self, codes: &[u16]) -> Result<Option<T>>;
-}
-
-impl<T> Tolerate<T> for Result<T> {
-    fn tolerate(self, codes: &[u16]) -> Result<Option<T>> {
-        match self {
-            Err(error) if error.code().is_some_and(|code| codes.contains(&code)) => Ok(None),
-            outcome => outcome.map(Some),
-        }
     }
 }

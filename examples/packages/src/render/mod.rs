@@ -7,7 +7,6 @@ mod yaml;
 mod tests;
 
 use anyhow::{Context, Result};
-use ring::digest::SHA256;
 
 use self::functions::{Pass, Values};
 use self::yaml::{Edit, Node};
@@ -15,11 +14,6 @@ use crate::api::Files;
 
 pub const KPTFILE: &str = "Kptfile";
 const LOCAL_CONFIG: [&str; 3] = ["metadata", "annotations", "config.kubernetes.io/local-config"];
-
-pub fn digest(files: &Files) -> String {
-    let encoded = serde_json::to_vec(files).expect("strings have a JSON form");
-    ring::digest::digest(&SHA256, &encoded).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 /// Runs the mutators, then the validators. Rendering the output again changes nothing.
 pub fn render(files: &Files) -> Result<Files> {

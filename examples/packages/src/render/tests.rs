@@ -1,4 +1,5 @@
 use super::*;
+use crate::api::digest;
 
 const MARK: &str = r#"{type: Rendered, status: "True", reason: RenderSuccess}"#;
 

@@ -9,7 +9,7 @@ use shakedown_objects::{Path, Problems, Value, quoted};
 
 use self::standards::{Level, Policy};
 use crate::error::{ApiError, Result, Subject};
-use crate::writes::Operation;
+use crate::operation::Operation;
 
 const LABEL_PREFIX: &str = "pod-security.kubernetes.io/";
 

@@ -3,46 +3,18 @@
 mod mutation;
 mod verdict;
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
 use futures::stream::{FuturesUnordered, StreamExt};
-use parking_lot::Mutex;
-use shakedown_kinds::policies::Policy;
-use shakedown_objects::{Value, object};
+use shakedown_objects::Value;
 
 pub(super) use mutation::Mutation;
 
 use super::matching::{Attempt, Shown, Version};
 use super::policies;
 use crate::error::{ApiError, Result, Subject};
-use crate::writes::Operation;
+use crate::operation::Operation;
 
 const MUTATING: &str = "mutatingwebhookconfigurations.admissionregistration.k8s.io";
 const VALIDATING: &str = "validatingwebhookconfigurations.admissionregistration.k8s.io";
-
-/// Each list of match conditions that has been used, by its text.
-#[derive(Default)]
-pub(crate) struct CompiledConditions(Mutex<HashMap<String, Arc<Policy>>>);
-
-impl CompiledConditions {
-    /// Past this many, all are forgotten.
-    const MAX: usize = 256;
-
-    fn get(&self, conditions: &Value) -> Result<Arc<Policy>, String> {
-        let text = conditions.to_string();
-        if let Some(known) = self.0.lock().get(&text) {
-            return Ok(known.clone());
-        }
-        let compiled = Arc::new(Policy::compile(&object! { "matchConditions" => conditions })?);
-        let mut known = self.0.lock();
-        if known.len() >= Self::MAX {
-            known.clear();
-        }
-        known.insert(text, compiled.clone());
-        Ok(compiled)
-    }
-}
 
 /// In the order of their configurations' names. None can lock anyone out of changing admission.
 fn hooks(operation: &Operation, collection: &str) -> Vec<Value> {

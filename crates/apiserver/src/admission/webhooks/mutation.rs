@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use shakedown_objects::{Value, patch, quoted};
 
 use super::{MUTATING, hooks, shown_to, verdict};
-use crate::admission::Action;
 use crate::admission::matching::{Attempt, Version};
 use crate::conversion;
 use crate::error::{ApiError, Result};
+use crate::operation::Action;
+use crate::operation::Operation;
 use crate::resource::{Codec, Resource};
-use crate::verbs::scale::set_replicas;
-use crate::writes::Operation;
+use crate::scale::set_replicas;
 
 pub(in crate::admission) struct Mutation<'a> {
     operation: &'a Operation<'a>,

@@ -7,9 +7,10 @@ use shakedown_objects::{Value, quoted};
 use super::fails_open;
 use crate::admission::matching::Shown;
 use crate::error::{ApiError, Result};
+use crate::host::CallOutcome;
 use crate::http::body::Parsed;
-use crate::webhooks::{CallOutcome, Review};
-use crate::writes::Operation;
+use crate::operation::Operation;
+use crate::webhooks::Review;
 
 const UNREACHED: &str = "failed to call webhook: ";
 

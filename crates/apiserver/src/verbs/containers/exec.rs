@@ -4,12 +4,12 @@ use futures::future::BoxFuture;
 use shakedown_objects::{Value, json, list, object, quoted};
 use tokio::io::{AsyncRead, DuplexStream};
 
-use super::behaviour::Execution;
 use super::streams::{self, Outlet, Stream};
 use super::target::{Target, node_of};
 use super::upgrade::{Transport, V4};
 use super::{spdy, websocket};
 use crate::error::{ApiError, Result};
+use crate::host::Execution;
 use crate::http::Response;
 use crate::verbs::Call;
 

@@ -12,9 +12,9 @@ use jiff::{SignedDuration, Timestamp};
 use shakedown_objects::builtin::parse_time;
 use shakedown_objects::{Path, Problems, Value, quoted};
 
-use super::behaviour::{LogLine, Logs};
 use super::target::{Target, node_of};
 use crate::error::{ApiError, Result, Subject};
+use crate::host::{LogLine, Logs};
 use crate::http::{Response, reply};
 use crate::server::Server;
 use crate::verbs::Call;

@@ -1,7 +1,6 @@
 //! Logs, `exec`, `portforward` and the proxies. The real server passes these on to a node; this one asks
-//! [`Containers`], and never dials anything.
+//! [`Containers`](crate::Containers), and never dials anything.
 
-mod behaviour;
 mod exec;
 mod logs;
 mod port_forward;
@@ -12,7 +11,6 @@ mod target;
 mod upgrade;
 mod websocket;
 
-pub use behaviour::{Connection, Containers, Execution, LogLine, Logs};
 pub(super) use exec::answer as exec;
 pub(super) use logs::answer as logs;
 pub(super) use port_forward::answer as port_forward;

@@ -9,12 +9,12 @@ use futures::stream::FuturesUnordered;
 use shakedown_objects::{Value, quoted};
 use tokio::io::DuplexStream;
 
-use super::behaviour::{Connection, Containers};
 use super::streams::{self, Outlet, Stream};
 use super::target::node_of;
 use super::upgrade::{Transport, V4};
 use super::{spdy, websocket};
 use crate::error::{ApiError, Result};
+use crate::host::{Connection, Containers};
 use crate::http::Response;
 use crate::verbs::Call;
 

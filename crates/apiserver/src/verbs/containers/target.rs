@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use shakedown_objects::Value;
 
-use super::behaviour::Containers;
 use crate::error::{ApiError, Result, Subject};
+use crate::host::Containers;
 use crate::verbs::Call;
 
 /// What stands in for a pod's node.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use shakedown_cluster::{CERT_MANAGER, MANAGER, controller_names};
 use shakedown_objects::route::{RequestId, Verb};
 use shakedown_objects::{Value, wire};
 
@@ -46,12 +47,15 @@ pub struct Event {
     /// It is the write of the trace's `departure`, or of its `moment`.
     pub is_departure: bool,
     pub is_moment: bool,
+    /// Its actor is one of the controllers of Kubernetes itself.
+    pub is_built_in: bool,
 }
 
 impl Event {
     fn new(sort: Sort, line: Line) -> Event {
         let (revision, request, fields) = Default::default();
         Event {
+            is_built_in: controller_names().chain([MANAGER, CERT_MANAGER]).any(|name| name == line.actor),
             milliseconds: 0.0,
             step: 0,
             sort,

@@ -119,14 +119,14 @@ impl Difference {
         let object = self.object.label();
         match &self.what {
             What::Count { found: 0, .. } => format!("{object} is missing"),
-            What::Count { expected: 0, .. } => format!("{object} exists, and {elsewhere} does not"),
+            What::Count { expected: 0, .. } => format!("{object} exists, but not {elsewhere}"),
             What::Count { expected, found, .. } => {
-                format!("there are {found} of {object}, and {elsewhere} {expected}")
+                format!("there are {found} of {object}, but {expected} {elsewhere}")
             }
             What::Field { field, expected, found } => {
                 let [expected, found] =
                     [expected, found].map(|value| value.as_deref().map_or("absent".into(), shortened));
-                format!("{object}: {field} is {found}, and {elsewhere} {expected}")
+                format!("{object}: {field} is {found}, but {expected} {elsewhere}")
             }
         }
     }

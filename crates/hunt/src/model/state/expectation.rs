@@ -214,8 +214,8 @@ mod tests {
             differences(["{a: {k: 1}, b: {}}"; 2], "{a: {k: 2}, c: {}}"),
             [
                 "ConfigMap/b is missing",
-                "ConfigMap/c exists, and in a baseline run does not",
-                "ConfigMap/a: data.k is 2, and in a baseline run 1"
+                "ConfigMap/c exists, but not in a baseline run",
+                "ConfigMap/a: data.k is 2, but 1 in a baseline run"
             ]
         );
     }
@@ -310,7 +310,7 @@ mod tests {
         assert_eq!(differences(baseline, "{a: {k3: v}, x3: {}}"), [""; 0]);
         assert_eq!(
             differences(baseline, "{a: {k3: v}, x3: {}, x4: {}}"),
-            ["there are 2 of ConfigMap/*, and in a baseline run 1"]
+            ["there are 2 of ConfigMap/*, but 1 in a baseline run"]
         );
         assert_eq!(differences(baseline, "{a: {k3: v, k4: v}, x3: {}}").len(), 1);
     }

@@ -2,90 +2,14 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
 use shakedown_objects::nesting::deeper;
 use shakedown_objects::patch::go_type;
-use shakedown_objects::{Path, Problems, Reason, Schema, Str, Value, quoted, shown, shown_json};
+use shakedown_objects::{Path, Problems, Reason, Value, quoted, shown, shown_json};
 
 use super::correlation::{FormerItems, is_unchanged};
-use super::formats::Format;
-use crate::custom::compiled::Node;
+use crate::custom::compiled::{Bound, Keywords, Node, Size};
 use crate::custom::{patterns, rebase};
-
-/// The keywords of one node, read once.
-pub struct Keywords {
-    /// One type, `integer,string`, or none.
-    types: Str,
-    format: Option<Format>,
-    allowed: Value,
-    pattern: Str,
-    compiled_pattern: OnceLock<Option<Arc<Regex>>>,
-    length: Size,
-    items: Size,
-    properties: Size,
-    refuses_additional: bool,
-    multiple_of: Option<f64>,
-    minimum: Option<Bound>,
-    maximum: Option<Bound>,
-    any_of: Vec<Node>,
-    one_of: Vec<Node>,
-    all_of: Vec<Node>,
-    not: Option<Box<Node>>,
-}
-
-struct Size {
-    least: Option<i64>,
-    most: Option<i64>,
-}
-
-#[derive(Clone, Copy)]
-struct Bound {
-    limit: f64,
-    exclusive: bool,
-}
-
-impl Keywords {
-    pub fn new(schema: &Schema) -> Self {
-        let source = &schema.source;
-        let size =
-            |least: &str, most: &str| Size { least: source[least].as_int(), most: source[most].as_int() };
-        let bound = |limit: &str, exclusive: &str| {
-            Some(Bound { limit: source[limit].as_float()?, exclusive: source[exclusive].is_true() })
-        };
-        let node = |source: &Value| Node::new(Arc::new(Schema::from_openapi(source)));
-        let nodes = |junctor: &str| source[junctor].items().iter().map(node).collect();
-        Keywords {
-            types: if schema.int_or_string { "integer,string" } else { source["type"].text() }.into(),
-            format: Format::named(&schema.format),
-            allowed: source["enum"].clone(),
-            pattern: source["pattern"].text().into(),
-            compiled_pattern: OnceLock::new(),
-            length: size("minLength", "maxLength"),
-            items: size("minItems", "maxItems"),
-            properties: size("minProperties", "maxProperties"),
-            refuses_additional: source["additionalProperties"] == Value::Bool(false),
-            multiple_of: source["multipleOf"].as_float(),
-            minimum: bound("minimum", "exclusiveMinimum"),
-            maximum: bound("maximum", "exclusiveMaximum"),
-            any_of: nodes("anyOf"),
-            one_of: nodes("oneOf"),
-            all_of: nodes("allOf"),
-            not: source.get("not").map(node).map(Box::new),
-        }
-    }
-}
-
-impl Size {
-    fn unreached(&self, size: usize) -> Option<i64> {
-        self.least.filter(|least| (size as i64) < *least)
-    }
-
-    fn exceeded(&self, size: usize) -> Option<usize> {
-        self.most.filter(|most| size as i64 > *most).map(|most| most.max(0) as usize)
-    }
-}
 
 /// Checks the value at `base`. Whatever is as it was in `old` is let through.
 pub fn check_keywords(node: &Node, value: &Value, old: Option<&Value>, base: &Path, problems: &mut Problems) {

@@ -2,7 +2,6 @@
 
 mod correlation;
 mod embedded;
-mod formats;
 mod keywords;
 mod lists;
 pub(super) mod rules;
@@ -12,8 +11,7 @@ use shakedown_objects::nesting::deeper;
 use shakedown_objects::{Path, Value};
 
 pub(super) use embedded::check_embedded;
-pub(super) use formats::Format;
-pub(super) use keywords::{Keywords, check_default_keywords, check_keywords};
+pub(super) use keywords::{check_default_keywords, check_keywords};
 pub(super) use lists::check_duplicates;
 pub(super) use scale::{check_replicas, check_selector};
 

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use shakedown_objects::{Path, Problems, Value};
 
-use super::spec::check_choice;
+use super::check_choice;
 use crate::webhook::{check_client, check_review_versions};
 
 const CONVERSION: Path = Path::new("spec.conversion");

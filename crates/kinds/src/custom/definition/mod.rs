@@ -115,3 +115,7 @@ fn note_storage_version(definition: &mut Value) {
         definition["status"]["storedVersions"].push(name);
     }
 }
+
+fn check_choice(value: &Value, supported: &[&str], path: &Path, problems: &mut Problems) {
+    if value.is_empty() { problems.required(path, "") } else { problems.one_of(path, value, supported) }
+}

@@ -7,8 +7,8 @@ use shakedown_objects::schema::{ListType, Shape};
 use shakedown_objects::{Path, Problems, Reason, Value};
 
 use super::internal;
-use crate::custom::checks::rules::{RULES, Rule};
 use crate::custom::compiled::Node;
+use crate::custom::compiled::{RULES, Rule};
 use crate::custom::field_path::{self, Brackets};
 
 const EXPRESSION_COST_LIMIT: u64 = 10_000_000;

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use shakedown_objects::{Path, Problems, Reason, Value};
 
 use super::{defaults, dialect, internal, rules, structure};
-use crate::custom::checks::Format;
+use crate::custom::compiled::Format;
 use crate::custom::compiled::VersionSchema;
 
 /// With a status subresource, `status` is checked alone, so the root may not tie it to anything else.

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 
 use shakedown_objects::{Path, Problems, Reason, Value, names};
 
-use super::{approval, conversion, internal, schema, version};
-use crate::custom::status::is_true;
+use super::{approval, check_choice, conversion, internal, schema, version};
+use crate::custom::is_true;
 
 const SPEC: Path = Path::new("spec");
 
@@ -115,10 +115,6 @@ fn check_versions(spec: &Value, distinct: &[Value], problems: &mut Problems) {
     if let Some(first) = spec["versions"][0]["name"].as_str().filter(|name| !name.is_empty()) {
         check_label(first, &SPEC.child("version"), problems);
     }
-}
-
-pub(super) fn check_choice(value: &Value, supported: &[&str], path: &Path, problems: &mut Problems) {
-    if value.is_empty() { problems.required(path, "") } else { problems.one_of(path, value, supported) }
 }
 
 fn check_label(label: &str, path: &Path, problems: &mut Problems) {

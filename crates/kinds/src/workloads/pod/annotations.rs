@@ -2,7 +2,7 @@
 
 use shakedown_objects::{Value, json, object, quoted};
 
-use super::mounts::validate_descending_path;
+use super::paths::validate_descending_path;
 use super::{CONTAINER_LISTS, containers, for_each_container, scheduling, security};
 use crate::field::Field;
 

@@ -2,7 +2,7 @@
 
 use shakedown_objects::{Value, list, object};
 
-use super::container::is_sidecar;
+use super::is_sidecar;
 use crate::table::{self, Column, or_none};
 
 pub(super) fn columns() -> Vec<Column> {

@@ -5,17 +5,13 @@ use std::collections::HashSet;
 use shakedown_objects::{Value, names};
 
 use super::volumes::Volumes;
-use super::{environment, mounts, probes, resources, security};
+use super::{environment, is_sidecar, mounts, probes, resources, security};
 use crate::field::Field;
 
 /// What the checks of a container need to know about its pod.
 pub(super) struct Surroundings<'a> {
     pub spec: &'a Value,
     pub volumes: Volumes<'a>,
-}
-
-pub(super) fn is_sidecar(init_container: &Value) -> bool {
-    init_container["restartPolicy"] == "Always"
 }
 
 pub(super) fn validate_all(spec: &Field, pod: &Surroundings) {

@@ -9,6 +9,7 @@ mod environment;
 mod image;
 mod mounts;
 mod operating_system;
+mod paths;
 mod probes;
 mod resources;
 mod scheduling;
@@ -25,11 +26,10 @@ use shakedown_objects::{Problems, Value, metadata};
 pub(super) use self::defaults::{default_spec, drop_disabled};
 pub use self::resources::container_totals;
 pub(super) use self::resources::validate_container_resource;
-pub(crate) use self::resources::validate_overhead;
-pub(crate) use self::scheduling::validate_tolerations;
+pub(super) use self::resources::validate_overhead;
+pub(super) use self::scheduling::validate_tolerations;
 pub(super) use self::update::restore_node_choice;
 pub(super) use self::warnings::warn;
-pub(crate) use self::warnings::{mention_retired, retired_label};
 use crate::field::{Field, advise, inspect};
 use crate::table::Column;
 use crate::{Strategy, Traits};
@@ -206,4 +206,8 @@ impl Strategy for Pod {
     fn row_conditions(&self, pod: &Value) -> Value {
         columns::conditions(pod)
     }
+}
+
+fn is_sidecar(init_container: &Value) -> bool {
+    init_container["restartPolicy"] == "Always"
 }

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use shakedown_objects::Value;
 
+use super::paths::validate_descending_path;
 use super::volumes::Volumes;
 use crate::field::Field;
-use crate::platform::storage_drivers::{has_backstep, validate_no_backsteps};
+use crate::platform::storage_drivers::has_backstep;
 
 pub(super) fn validate(container: &Field, volumes: &Volumes) {
     let (mounts, devices) = (container.child("volumeMounts"), container.child("volumeDevices"));
@@ -107,22 +108,5 @@ fn validate_devices(devices: &Field, mounts: &Uses, volumes: &Volumes) {
         if mounts.paths.contains(path.text()) {
             path.invalid("must not already exist as a path in volumeMounts");
         }
-    }
-}
-
-/// A path that stays below the place where it starts.
-pub(super) fn validate_descending_path(path: &Field) {
-    if path.text().starts_with('/') {
-        path.invalid("must be a relative path");
-    }
-    validate_no_backsteps(path);
-}
-
-/// The place of a file in a volume, where the kubelet keeps names that start with two dots for itself.
-pub(super) fn validate_file_path(path: &Field) {
-    path.require();
-    validate_descending_path(path);
-    if path.text().starts_with("..") && !path.text().starts_with("../") {
-        path.invalid("must not start with '..'");
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use shakedown_objects::quantity::Quantity;
 use shakedown_objects::{Reason, Str, Value, names, object, quoted};
 
-use super::container::is_sidecar;
+use super::is_sidecar;
 use crate::field::Field;
 use crate::platform::quantity;
 use crate::platform::resources::{self, validate_amount};

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use shakedown_objects::{Value, list, metadata, names, object};
 
 use crate::field::Field;
-use crate::workloads::node_selector;
+use crate::platform::node_selector;
 
 pub(super) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub(super) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use shakedown_objects::Value;
 
-use super::mounts::validate_descending_path;
+use super::paths::validate_descending_path;
 use super::{for_each_container, operating_system};
 use crate::field::Field;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use shakedown_objects::{Value, list, names, object};
 
-use super::container::is_sidecar;
+use super::is_sidecar;
 use super::{addresses, resources, security};
 use crate::field::Field;
 

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use shakedown_objects::{Value, quoted};
 
-use super::container::{is_sidecar, validate_image_spacing};
+use super::container::validate_image_spacing;
+use super::is_sidecar;
 use super::resources::{COMPUTE, quality_of_service};
 use super::{annotations, scheduling};
 use crate::field::Field;

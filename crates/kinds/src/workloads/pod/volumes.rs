@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use shakedown_objects::{Value, metadata, names, quoted};
 
 use super::environment::{FIELDS_FOR_FILES, validate_field_reference, validate_resource_reference};
-use super::mounts::{validate_descending_path, validate_file_path};
+use super::paths::{validate_descending_path, validate_file_path};
 use crate::field::Field;
 use crate::platform::{claims, namespaces, quantity, storage_drivers as drivers};
 

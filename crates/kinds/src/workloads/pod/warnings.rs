@@ -8,6 +8,7 @@ use super::annotations::{self, POD_SECCOMP, SECCOMP_PREFIX};
 use super::scheduling::{POD_AFFINITIES, PREFERRED, REQUIRED};
 use super::{addresses, containers, for_each_container};
 use crate::field::Field;
+use crate::platform::node_selector::{mention_retired, retired_label};
 use crate::platform::{claims, quantity};
 
 /// Bounds the warnings that compare each item of a list with every earlier one.
@@ -77,27 +78,6 @@ pub(in crate::workloads) fn warn(pod: &Field) {
     empty_affinities(&spec.child("affinity"));
     spec.child("dnsConfig.nameservers").each().for_each(|nameserver| addresses::warn(&nameserver));
     spec.child("hostAliases").each().for_each(|alias| addresses::warn(&alias.child("ip")));
-}
-
-pub(crate) fn retired_label(label: &str) -> Option<String> {
-    let (since, successor) = match label {
-        "beta.kubernetes.io/arch" => ("v1.14", "kubernetes.io/arch"),
-        "beta.kubernetes.io/os" => ("v1.14", "kubernetes.io/os"),
-        "beta.kubernetes.io/instance-type" => ("v1.17", "node.kubernetes.io/instance-type"),
-        "failure-domain.beta.kubernetes.io/region" => ("v1.17", "topology.kubernetes.io/region"),
-        "failure-domain.beta.kubernetes.io/zone" => ("v1.17", "topology.kubernetes.io/zone"),
-        "node-role.kubernetes.io/master" => {
-            return Some(r#"use "node-role.kubernetes.io/control-plane" instead"#.into());
-        }
-        _ => return None,
-    };
-    Some(format!(r#"deprecated since {since}; use "{successor}" instead"#))
-}
-
-pub(crate) fn mention_retired(label: &Field) {
-    if let Some(advice) = retired_label(label.text()) {
-        label.warn(format_args!("{} is {advice}", label.text()));
-    }
 }
 
 fn node_labels(spec: &Field) {

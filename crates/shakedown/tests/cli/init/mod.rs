@@ -108,7 +108,7 @@ steps:
     fn init_puts_the_sample_where_the_operator_may_look() {
         let moved = OPERATOR_SDK.replace("{name: operator}", "{name: operator, namespace: shop}");
         let project = unpack(&moved.replace("WATCH_NAMESPACE", "HOME_NAMESPACE"));
-        assert_says(&shakedown(&project, "init --no-run").expect(0).stdout, &["Widget/shop/a, from", "those of shop/operator"]);
+        assert_says(&shakedown(&project, "init --no-run").expect(0).stdout, &["Widget/shop/a, from", "as the ServiceAccount shop/operator"]);
     }
 
     fn init_asks_a_kube_rs_project_for_its_crds_and_makes_a_sample() {

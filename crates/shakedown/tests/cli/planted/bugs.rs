@@ -74,7 +74,7 @@ pub const ALL: &[Bug] = &[
         check: "end-state",
         needs: &["lag", "early-step"],
         overlaps: &["gap", "rewind", "lost-reply", "late-write"],
-        told: "hears nothing of configmaps",
+        told: "gets no watch events for configmaps",
         page: "stale-cache",
     },
     Bug {
@@ -114,7 +114,7 @@ pub const ALL: &[Bug] = &[
         check: "extra-delete",
         needs: &["rewind"],
         overlaps: &[],
-        told: "lists widgets as they were in step 1, before the patch of widgets a",
+        told: "gets a stale list of widgets, as they were in step 1, before the patch of widgets a",
         page: "stale-cache",
     },
     Bug {
@@ -174,7 +174,7 @@ pub const ALL: &[Bug] = &[
         check: "end-state",
         needs: &["late-write"],
         overlaps: &[],
-        told: "reach etcd after all",
+        told: "has that write stored late",
         page: "interrupted-steps",
     },
     Bug {
@@ -194,7 +194,7 @@ pub const ALL: &[Bug] = &[
         check: "end-state",
         needs: &["pause"],
         overlaps: &["late-write"],
-        told: "wakes, and goes on as if it were the leader",
+        told: "continues as if it were still the leader",
         page: "two-leaders",
     },
     Bug {
@@ -254,7 +254,7 @@ pub const ALL: &[Bug] = &[
         check: "stuck",
         needs: &["fast-pod"],
         overlaps: &["hold", "early-step", "lag", "gap", "crash", "rewind", "late-write", "eviction"],
-        told: "has its pods start and stop at once",
+        told: "makes pods start and stop instantly",
         page: "missed-event",
     },
     Bug {
@@ -264,7 +264,7 @@ pub const ALL: &[Bug] = &[
         check: "stuck",
         needs: &["outage"],
         overlaps: &[],
-        told: "is served again",
+        told: "reaches the API server again",
         page: "outage",
     },
     Bug {
@@ -275,7 +275,7 @@ pub const ALL: &[Bug] = &[
         needs: &["refusal"],
         overlaps: &[],
         told: "for its create of configmaps child-a",
-        page: "refusal",
+        page: "outage",
     },
     Bug {
         name: "an_informer_stops_at_an_error",
@@ -284,7 +284,7 @@ pub const ALL: &[Bug] = &[
         check: "end-state",
         needs: &["broken-watch"],
         overlaps: &[],
-        told: "has its watches end with an error",
+        told: "its watches end with an error",
         page: "broken-watch",
     },
     Bug {
@@ -294,7 +294,7 @@ pub const ALL: &[Bug] = &[
         check: "extra-delete",
         needs: &["restart"],
         overlaps: &["rewind"],
-        told: "is killed while all is at rest",
+        told: "is killed while the cluster is idle",
         page: "restart",
     },
     Bug {
@@ -304,8 +304,8 @@ pub const ALL: &[Bug] = &[
         check: "no-recovery",
         needs: &["drift"],
         overlaps: &[],
-        told: "no controller notices what has become of ConfigMap/child-a",
-        page: "drift",
+        told: "no controller notices that someone else has changed or deleted ConfigMap/child-a",
+        page: "missed-event",
     },
     Bug {
         name: "a_label_of_another_costs_the_child",
@@ -314,7 +314,7 @@ pub const ALL: &[Bug] = &[
         check: "extra-delete",
         needs: &["foreign-metadata"],
         overlaps: &[],
-        told: "has someone else's label put on ConfigMap/child-a",
+        told: "adds another tool's label to ConfigMap/child-a",
         page: "foreign-metadata",
     },
     Bug {
@@ -324,7 +324,7 @@ pub const ALL: &[Bug] = &[
         check: "no-recovery",
         needs: &["sick-pod"],
         overlaps: &[],
-        told: "has Pod/server left as Failed by its kubelet",
+        told: "makes the kubelet evict Pod/server and leave it Failed",
         page: "sick-pod",
     },
     Bug {
@@ -334,8 +334,8 @@ pub const ALL: &[Bug] = &[
         check: "no-recovery",
         needs: &["node-loss"],
         overlaps: &[],
-        told: "for good while all is at rest",
-        page: "lost-node",
+        told: "for good while the cluster is idle",
+        page: "sick-pod",
     },
     Bug {
         name: "a_deletion_while_it_is_down_leaves_the_child",
@@ -344,7 +344,7 @@ pub const ALL: &[Bug] = &[
         check: "no-recovery",
         needs: &["deletion"],
         overlaps: &[],
-        told: "ConfigMap/child-a stays, and after a plain deletion it goes",
+        told: "ConfigMap/child-a stays, although an ordinary deletion removes it",
         page: "deletion",
     },
     Bug {

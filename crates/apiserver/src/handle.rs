@@ -1,0 +1,105 @@
+//! The handle on a server that other crates hold.
+
+use std::convert::Infallible;
+use std::io;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use http::{Request, Response};
+use shakedown_clock::Clock;
+use shakedown_objects::Value;
+use shakedown_objects::builtin::ResourceFacts;
+
+use crate::host::Config;
+use crate::server::{Server, Tokens};
+use crate::store::{Change, Store};
+use crate::user::User;
+use crate::writes::{allocation, definitions};
+use crate::{Archive, Body, Contents, bootstrap, dispatch};
+
+/// A cheap handle on one cluster's API. The cluster's memory goes with the last handle and open watch.
+#[derive(Clone)]
+pub struct ApiServer(pub(crate) Arc<Server>);
+
+impl ApiServer {
+    /// A server that holds what a new cluster holds.
+    pub async fn start(config: Config) -> Self {
+        let server = Server::new(config, Store::holding(&bootstrap::SHARED), Tokens::default());
+        bootstrap::populate(&server).await;
+        ApiServer(Arc::new(server))
+    }
+
+    /// A server that goes on from another's [`contents`](ApiServer::contents), and gives each write to `archive`.
+    pub async fn resume(config: Config, contents: Contents, archive: Box<dyn Archive>) -> io::Result<Self> {
+        let tokens = Tokens::signed_with(&contents.signing_key);
+        let tokens = tokens.ok_or_else(|| io::Error::other("the key that signs tokens is malformed"))?;
+        let server =
+            Server::new(config, Store::resuming(contents.revision, contents.objects, archive), tokens);
+        allocation::resume(&server);
+        definitions::resume(&server).await;
+        bootstrap::follow_port(&server).await;
+        Ok(ApiServer(Arc::new(server)))
+    }
+
+    /// Takes a CustomResourceDefinition that another server has established, with none of the work of a create.
+    /// Gives it as it is stored here, or `None` if there is one of that name.
+    pub async fn adopt_definition(&self, definition: &Value) -> Option<Value> {
+        definitions::adopt(&self.0, definition).await
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.0.config.clock
+    }
+
+    pub fn contents(&self) -> Contents {
+        let (revision, objects) = self.0.store.contents();
+        Contents { revision, objects, signing_key: self.0.tokens.signing_key() }
+    }
+
+    /// Makes a bearer token that authenticates as `user`.
+    pub fn issue_token(&self, user: User) -> String {
+        self.0.tokens.issue(user)
+    }
+
+    /// Gives every stored object, and calls `observer` with every later change, in order.
+    ///
+    /// It is called before any client can see the change, with the store locked: it must be quick, and must
+    /// not call the server.
+    pub fn observe(&self, observer: impl Fn(&Change) + Send + 'static) -> Vec<Value> {
+        self.0.store.observe(Box::new(observer))
+    }
+
+    /// A stored object of a collection, such as `priorityclasses.scheduling.k8s.io`. No request is made.
+    pub fn object(&self, collection: &str, namespace: &str, name: &str) -> Option<Value> {
+        self.0.object(collection, namespace, name)
+    }
+
+    /// The same for all of one namespace or, with `""`, of all.
+    pub fn objects(&self, collection: &str, namespace: &str) -> Vec<Value> {
+        self.0.objects(collection, namespace)
+    }
+
+    /// What discovery lists at this moment, preferred versions first.
+    pub fn resources(&self) -> Vec<ResourceFacts> {
+        self.0.registry.all().iter().map(|resource| resource.facts.clone()).collect()
+    }
+}
+
+/// In the body of a watch, each frame is exactly one event. A 101 answer has an `mpsc::Sender<DuplexStream>`
+/// among its extensions, which takes the connection that is to speak the new protocol.
+impl tower_service::Service<Request<Bytes>> for ApiServer {
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<Bytes>) -> Self::Future {
+        let server = self.0.clone();
+        Box::pin(self.clock().scope(async move { Ok(dispatch::answer(&server, &request).await) }))
+    }
+}
