@@ -1,4 +1,4 @@
-//! What a call costs: estimated from the sizes that its arguments can have, and measured from those they have.
+//! What a call costs, by the sizes of its arguments.
 
 use crate::value::{Library, Val};
 

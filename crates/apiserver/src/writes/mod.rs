@@ -19,7 +19,7 @@ use shakedown_objects::{Path, Problems, Value, metadata};
 
 pub(crate) use delete::{DeleteOptions, Deleted, Propagation};
 
-use crate::conversion::{self};
+use crate::conversion;
 use crate::error::{ApiError, Result};
 use crate::operation::Operation;
 use crate::store::{Refusal, Stored};
