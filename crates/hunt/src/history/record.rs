@@ -128,7 +128,7 @@ pub(crate) struct Conduct {
 }
 
 impl Record {
-    /// Makes a reading once, and keeps it by its type. A baseline run is asked the same forevery plan.
+    /// Makes a reading once, and keeps it by its type. A baseline run is asked the same for every plan.
     pub fn reading<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
         let known = self.readings.lock().get(&TypeId::of::<T>()).cloned();
         let reading = known.unwrap_or_else(|| {

@@ -232,7 +232,7 @@ impl<'a> Trials<'a> {
         Ok(None)
     }
 
-    /// One that is the same forevery plan, and so is made once.
+    /// One that is the same for every plan, and so is made once.
     fn shared_control(&self, control: Control) -> LocalBoxFuture<'_, Result<Option<Arc<Record>>>> {
         let made = self.controls.borrow_mut().entry(control.clone()).or_default().clone();
         async move { made.get_or_try_init(|| self.make(control)).await.cloned() }.boxed_local()
