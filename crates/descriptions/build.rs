@@ -15,7 +15,7 @@ fn main() -> io::Result<()> {
     }
     add! {
         api::admissionregistration::v1 {
-            MutatingWebhookConfiguration, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,
+            MutatingAdmissionPolicy, MutatingAdmissionPolicyBinding, MutatingWebhookConfiguration, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,
             ValidatingWebhookConfiguration
         }
         api::apps::v1 { ControllerRevision, DaemonSet, Deployment, ReplicaSet, StatefulSet }
@@ -26,7 +26,7 @@ fn main() -> io::Result<()> {
         api::autoscaling::v1 { HorizontalPodAutoscaler, Scale }
         api::autoscaling::v2 { HorizontalPodAutoscaler }
         api::batch::v1 { CronJob, Job }
-        api::certificates::v1 { CertificateSigningRequest }
+        api::certificates::v1 { CertificateSigningRequest, ClusterTrustBundle, PodCertificateRequest }
         api::coordination::v1 { Lease }
         api::core::v1 {
             Binding, ComponentStatus, ConfigMap, Endpoints, Event, LimitRange, Namespace, Node,
@@ -40,11 +40,12 @@ fn main() -> io::Result<()> {
         api::node::v1 { RuntimeClass }
         api::policy::v1 { Eviction, PodDisruptionBudget }
         api::rbac::v1 { ClusterRole, ClusterRoleBinding, Role, RoleBinding }
-        api::resource::v1 { DeviceClass, ResourceClaim, ResourceClaimTemplate, ResourceSlice }
+        api::resource::v1 { DeviceClass, DeviceTaintRule, ResourceClaim, ResourceClaimTemplate, ResourceSlice }
         api::scheduling::v1 { PriorityClass }
         api::storage::v1 {
             CSIDriver, CSINode, CSIStorageCapacity, StorageClass, VolumeAttachment, VolumeAttributesClass
         }
+        api::storagemigration::v1 { StorageVersionMigration }
         apiextensions_apiserver::pkg::apis::apiextensions::v1 { CustomResourceDefinition }
         apimachinery::pkg::apis::meta::v1 { DeleteOptions, Patch, Status }
         kube_aggregator::pkg::apis::apiregistration::v1 { APIService }

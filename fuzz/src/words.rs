@@ -1,6 +1,6 @@
 //! The small languages. The first byte picks one. Those that print must print what reads back the same.
 
-use shakedown_apiserver::Cidr;
+use shakedown_apiserver::ServiceRanges;
 use shakedown_objects::builtin::parse_time;
 use shakedown_objects::jsonpath::JsonPath;
 use shakedown_objects::route::Route;
@@ -19,7 +19,9 @@ const LANGUAGES: [Language; 10] = [
     (".a[?(@.b>=1.5)]..c['d','e'][0:2:1].*", json_path),
     ("/apis/a/v1/watch/namespaces/b/c/d%2F/e?watch=1&f=%zz;g", route),
     ("::ffff:10.0.0.0/120", |text| {
-        _ = Cidr::parse(text).map(|range| (range.nth(range.last_offset()), range.to_string()))
+        _ = text
+            .parse::<ServiceRanges>()
+            .map(|it| (it.all()[0].nth(it.all()[0].last_offset()), it.to_string()))
     }),
     (r"(?i)^(?P<a>[^\d[:alpha:]-]{1,3}|\pL\Q.\E)*?\x{1F}\z", |text| _ = shakedown_cel::compile_regex(text)),
     ("https://u:p@[::1%25e]:80/a%20b?c=d&c#e", |text| _ = shakedown_cel::parse_url(text)),

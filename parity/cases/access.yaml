@@ -18,7 +18,8 @@
   - {GET: /version, headers: *anonymous, quiet: true}
   - {GET: /readyz, headers: *anonymous}
   - {POST: &bindings "/apis/rbac.authorization.k8s.io/v1/namespaces/${ns}/rolebindings", body: {metadata: {name: a}, roleRef: {kind: Role, name: gone}, subjects: &subjects [{kind: User, name: ada}]}, quiet: true}
-  - {GET: "/api/v1/namespaces/${ns}/pods", headers: *ada, until: {message: 'pods is forbidden: User "ada" cannot list resource "pods" in API group "" in the namespace "${ns}": RBAC: role.rbac.authorization.k8s.io "gone" not found'}, quiet: true}
+  - {POST: /apis/authorization.k8s.io/v1/selfsubjectrulesreviews, headers: *ada, body: {spec: {namespace: "${ns}"}}, until: {status.evaluationError: 'role.rbac.authorization.k8s.io "gone" not found'}, quiet: true}
+  - {GET: "/api/v1/namespaces/${ns}/pods", headers: *ada}
 
 - name: A right to one name covers a list of it, and creating by update takes the right to create
   steps:

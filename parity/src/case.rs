@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Deserializer};
-use shakedown_objects::{Map, Value, json, object};
+use shakedown_objects::{Kubernetes, Map, Value, json, object};
 
 use crate::template::{Names, Template, fill_text};
 use crate::{Client, Masker, Request, Response, difference, webhook};
@@ -17,6 +17,8 @@ const DEFAULT_WITHIN_SECONDS: f64 = 5.0;
 #[serde(deny_unknown_fields)]
 pub struct Case {
     pub name: String,
+    /// The first version on which it can be played.
+    since: Option<Kubernetes>,
     steps: Vec<Step>,
 }
 
@@ -67,11 +69,15 @@ pub fn fresh_namespace(client: &mut Client) -> Result<String> {
 }
 
 impl Case {
+    pub fn is_for(&self, version: Kubernetes) -> bool {
+        self.since.is_none_or(|first| first <= version)
+    }
+
     /// The server's masked answer to each step.
     pub fn play(&self, client: &mut Client) -> Result<Vec<Value>> {
         let tag = fresh_namespace(client)?;
         let mut names = Names::from(["ns", "id"].map(|name| (name.into(), Value::from(&tag))));
-        names.extend(webhook::names().iter().map(|(name, value)| (name.to_string(), value.into())));
+        names.extend(webhook::names().iter().map(|(name, value)| (name.to_string(), value.clone())));
         names.extend(client.token_as_protocol().map(|protocol| ("tokenProtocol".into(), protocol.into())));
         let mut masker = Masker::new(&tag);
         let steps = self.steps.iter().enumerate();

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use shakedown_objects::Value;
 
+/// How much a long text shows of what comes before its first difference.
+const SHOWN_BEFORE: usize = 100;
 const SHOWN_CHARACTERS: usize = 600;
 
 /// The first place where two masked answers differ, with both values; `None` if they agree word for word.
@@ -31,12 +33,14 @@ fn first_difference(real: Option<&Value>, ours: Option<&Value>, path: &str) -> O
                 first_difference(Some(real), Some(ours), &format!("{path}[{index}]"))
             })
         }
-        _ => Some(format!("{path}\n  real: {}\n  ours: {}", shown(real), shown(ours))),
+        _ => {
+            let [real, ours] = [real, ours].map(|value| value.map_or("absent".into(), Value::to_string));
+            let shared = real.chars().zip(ours.chars()).take_while(|(real, ours)| real == ours).count();
+            let skipped = shared.saturating_sub(SHOWN_BEFORE);
+            let shown = |text: &str| String::from_iter(text.chars().skip(skipped).take(SHOWN_CHARACTERS));
+            Some(format!("{path}\n  real: {}\n  ours: {}", shown(&real), shown(&ours)))
+        }
     }
-}
-
-fn shown(value: Option<&Value>) -> String {
-    value.map_or("absent".into(), |value| value.to_string().chars().take(SHOWN_CHARACTERS).collect())
 }
 
 #[cfg(test)]

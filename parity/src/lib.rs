@@ -18,5 +18,5 @@ pub use case::{Case, fresh_namespace};
 pub use client::{Client, Request, Response, kubeconfig};
 pub use compare::difference;
 use mask::Masker;
-pub use suite::Suite;
+pub use suite::{Setting, Suite};
 pub use webhook::ScriptedWebhook;

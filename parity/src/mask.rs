@@ -9,6 +9,7 @@ static UID: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9a-f]{8}(?:-[0-9a-f]{
 static TIME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)20[2-9]\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"));
 static SERVICE_IP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\b10\.0\.0\.\d+\b"));
+static SERVICE_IPV6: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\bfd00:10::[0-9a-f:]+\b"));
 static LOCAL_PORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)127\.0\.0\.1:\d{5}"));
 const OPAQUE_KEYS: [&str; 3] = ["continue", "nodePort", "healthCheckNodePort"];
 const GENERATED_SUFFIX_LENGTH: usize = 5;
@@ -70,6 +71,7 @@ impl Masker {
         let text = LOCAL_PORT.replace_all(&text, "127.0.0.1:<port>");
         let text =
             UID.replace_all(&text, |uid: &Captures| format!("<uid{}>", number(&mut self.uids, &uid[0])));
+        let text = SERVICE_IPV6.replace_all(&text, "<ipv6>");
         SERVICE_IP.replace_all(&TIME.replace_all(&text, "<time>"), "<ip>").into_owned()
     }
 }

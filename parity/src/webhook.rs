@@ -32,11 +32,11 @@ type Scripted = (Value, Vec<Value>);
 
 struct Webhook {
     /// What cases may name.
-    names: [(&'static str, String); 4],
+    names: [(&'static str, Value); 5],
     _running: (Runtime, TcpSocket),
 }
 
-pub(crate) fn names() -> &'static [(&'static str, String)] {
+pub(crate) fn names() -> &'static [(&'static str, Value)] {
     &WEBHOOK.names
 }
 
@@ -71,8 +71,8 @@ impl ScriptedWebhook {
     }
 
     pub fn client_config(&self) -> Value {
-        let [(_, address), _, (_, bundle), _] = &WEBHOOK.names;
-        object! { "url" => format!("https://{address}{}", self.0), "caBundle" => bundle }
+        let [(_, address), (_, bundle), ..] = &WEBHOOK.names;
+        object! { "url" => format!("https://{}{}", address.text(), self.0), "caBundle" => bundle }
     }
 
     pub fn calls(&self) -> usize {
@@ -93,10 +93,11 @@ impl Webhook {
         let closed = TcpSocket::new_v4()?;
         closed.bind(any_port)?;
         let names = [
-            ("webhook", listener.local_addr()?.to_string()),
-            ("closed", closed.local_addr()?.to_string()),
-            ("ca", bundle),
-            ("otherCa", identity()?.0),
+            ("webhook", listener.local_addr()?.to_string().into()),
+            ("ca", bundle.into()),
+            ("webhookPort", listener.local_addr()?.port().into()),
+            ("closed", closed.local_addr()?.to_string().into()),
+            ("otherCa", identity()?.0.into()),
         ];
         runtime.spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
@@ -119,7 +120,8 @@ fn identity() -> Result<(String, TlsAcceptor)> {
 
 async fn serve(request: http::Request<Incoming>) -> Result<http::Response<Full<Bytes>>> {
     let (head, body) = request.into_parts();
-    let review = json::parse(&body.collect().await?.to_bytes())?;
+    let body = body.collect().await?.to_bytes();
+    let review = if body.is_empty() { Value::Null } else { json::parse(&body)? };
     let script = {
         let mut paths = PATHS.lock().expect("no holder panics");
         let (script, calls) = paths.entry(head.uri.path().into()).or_default();

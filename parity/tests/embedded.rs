@@ -1,13 +1,13 @@
-//! One test for each parity case: a fresh embedded cluster must answer word for word as the real server did.
+//! One test for each parity case and version: a fresh embedded cluster must answer word for word as the real server did.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
-use shakedown_cluster::{Cluster, Options};
+use shakedown_cluster::{Cluster, Kubernetes, Options};
 use shakedown_gateway::Traffic;
-use shakedown_parity::{Client, Request, Suite, fresh_namespace};
+use shakedown_parity::{Client, Request, Setting, Suite, fresh_namespace};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -17,12 +17,17 @@ fn main() -> Result<()> {
         Options::bare(),
         bare_watch,
     )];
-    for file in Suite::files()? {
-        let suite = Suite::load(&file)?;
+    let files = Suite::files()?;
+    for (file, &version) in files.iter().flat_map(|file| Kubernetes::ALL.iter().map(move |it| (file, it))) {
+        let suite = Suite::load(file, version)?;
         let topic = file.file_stem().unwrap_or_default().display();
         for (recorded, case) in suite.recorded()?.into_iter().zip(suite.cases) {
-            let name = format!("{topic}: {}", case.name);
-            let options = if suite.with_controllers { Options::default() } else { Options::bare() };
+            let name = format!("{version} {topic}: {}", case.name);
+            let options =
+                if suite.setting == Setting::WithControllers { Options::default() } else { Options::bare() };
+            let mut options = Options { kubernetes: Some(version), ..options };
+            options.server.service_cidr =
+                suite.setting.service_ranges().parse().map_err(anyhow::Error::msg)?;
             trials.push(trial(name, options, move |cluster| case.check(&mut client(cluster)?, &recorded)));
         }
     }

@@ -64,7 +64,7 @@ def deployments(namespace: str) -> None:
 
 def discovery(namespace: str, cache_file: str) -> None:
     version = client.VersionApi().get_code()
-    assert (version.major, version.minor) == ("1", "34"), version
+    assert version.git_version.startswith(f"v{version.major}.{version.minor}."), version
     api = dynamic.DynamicClient(client.ApiClient(), cache_file=cache_file)
     leases = api.resources.get(api_version="coordination.k8s.io/v1", kind="Lease")
     lease = {

@@ -10,12 +10,15 @@ use shakedown_parity::Client;
 use shakedown_parity::differential::{Outcome, Servers};
 
 use crate::real_server::RealServer;
+use crate::upstream;
 
 /// Sequence number `n` has the seed `first_seed + n`, so each can be run again alone.
 pub fn run(first_seed: u64, sequences: u64) -> Result<()> {
     let real = RealServer::start()?;
     let runtime = tokio::runtime::Runtime::new()?;
-    let cluster = runtime.block_on(Cluster::start_with(Options::bare()))?;
+    let version = upstream::version();
+    let cluster =
+        runtime.block_on(Cluster::start_with(Options { kubernetes: Some(version), ..Options::bare() }))?;
     let (real_config, our_config) =
         (fs::read_to_string(real.kubeconfig())?, cluster.actor("parity").kubeconfig());
     let connect =
@@ -27,7 +30,9 @@ pub fn run(first_seed: u64, sequences: u64) -> Result<()> {
         Ok(match outcome {
             Outcome::Agreed(codes) => Some(codes),
             Outcome::Differed { difference, case } => {
-                println!("cargo xtask differential --seed {seed} --sequences 1\n{difference}\n{case}");
+                println!(
+                    "cargo xtask differential --kubernetes {version} --seed {seed} --sequences 1\n{difference}\n{case}"
+                );
                 None
             }
         })

@@ -9,6 +9,7 @@ mod examples;
 mod fuzz;
 mod lint;
 mod manual;
+mod new_version;
 mod package;
 mod parity;
 mod protobuf;
@@ -16,16 +17,28 @@ mod real_cluster;
 mod real_server;
 mod report;
 mod schema;
+mod tables;
 mod tools;
 mod types;
+mod upstream;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+use shakedown_objects::{Features, Kubernetes};
 
 /// The project's chores. Each installs the programs it needs into `$SHAKEDOWN_TOOLS` (`~/.cache/shakedown`).
 #[derive(Parser)]
+struct Arguments {
+    #[command(subcommand)]
+    chore: Chore,
+    /// The real server's version. Any other than the default is first built from source, which takes minutes
+    #[arg(long, global = true, value_name = "VERSION", default_value_t = tools::PACKAGED)]
+    kubernetes: Kubernetes,
+}
+
+#[derive(Subcommand)]
 enum Chore {
     /// Run the same work on a release build and on a real server, and print the ratios. Linux only
     Bench {
@@ -106,6 +119,9 @@ enum Chore {
         program: Option<PathBuf>,
     },
 
+    /// Generate the tables and record the parity cases of one version, and list where our server differs from it
+    NewVersion,
+
     /// Install shakedown from a git URL and from its packages, and hunt with each. It takes what is committed
     Package,
 
@@ -157,7 +173,12 @@ enum Chore {
 }
 
 fn main() -> anyhow::Result<()> {
-    match Chore::parse() {
+    let Arguments { chore, kubernetes } = Arguments::parse();
+    Features::of(kubernetes).enter(|| run(chore))
+}
+
+fn run(chore: Chore) -> anyhow::Result<()> {
+    match chore {
         Chore::Bench { parts, against } => bench::run(&parts, against.as_deref()),
         Chore::Sleeper => bench::sleeper::run(),
         Chore::Bootstrap { check } => bootstrap::generate(check),
@@ -168,6 +189,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Chore::Lint => lint::run(),
         Chore::Manual { only, program } => manual::run(&only.unwrap_or_default(), program),
+        Chore::NewVersion => new_version::run(),
         Chore::Package => package::run(),
         Chore::Report { program } => report::run(program),
         Chore::Schema { check } => schema::generate(check),

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use shakedown_parity::{Client, Suite};
+use shakedown_parity::{Client, Setting, Suite};
 
 use crate::real_server::RealServer;
+use crate::upstream;
 
 /// Cases spend their time waiting for the server.
 const PARALLEL_CASES: usize = 6;
@@ -17,31 +18,46 @@ const ATTEMPTS: usize = 3;
 /// With no files, takes all of the project's.
 pub fn run(files: Vec<PathBuf>, record: bool) -> Result<()> {
     let files = if files.is_empty() { Suite::files()? } else { files };
-    let suites = files.iter().map(|file| Suite::load(file)).collect::<Result<Vec<_>>>()?;
+    let suites =
+        files.iter().map(|file| Suite::load(file, upstream::version())).collect::<Result<Vec<_>>>()?;
     rayon::ThreadPoolBuilder::new().num_threads(PARALLEL_CASES).build_global()?;
-    let (with_controllers, bare): (Vec<_>, Vec<_>) =
-        files.iter().zip(&suites).partition(|(_, suite)| suite.with_controllers);
-    let failed = play(&bare, RealServer::start, record)?
-        + play(&with_controllers, RealServer::start_with_controllers, record)?;
-    ensure!(failed == 0, "{failed} cases were answered differently from the recording");
+    let mut failed = 0;
+    for setting in Setting::ALL {
+        let fitting = files.iter().zip(&suites).filter(|(_, suite)| suite.setting == setting);
+        failed += play(&Vec::from_iter(fitting), setting, record)?;
+    }
+    ensure!(failed == 0, "{failed} cases were not answered as expected");
     Ok(())
 }
 
 /// Returns how many cases failed.
-fn play(suites: &[(&PathBuf, &Suite)], start: fn() -> Result<RealServer>, record: bool) -> Result<usize> {
+fn play(suites: &[(&PathBuf, &Suite)], setting: Setting, record: bool) -> Result<usize> {
     if suites.is_empty() {
         return Ok(0);
     }
-    let server = start()?;
+    let server = RealServer::start_as(setting)?;
     let kubeconfig = fs::read_to_string(server.kubeconfig())?;
 
     let mut failed = 0;
     for (file, suite) in suites {
         let cases = suite.cases.par_iter().with_max_len(1);
         if record {
-            let answers =
-                cases.map(|case| case.play(&mut Client::new(&kubeconfig)?).context(case.name.clone()));
-            suite.record(&answers.collect::<Result<Vec<_>>>()?)?;
+            let answers = cases.zip(suite.inherited()?).map(|(case, inherited)| {
+                let play = || case.play(&mut Client::new(&kubeconfig)?).context(case.name.clone());
+                // A race of the real server is no difference from the version before.
+                (1..ATTEMPTS).fold(play(), |answers, _| match answers {
+                    Ok(answers) if inherited.is_empty() || answers == inherited => Ok(answers),
+                    _ => play(),
+                })
+            });
+            match answers.collect::<Result<Vec<_>>>() {
+                Ok(answers) => suite.record(&answers)?,
+                Err(failure) => {
+                    println!("{}: {failure:#}", file.display());
+                    failed += 1;
+                    continue;
+                }
+            }
             println!("{}: {} cases recorded", file.display(), suite.cases.len());
         } else {
             let outcomes = cases.zip(suite.recorded()?).map(|(case, recorded)| {

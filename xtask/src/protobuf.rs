@@ -5,15 +5,17 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use shakedown_objects::builtin::Type;
+use shakedown_objects::builtin::{Type, resources};
 use shakedown_objects::{Path, Value, json, protobuf};
 
-use crate::tools;
+use crate::{tools, upstream};
 
 /// Fails unless every generated object is refused, stored and encoded exactly as in Go.
 pub fn check(seed: u64, objects: u32) -> Result<()> {
-    let mut generator = Command::new(tools::go_program("xtask/go/samples")?);
-    let samples = tools::output(generator.args([format!("-seed={seed}"), format!("-objects={objects}")]))?;
+    let mut generator = Command::new(upstream::generator("samples")?);
+    generator.args([format!("-seed={seed}"), format!("-objects={objects}")]);
+    let served: BTreeSet<_> = resources().iter().map(|facts| facts.api_version().to_string()).collect();
+    let samples = tools::output(generator.args(served))?;
     let (mut kinds, mut total, mut refused, mut different) = (BTreeSet::new(), 0, 0, 0);
     for line in samples.split_inclusive(|byte| *byte == b'\n') {
         let sample = json::parse(line)?;

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use shakedown_objects::{Value, json, yaml};
+use shakedown_parity::Setting;
 use tempfile::TempDir;
 
 use crate::real_server::RealServer;
@@ -53,7 +54,7 @@ pub fn run(program: Option<PathBuf>) -> Result<()> {
     let program = std::path::absolute(program.map_or_else(tools::build_programs, Ok)?)?;
     let bench = Bench {
         program,
-        server: RealServer::start_with_controllers()?,
+        server: RealServer::start_as(Setting::WithControllers)?,
         folder: TempDir::with_prefix("real-cluster-")?,
     };
     bench.kubectl("create configmap older --from-literal=owner=someone")?;

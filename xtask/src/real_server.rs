@@ -9,10 +9,12 @@ use std::{env, fs};
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use shakedown_objects::{list, object, yaml};
+use shakedown_parity::Setting;
 use shakedown_remote::{Kubeconfig, Link};
 use tempfile::TempDir;
 
 use crate::tools::{self, Daemon};
+use crate::upstream;
 
 /// Names the kubeconfig of a real server that is already running, to be used instead of a new one.
 const RUNNING_SERVER: &str = "SHAKEDOWN_REAL_KUBECONFIG";
@@ -28,12 +30,17 @@ pub struct RealServer {
 impl RealServer {
     /// Returns once the server is ready. Installs the programs first if they are missing.
     pub fn start() -> Result<Self> {
-        Self::running(RUNNING_SERVER).map_or_else(|| Self::launch(false), Ok)
+        Self::start_as(Setting::Bare)
     }
 
-    /// Adds a kube-controller-manager. There is still no scheduler and no kubelet.
-    pub fn start_with_controllers() -> Result<Self> {
-        Self::running(RUNNING_WITH_CONTROLLERS).map_or_else(|| Self::launch(true), Ok)
+    /// With controllers there is still no scheduler and no kubelet.
+    pub fn start_as(setting: Setting) -> Result<Self> {
+        let running = match setting {
+            Setting::Bare => Self::running(RUNNING_SERVER),
+            Setting::WithControllers => Self::running(RUNNING_WITH_CONTROLLERS),
+            Setting::DualStack => None,
+        };
+        running.map_or_else(|| Self::launch(setting), Ok)
     }
 
     fn running(variable: &str) -> Option<Self> {
@@ -41,16 +48,17 @@ impl RealServer {
     }
 
     /// Always a new one.
-    pub fn launch(with_controllers: bool) -> Result<Self> {
+    pub fn launch(setting: Setting) -> Result<Self> {
         // Installing it is no part of the server's start.
-        tools::kubernetes("kube-apiserver")?;
+        upstream::server("kube-apiserver")?;
         let folder = TempDir::with_prefix("real-server-")?;
         let kubeconfig = folder.path().join("kubeconfig");
         let [client_port, peer_port, port] = free_ports()?;
         let etcd = start_etcd(folder.path(), client_port, peer_port)?;
-        let apiserver = start_apiserver(folder.path(), client_port, port, &kubeconfig)?;
-        let controllers =
-            with_controllers.then(|| start_controllers(folder.path(), &kubeconfig)).transpose()?;
+        let apiserver = start_apiserver(folder.path(), client_port, port, &kubeconfig, setting)?;
+        let controllers = (setting == Setting::WithControllers)
+            .then(|| start_controllers(folder.path(), &kubeconfig))
+            .transpose()?;
         let daemons = controllers.into_iter().chain([apiserver, etcd]).collect();
         Ok(Self { kubeconfig, started: Some((daemons, folder)) })
     }
@@ -92,10 +100,16 @@ fn start_etcd(folder: &Path, client_port: u16, peer_port: u16) -> Result<Daemon>
     Ok(etcd)
 }
 
-fn start_apiserver(folder: &Path, etcd_port: u16, port: u16, kubeconfig: &Path) -> Result<Daemon> {
+fn start_apiserver(
+    folder: &Path,
+    etcd_port: u16,
+    port: u16,
+    kubeconfig: &Path,
+    setting: Setting,
+) -> Result<Daemon> {
     let token = format!("{:032x}", rand::random::<u128>());
     fs::write(folder.join("tokens.csv"), format!("{token},admin,admin,system:masters\n"))?;
-    let mut command = Command::new(tools::kubernetes("kube-apiserver")?);
+    let mut command = Command::new(upstream::server("kube-apiserver")?);
     command
         .current_dir(folder)
         .arg(format!("--etcd-servers=http://127.0.0.1:{etcd_port}"))
@@ -103,7 +117,11 @@ fn start_apiserver(folder: &Path, etcd_port: u16, port: u16, kubeconfig: &Path) 
         // A documentation address for the `kubernetes` Endpoints, which refuse loopback. Nothing dials it.
         .arg("--advertise-address=192.0.2.1")
         .args(["--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--allow-privileged"])
-        .args(["--service-cluster-ip-range=10.0.0.0/24", "--disable-admission-plugins=ServiceAccount"])
+        .args([
+            "--service-cluster-ip-range",
+            setting.service_ranges(),
+            "--disable-admission-plugins=ServiceAccount",
+        ])
         .arg("--service-account-issuer=https://kubernetes.default.svc")
         // The server makes its serving key before it reads these, so that key can sign tokens too.
         .arg("--service-account-key-file=apiserver.key")
@@ -132,7 +150,7 @@ fn start_apiserver(folder: &Path, etcd_port: u16, port: u16, kubeconfig: &Path) 
 }
 
 fn start_controllers(folder: &Path, kubeconfig: &Path) -> Result<Daemon> {
-    let mut command = Command::new(tools::kubernetes("kube-controller-manager")?);
+    let mut command = Command::new(upstream::server("kube-controller-manager")?);
     command
         .current_dir(folder)
         .args(["--secure-port=0", "--leader-elect=false", "--kube-api-qps=2000", "--kube-api-burst=4000"])

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
-use shakedown_objects::json;
+use shakedown_objects::{Kubernetes, json};
 
-const KUBERNETES: &str = "1.34.3";
+/// The one version that conda-forge has built.
+pub const PACKAGED: Kubernetes = Kubernetes::V1_34;
 const NODE: &str = "24";
 const STARTUP: Duration = Duration::from_secs(120);
 
@@ -35,7 +36,7 @@ pub fn cache() -> Result<PathBuf> {
 }
 
 /// Chores that run side by side take turns at installing a tool. The turn lasts as long as the file is open.
-fn turn_to_install(tool: &str) -> Result<File> {
+pub fn turn_to_install(tool: &str) -> Result<File> {
     std::fs::create_dir_all(cache()?)?;
     let file = File::create(cache()?.join(format!("{tool}.lock")))?;
     file.lock()?;
@@ -44,8 +45,9 @@ fn turn_to_install(tool: &str) -> Result<File> {
 
 /// The path of `kube-apiserver`, `kube-controller-manager`, `kubectl` or `helm`, from conda-forge.
 pub fn kubernetes(program: &str) -> Result<PathBuf> {
-    let [server, client] = ["server", "client"].map(|part| format!("kubernetes-{part}={KUBERNETES}"));
-    from_conda(program, &format!("kubernetes-{KUBERNETES}"), &[&server, &client, "kubernetes-helm"])
+    let release = PACKAGED.release();
+    let [server, client] = ["server", "client"].map(|part| format!("kubernetes-{part}={release}"));
+    from_conda(program, &format!("kubernetes-{release}"), &[&server, &client, "kubernetes-helm"])
 }
 
 /// The path of a program that has a package of its name on conda-forge.

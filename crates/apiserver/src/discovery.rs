@@ -1,5 +1,6 @@
 //! Everything that is not a resource: discovery and the version, and the way to health and OpenAPI.
 
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -7,8 +8,9 @@ use bytes::Bytes;
 use http::{HeaderValue, Method, Request};
 use shakedown_objects::builtin::{ResourceFacts, SubresourceFacts};
 use shakedown_objects::route::Route;
-use shakedown_objects::{Str, Value, list, object};
+use shakedown_objects::{Kubernetes, Str, Value, list, object};
 
+use crate::aggregation::Registration;
 use crate::definitions::as_discovered;
 use crate::error::{ApiError, Result};
 use crate::health;
@@ -17,8 +19,49 @@ use crate::resource::Resource;
 use crate::routing::unknown_path;
 use crate::server::Server;
 
-/// The resources of one group, or of one of its versions.
-type Run<'a> = &'a [Arc<Resource>];
+/// One version of one group.
+struct Listing<'a> {
+    group: &'a str,
+    version: &'a str,
+    /// `None` for an aggregated server that is not available.
+    resources: Option<Vec<&'a ResourceFacts>>,
+    is_builtin: bool,
+}
+
+impl Listing<'_> {
+    fn api_version(&self) -> String {
+        format!("{}/{}", self.group, self.version).trim_start_matches('/').to_owned()
+    }
+}
+
+/// The versions of one group, from the preferred one.
+type Group<'a> = &'a [Listing<'a>];
+
+/// By group. The aggregated servers come after the others, and in the order of their priorities.
+fn listings<'a>(
+    own: &'a [Arc<Resource>],
+    others: &'a [Registration],
+    available: &'a BTreeMap<Str, Vec<ResourceFacts>>,
+) -> Vec<Listing<'a>> {
+    let versions =
+        own.chunk_by(|left, right| left.api_version == right.api_version).map(|resources| Listing {
+            group: &resources[0].facts.group,
+            version: &resources[0].facts.version,
+            resources: Some(resources.iter().map(|resource| &resource.facts).collect()),
+            is_builtin: resources[0].custom_kind().is_none(),
+        });
+    let (mut all, mut others) = (Vec::from_iter(versions), Vec::from_iter(others));
+    others.sort_by_key(|other| -other.0.at("spec.versionPriority").int());
+    for other in others {
+        let (group, version) = (other.group(), other.version());
+        if all.iter().all(|it| (it.group, it.version) != (group, version)) {
+            let resources = available.get(other.0.name()).map(Vec::from_iter);
+            let position = all.iter().rposition(|it| it.group == group).map_or(all.len(), |last| last + 1);
+            all.insert(position, Listing { group, version, resources, is_builtin: false });
+        }
+    }
+    all
+}
 
 pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Response> {
     let path = request.uri().path();
@@ -38,7 +81,7 @@ pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Respon
         ["version"] => {
             only_get(request)?;
             Media::check_known(request, &[Encoding::Json.name()])?;
-            return Ok(reply::object(200, Encoding::Json, &version()));
+            return Ok(reply::object(200, Encoding::Json, &version(server.config.features.kubernetes)));
         }
         ["version", ..] => return Err(ApiError::no_such_path()),
         ["metrics", ..] => return Err(ApiError::not_implemented("metrics")),
@@ -47,10 +90,12 @@ pub(crate) fn answer(server: &Server, request: &Request<Bytes>) -> Result<Respon
     }
     let resources: Vec<_> =
         server.registry.all().into_iter().map(|resource| as_discovered(server, resource)).collect();
-    let mut groups = resources.chunk_by(|left, right| left.facts.group == right.facts.group);
+    let (others, available) = (Registration::all(server), server.extensions.available.read());
+    let listings = listings(&resources, &others, &available);
+    let mut groups = listings.chunk_by(|left, right| left.group == right.group);
     let core = groups.next().expect("the core group comes first");
-    let groups: Vec<Run> = groups.collect();
-    let group = |name: &str| groups.iter().copied().find(|group| group[0].facts.group == name);
+    let groups: Vec<Group> = groups.collect();
+    let group = |name: &str| groups.iter().copied().find(|group| group[0].group == name);
 
     let document = match (segments.as_slice(), Media::aggregated_discovery(request)) {
         (["api"], Some(encoding)) => return Ok(aggregated(request, &[core], encoding)),
@@ -84,15 +129,15 @@ fn only_get(request: &Request<Bytes>) -> Result<()> {
     if request.method() == Method::GET { Ok(()) } else { Err(ApiError::method_not_allowed()) }
 }
 
-fn version() -> Value {
+fn version(kubernetes: Kubernetes) -> Value {
     object! {
         "major" => "1",
-        "minor" => "34",
+        "minor" => kubernetes.minor().to_string(),
         "emulationMajor" => "1",
-        "emulationMinor" => "34",
+        "emulationMinor" => kubernetes.minor().to_string(),
         "minCompatibilityMajor" => "1",
-        "minCompatibilityMinor" => "33",
-        "gitVersion" => "v1.34.3+shakedown",
+        "minCompatibilityMinor" => (kubernetes.minor() - 1).to_string(),
+        "gitVersion" => format!("v{}+shakedown", kubernetes.release()),
         "gitCommit" => "",
         "gitTreeState" => "",
         "buildDate" => "1970-01-01T00:00:00Z",
@@ -108,10 +153,6 @@ fn typed(kind: &str, mut document: Value) -> Value {
     document
 }
 
-fn versions(group: Run<'_>) -> impl Iterator<Item = Run<'_>> {
-    group.chunk_by(|left, right| left.facts.version == right.facts.version)
-}
-
 fn given(text: &Str) -> Option<&Str> {
     (!text.is_empty()).then_some(text)
 }
@@ -120,7 +161,7 @@ fn listed(texts: &[Str]) -> Option<Value> {
     (!texts.is_empty()).then(|| texts.iter().collect())
 }
 
-fn root_paths(groups: &[Run]) -> Value {
+fn root_paths(groups: &[Group]) -> Value {
     let fixed = "/.well-known/openid-configuration /api /api/v1 /apis /apis/ /openapi/v2 /openapi/v3 \
         /openapi/v3/ /openid/v1/jwks /version";
     let mut paths: Vec<String> = fixed.split(' ').map(String::from).collect();
@@ -129,8 +170,8 @@ fn root_paths(groups: &[Run]) -> Value {
         paths.extend(health::checks(endpoint).iter().map(|check| format!("/{endpoint}/{check}")));
     }
     for group in groups {
-        paths.push(format!("/apis/{}", group[0].facts.group));
-        paths.extend(versions(group).map(|version| format!("/apis/{}", version[0].api_version)));
+        paths.push(format!("/apis/{}", group[0].group));
+        paths.extend(group.iter().map(|version| format!("/apis/{}", version.api_version())));
     }
     paths.sort();
     object! { "paths" => paths.into_iter().collect::<Value>() }
@@ -142,10 +183,10 @@ fn core_versions(server: &Server) -> Value {
     object! { "kind" => "APIVersions", "versions" => list!["v1"], "serverAddressByClientCIDRs" => list![address] }
 }
 
-fn describe_group(group: Run) -> Value {
-    let describe = |version: Run| object! { "groupVersion" => &version[0].api_version, "version" => &version[0].facts.version };
-    let versions: Value = versions(group).map(describe).collect();
-    object! { "name" => &group[0].facts.group, "preferredVersion" => &versions[0], "versions" => &versions }
+fn describe_group(group: Group) -> Value {
+    let describe = |it: &Listing| object! { "groupVersion" => it.api_version(), "version" => it.version };
+    let versions: Value = group.iter().map(describe).collect();
+    object! { "name" => group[0].group, "preferredVersion" => &versions[0], "versions" => &versions }
 }
 
 /// The group and version of a subresource's kind, where they are not its parent's.
@@ -154,10 +195,10 @@ fn foreign<'a>(facts: &ResourceFacts, subresource: &'a SubresourceFacts) -> Opti
     (!own).then_some((&subresource.group, &subresource.version))
 }
 
-fn resource_list(group: Run, version: &str) -> Option<Value> {
-    let resources = versions(group).find(|resources| resources[0].facts.version == version)?;
+fn resource_list(group: Group, version: &str) -> Option<Value> {
+    let listing = group.iter().find(|listing| listing.version == version)?;
     let mut entries = Vec::new();
-    for facts in resources.iter().map(|resource| &resource.facts) {
+    for facts in listing.resources.as_ref()? {
         entries.push(object! {
             "name" => &facts.plural,
             "singularName" => &facts.singular,
@@ -181,28 +222,27 @@ fn resource_list(group: Run, version: &str) -> Option<Value> {
             }
         }));
     }
-    let mut list = typed(
-        "APIResourceList",
-        object! { "groupVersion" => &resources[0].api_version, "resources" => entries },
-    );
-    if resources[0].facts.group.is_empty() {
+    let mut list =
+        typed("APIResourceList", object! { "groupVersion" => listing.api_version(), "resources" => entries });
+    if listing.group.is_empty() {
         list.remove("apiVersion");
     }
     Some(list)
 }
 
-fn aggregated(request: &Request<Bytes>, groups: &[Run], encoding: Encoding) -> Response {
-    let describe_version = |resources: Run| {
+fn aggregated(request: &Request<Bytes>, groups: &[Group], encoding: Encoding) -> Response {
+    let describe_version = |Listing { version, resources, is_builtin, .. }: &Listing| {
+        let describe = |facts: &&ResourceFacts| aggregated_resource(facts, *is_builtin);
         object! {
-            "version" => &resources[0].facts.version,
-            "resources" => resources.iter().map(|resource| aggregated_resource(resource)).collect::<Value>(),
-            "freshness" => "Current",
+            "version" => *version,
+            "resources" => resources.as_ref().map(|all| all.iter().map(describe).collect::<Value>()),
+            "freshness" => if resources.is_some() { "Current" } else { "Stale" },
         }
     };
     let items = groups.iter().map(|group| {
         object! {
-            "metadata" => object! { "name" => given(&group[0].facts.group) },
-            "versions" => versions(group).map(describe_version).collect::<Value>(),
+            "metadata" => object! { "name" => Some(group[0].group).filter(|name| !name.is_empty()) },
+            "versions" => group.iter().map(describe_version).collect::<Value>(),
         }
     });
     let (encoding, body) = encoding.encode(&object! {
@@ -228,10 +268,9 @@ fn aggregated(request: &Request<Bytes>, groups: &[Run], encoding: Encoding) -> R
     response
 }
 
-fn aggregated_resource(resource: &Resource) -> Value {
-    let facts = &resource.facts;
+fn aggregated_resource(facts: &ResourceFacts, is_builtin: bool) -> Value {
     // Built-in kinds leave out their own group and version.
-    let own = resource.custom_kind().map(|_| (&facts.group, &facts.version));
+    let own = (!is_builtin).then_some((&facts.group, &facts.version));
     let response_kind = |place: Option<(&Str, &Str)>, kind: &Str| {
         let (group, version) = place.or(own).map_or(("", ""), |(group, version)| (group, version));
         object! { "group" => group, "version" => version, "kind" => kind }

@@ -7,6 +7,7 @@ use http::Request;
 use shakedown_objects::parse_duration;
 use shakedown_objects::route::{Route, Verb};
 
+use crate::aggregation::{self, Registration};
 use crate::error::{ApiError, Result};
 use crate::http::{Media, Query, Response, Warnings, pretty, reply};
 use crate::routing::{self, unknown_path};
@@ -26,13 +27,19 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
     let query = request.uri().query().unwrap_or("");
     let route = Route::parse(request.method().as_str(), request.uri().path(), query);
     check_timeout(request, route.as_ref())?;
-    let user = auth::authenticate(server, request)?;
+    let user = auth::authenticate(server, request, route.as_ref())?;
     auth::authorize(server, &user, request, route.as_ref())?;
+    let resource = route.as_ref().and_then(|it| server.registry.find(&it.group, &it.version, &it.resource));
+    if let Some(other) =
+        resource.is_none().then(|| Registration::for_path(server, request.uri().path())).flatten()
+    {
+        let is_a_watch = route.is_some_and(|route| route.verb == Verb::Watch);
+        return Ok(aggregation::answer(server, &other, &user, request, is_a_watch).await);
+    }
     let Some(route) = route else {
         let about_tokens = auth::issuer_document(server, request.uri().path());
         return about_tokens.map_or_else(|| discovery::answer(server, request), Ok);
     };
-    let resource = server.registry.find(&route.group, &route.version, &route.resource);
     let Some(resource) = resource.filter(|resource| routing::fits_scope(resource, &route)) else {
         return unknown_path(&route.group);
     };
@@ -44,7 +51,7 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
     let media =
         Media::negotiate(plain.as_ref().unwrap_or(request), resource.go_type().is_some(), route.verb)?;
     let query = Query::of(request);
-    verbs::answer(&Call {
+    let answer = verbs::answer(&Call {
         server,
         request,
         route: &route,
@@ -54,7 +61,11 @@ async fn route(server: &Arc<Server>, request: &Request<Bytes>, warnings: &Warnin
         media,
         warnings,
     })
-    .await
+    .await;
+    if resource.collection == aggregation::COLLECTION {
+        aggregation::follow(server);
+    }
+    answer
 }
 
 /// The timeout is not applied, but a malformed one is refused.

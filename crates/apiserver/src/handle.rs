@@ -17,7 +17,7 @@ use crate::server::{Server, Tokens};
 use crate::store::{Change, Store};
 use crate::user::User;
 use crate::writes::{allocation, definitions};
-use crate::{Archive, Body, Contents, bootstrap, dispatch};
+use crate::{Archive, Body, Contents, aggregation, bootstrap, dispatch};
 
 /// A cheap handle on one cluster's API. The cluster's memory goes with the last handle and open watch.
 #[derive(Clone)]
@@ -26,8 +26,9 @@ pub struct ApiServer(pub(crate) Arc<Server>);
 impl ApiServer {
     /// A server that holds what a new cluster holds.
     pub async fn start(config: Config) -> Self {
-        let server = Server::new(config, Store::holding(&bootstrap::SHARED), Tokens::default());
-        bootstrap::populate(&server).await;
+        let store = Store::holding(bootstrap::SHARED.of(config.features.kubernetes));
+        let server = Server::new(config, store, Tokens::default());
+        server.config.features.scope(bootstrap::populate(&server)).await;
         ApiServer(Arc::new(server))
     }
 
@@ -37,16 +38,25 @@ impl ApiServer {
         let tokens = tokens.ok_or_else(|| io::Error::other("the key that signs tokens is malformed"))?;
         let server =
             Server::new(config, Store::resuming(contents.revision, contents.objects, archive), tokens);
-        allocation::resume(&server);
-        definitions::resume(&server).await;
-        bootstrap::follow_port(&server).await;
-        Ok(ApiServer(Arc::new(server)))
+        let resuming = async {
+            allocation::resume(&server);
+            definitions::resume(&server).await;
+            bootstrap::follow_port(&server).await;
+        };
+        server.config.features.scope(resuming).await;
+        let server = Arc::new(server);
+        server.config.features.enter(|| aggregation::follow(&server));
+        Ok(ApiServer(server))
     }
 
     /// Takes a CustomResourceDefinition that another server has established, with none of the work of a create.
     /// Gives it as it is stored here, or `None` if there is one of that name.
     pub async fn adopt_definition(&self, definition: &Value) -> Option<Value> {
-        definitions::adopt(&self.0, definition).await
+        self.config().features.scope(definitions::adopt(&self.0, definition)).await
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.0.config
     }
 
     pub fn clock(&self) -> &Clock {
@@ -83,7 +93,24 @@ impl ApiServer {
 
     /// What discovery lists at this moment, preferred versions first.
     pub fn resources(&self) -> Vec<ResourceFacts> {
-        self.0.registry.all().iter().map(|resource| resource.facts.clone()).collect()
+        let all = self.config().features.enter(|| self.0.registry.all());
+        let own = all.iter().map(|resource| &resource.facts);
+        own.chain(self.0.extensions.available.read().values().flatten()).cloned().collect()
+    }
+
+    /// Whether an aggregated server keeps the objects of that group and version, so that they are not stored here.
+    pub fn aggregates(&self, api_version: &str) -> bool {
+        aggregation::Registration::for_path(&self.0, &format!("/apis/{api_version}")).is_some()
+    }
+
+    /// Returns once discovery and the APIServices show what the aggregated servers answer now.
+    pub async fn check_extensions(&self) {
+        self.config().scope(aggregation::check_all(&self.0)).await;
+    }
+
+    /// The same, with no waiting.
+    pub fn doubt_extensions(&self) {
+        self.0.extensions.doubt.send_replace(());
     }
 }
 
@@ -100,6 +127,6 @@ impl tower_service::Service<Request<Bytes>> for ApiServer {
 
     fn call(&mut self, request: Request<Bytes>) -> Self::Future {
         let server = self.0.clone();
-        Box::pin(self.clock().scope(async move { Ok(dispatch::answer(&server, &request).await) }))
+        Box::pin(self.config().scope(async move { Ok(dispatch::answer(&server, &request).await) }))
     }
 }

@@ -4,6 +4,7 @@
 //! answers), `writes` (the steps that every kind takes) and `store`.
 
 mod admission;
+mod aggregation;
 mod archive;
 mod auth;
 mod bootstrap;
@@ -37,8 +38,9 @@ pub use self::http::Body;
 pub use archive::{Archive, Contents, Write};
 pub use handle::ApiServer;
 pub use host::{
-    CallOutcome, Cause, Config, Connection, Containers, Execution, LogLine, Logs, Post, ServicePort, Webhooks,
+    CallOutcome, Cause, Config, Connection, Containers, Execution, Extensions, Forward, LogLine, Logs, Post,
+    ServicePort, Webhooks,
 };
-pub use shakedown_kinds::platform::addresses::Cidr;
+pub use shakedown_kinds::platform::addresses::ServiceRanges;
 pub use store::Change;
 pub use user::User;

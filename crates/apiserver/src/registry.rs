@@ -1,22 +1,19 @@
 //! Which resources are served: the built-in ones, shared by the process, and this cluster's custom ones.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use parking_lot::RwLock;
 use shakedown_kinds::custom::version_priority;
-use shakedown_kinds::workloads::StatefulSet;
-use shakedown_objects::{Str, builtin};
+use shakedown_objects::{PerVersion, Str, builtin};
 
-use crate::Config;
 use crate::resource::Resource;
 
-static BUILTIN: LazyLock<Vec<Arc<Resource>>> =
-    LazyLock::new(|| builtin::resources().iter().map(|facts| Arc::new(Resource::builtin(facts))).collect());
+static BUILTIN: PerVersion<Vec<Arc<Resource>>> =
+    PerVersion::new(|| builtin::resources().iter().map(|facts| Arc::new(Resource::builtin(facts))).collect());
 
+#[derive(Default)]
 pub(crate) struct Registry {
-    /// The built-in resources whose rules this cluster's feature gates change.
-    gated: Vec<Arc<Resource>>,
     /// The served versions of each CRD, by its name.
     custom: RwLock<BTreeMap<Str, Vec<Arc<Resource>>>>,
 }
@@ -34,43 +31,31 @@ fn pick<'a>(
 
 /// A built-in resource that the server itself works with.
 pub(crate) fn builtin(group: &str, version: &str, plural: &str) -> &'static Arc<Resource> {
-    pick(&BUILTIN, group, version, plural).expect("the server names only resources that are in the table")
+    pick(BUILTIN.current(), group, version, plural)
+        .expect("the server names only resources that are in the table")
 }
 
 /// Whether a path under this group is the built-in server's to refuse.
 pub(crate) fn is_builtin_group(group: &str) -> bool {
-    BUILTIN.iter().any(|resource| resource.facts.group == group)
+    BUILTIN.current().iter().any(|resource| resource.facts.group == group)
 }
 
 pub(crate) fn is_builtin_collection(collection: &str) -> bool {
-    BUILTIN.iter().any(|resource| resource.collection == collection)
+    BUILTIN.current().iter().any(|resource| resource.collection == collection)
 }
 
 /// A built-in version answers for all paths under it, and built-in storage is not shared.
 fn is_shadowed(custom: &Resource) -> bool {
     is_builtin_collection(&custom.collection)
-        || BUILTIN.iter().any(|resource| resource.api_version == custom.api_version)
+        || BUILTIN.current().iter().any(|resource| resource.api_version == custom.api_version)
 }
 
 impl Registry {
-    pub fn new(config: &Config) -> Self {
-        let mut gated = Vec::new();
-        if config.max_unavailable_stateful_set {
-            let facts = &builtin("apps", "v1", "statefulsets").facts;
-            gated.push(Arc::new(Resource::with_strategy(facts, &StatefulSet { has_max_unavailable: true })));
-        }
-        Registry { gated, custom: RwLock::default() }
-    }
-
     pub fn find(&self, group: &str, version: &str, plural: &str) -> Option<Arc<Resource>> {
-        [&self.gated, &*BUILTIN]
-            .into_iter()
-            .find_map(|among| pick(among, group, version, plural))
-            .cloned()
-            .or_else(|| {
-                pick(self.custom.read().get(format!("{plural}.{group}").as_str())?, group, version, plural)
-                    .cloned()
-            })
+        pick(BUILTIN.current(), group, version, plural).cloned().or_else(|| {
+            pick(self.custom.read().get(format!("{plural}.{group}").as_str())?, group, version, plural)
+                .cloned()
+        })
     }
 
     /// In the order of discovery: by group, and within one by preference of version.
@@ -79,7 +64,7 @@ impl Registry {
         custom.sort_by_cached_key(|resource| {
             (resource.facts.group.clone(), version_priority(&resource.facts.version))
         });
-        let mut all = BUILTIN.clone();
+        let mut all = BUILTIN.current().clone();
         for resource in custom {
             let last_of_group = all.iter().rposition(|other| other.facts.group == resource.facts.group);
             all.insert(last_of_group.map_or(all.len(), |last| last + 1), resource);

@@ -31,10 +31,7 @@ enum Origin {
 
 impl Resource {
     pub fn builtin(facts: &ResourceFacts) -> Self {
-        Resource::with_strategy(facts, shakedown_kinds::builtin(&facts.api_version(), &facts.kind))
-    }
-
-    pub fn with_strategy(facts: &ResourceFacts, strategy: &'static dyn Strategy) -> Self {
+        let strategy = shakedown_kinds::builtin(&facts.api_version(), &facts.kind);
         let group =
             strategy.traits().stored_as.map_or(facts.group.as_str(), |stored| split_api_version(stored).0);
         let origin = Origin::Builtin { strategy, go_type: OnceLock::new() };

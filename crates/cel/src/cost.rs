@@ -1,5 +1,7 @@
 //! What a call costs, by the sizes of its arguments.
 
+use shakedown_objects::Feature;
+
 use crate::value::{Library, Val};
 
 pub(crate) const LIST_LITERAL: u64 = 10;
@@ -25,6 +27,13 @@ pub(crate) enum Cost {
     Format,
     /// Compares each item of one list with each of another, this many times.
     Pairs(u64),
+    Slice,
+    Flatten,
+    Reverse,
+    Range,
+    Distinct,
+    /// By its last argument.
+    Sort,
     // Those that Kubernetes prices.
     /// Reads a string this many times.
     Parse(u64),
@@ -49,6 +58,16 @@ pub(crate) fn scaled(size: u64, factor: f64) -> u64 {
 /// Ten characters are read for the price of one step.
 pub(crate) fn scan(size: u64) -> u64 {
     scaled(size, 0.1)
+}
+
+/// A call that makes a list, after so many steps at that price.
+pub(crate) fn new_list(steps: u64) -> u64 {
+    steps.saturating_add(1 + LIST_LITERAL)
+}
+
+/// Of comparing each of a list's items with each other one.
+pub(crate) fn price_of_a_pair(item_type: &str) -> f64 {
+    if matches!(item_type, "string" | "bytes") { 2.1 } else { 2.0 }
 }
 
 pub(crate) fn search(text: u64, pattern: u64) -> u64 {
@@ -117,6 +136,25 @@ impl Cost {
             Cost::Contains => scan(size(0)) * scan(size(1)),
             Cost::Matches | Cost::Find => search(size(0), size(1)),
             Cost::Pairs(times) => 1 + size(0) * size(1) * times,
+            Cost::Slice => match (arguments[1].int(), arguments[2].int()) {
+                (start, end) if 0 <= start && start <= end && end as u64 <= size(0) => {
+                    new_list((end - start) as u64)
+                }
+                _ => new_list(1),
+            },
+            Cost::Flatten => {
+                let depth = arguments.get(1).and_then(|depth| u64::try_from(depth.int()).ok());
+                new_list(size(0).saturating_mul(depth.unwrap_or(1)))
+            }
+            Cost::Reverse => new_list(size(0)),
+            Cost::Range => {
+                new_list(arguments[0].int().try_into().unwrap_or(Feature::CelRevisions.choose(1, 0)))
+            }
+            Cost::Distinct | Cost::Sort => {
+                let last = arguments.len() - 1;
+                let first = arguments[last].find(&Val::Int(0)).ok().flatten().unwrap_or_default();
+                new_list((size(last).saturating_pow(2) as f64 * price_of_a_pair(first.type_name())) as u64)
+            }
             Cost::Parse(times) => scan(size(0) * times),
             Cost::Replace | Cost::Split => scan(size(0) * 2),
             Cost::Join => {

@@ -11,6 +11,7 @@ use crate::{Type, schema, types};
 pub struct Environment {
     variables: Vec<(Str, Type)>,
     functions: Vec<(Str, usize)>,
+    pub(crate) is_for_mutations: bool,
     /// The schema of `self` and `oldSelf`, which types their values and bounds their sizes.
     pub(crate) schema: Option<Arc<Schema>>,
 }
@@ -42,6 +43,11 @@ impl Environment {
     pub fn function(mut self, name: &str, arity: usize) -> Self {
         self.functions.push((name.into(), arity));
         self
+    }
+
+    /// Adds what a MutatingAdmissionPolicy has: `Object{}` with the types below it, `JSONPatch{}` and `jsonpatch.escapeKey`.
+    pub fn for_mutations(self) -> Self {
+        Environment { is_for_mutations: true, ..self }
     }
 
     pub(crate) fn type_of(&self, variable: &str) -> Option<&Type> {

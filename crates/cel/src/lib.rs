@@ -1,4 +1,4 @@
-//! The Common Expression Language as Kubernetes 1.34 has it: its libraries, type checker and costs.
+//! The Common Expression Language as Kubernetes has it: its libraries, type checker and costs.
 //!
 //! ```
 //! use shakedown_cel::{Environment, Inputs, Type};
@@ -47,4 +47,4 @@ pub use paths::{FieldPath, PathRoot, field_paths};
 pub use program::{COST_LIMIT, Evaluation, Functions, HostCall, Inputs, Program};
 pub use scalars::url::{Url, check_request_uri, parse_url};
 pub use schema::{is_reserved, max_cardinality};
-pub use types::Type;
+pub use types::{TYPE_KEY, Type};

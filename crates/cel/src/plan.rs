@@ -10,7 +10,7 @@ use crate::library::{self, regex};
 use crate::nodes::{Call, Entry, Fold, Global, Node, Path, Root};
 use crate::syntax::{self, ACCUMULATOR, Access, Expression, Form};
 use crate::value::{Library, Val};
-use crate::{Environment, HostCall, Program, evaluate};
+use crate::{Environment, HostCall, Program, TYPE_KEY, evaluate};
 
 /// Fails if a constant part does.
 pub(crate) fn program(tree: &Expression, environment: &Environment) -> Result<Program, String> {
@@ -71,7 +71,12 @@ impl Planner<'_> {
     fn plan(&mut self, expression: &Expression) -> Node {
         match &expression.form {
             Form::Literal(value) => Node::Constant(value.clone()),
-            Form::Name(name) | Form::Message(name) => self.name(name),
+            Form::Name(name) => self.name(name),
+            Form::Message(name, fields) => {
+                let text = |text: &str| Node::Constant(text.into());
+                let type_name = Entry { key: Some(text(TYPE_KEY)), value: text(name), is_optional: false };
+                Node::Map(self.entries(fields).into_iter().chain([type_name]).collect())
+            }
             Form::Select(operand, field, access) => {
                 self.plan(operand).then(Node::Constant(Val::String(field.clone())), *access)
             }
@@ -172,12 +177,17 @@ impl Planner<'_> {
         if is_constant { self.folded(node) } else { node }
     }
 
-    fn collection(&mut self, entries: &[syntax::Entry], wrap: fn(Vec<Entry>) -> Node) -> Node {
+    fn entries(&mut self, entries: &[syntax::Entry]) -> Vec<Entry> {
         let mut planned = Vec::new();
         for entry in entries {
             let key = entry.key.as_ref().map(|key| self.plan(key));
             planned.push(Entry { key, value: self.plan(&entry.value), is_optional: entry.is_optional });
         }
+        planned
+    }
+
+    fn collection(&mut self, entries: &[syntax::Entry], wrap: fn(Vec<Entry>) -> Node) -> Node {
+        let planned = self.entries(entries);
         let is_constant =
             planned.iter().all(|entry| entry.key.iter().chain([&entry.value]).all(Node::is_constant));
         if is_constant { self.folded(wrap(planned)) } else { wrap(planned) }

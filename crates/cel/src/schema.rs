@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use shakedown_objects::Schema;
 use shakedown_objects::nesting::deeper;
 use shakedown_objects::schema::Shape;
+use shakedown_objects::{Feature, Schema, object};
 
 const MAX_REQUEST_BYTES: u64 = 3 * 1024 * 1024;
 const ESCAPES: [(&str, &str); 4] =
@@ -80,6 +80,13 @@ fn with_metadata(schema: &Arc<Schema>) -> Arc<Schema> {
     let texts = |names: [&str; 2]| names.map(|name| (name.into(), text.clone()));
     let mut metadata = Schema::of(Shape::Object);
     metadata.properties.extend(texts(["name", "generateName"]));
+    if Feature::BoundedNamesInRules.is_on() {
+        for (name, most) in [("name", 253), ("generateName", 252)] {
+            let own = schema.source["properties"]["metadata"]["properties"][name]["maxLength"].as_int();
+            let source = object! { "type" => "string", "maxLength" => own.map_or(most, |own| own.min(most)) };
+            metadata.properties.insert(name.into(), Schema::from_openapi(&source).into());
+        }
+    }
     let mut resource = Schema::clone(schema);
     resource.properties.extend(texts(["apiVersion", "kind"]));
     resource.properties.insert("metadata".into(), metadata.into());

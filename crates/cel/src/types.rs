@@ -47,7 +47,11 @@ pub struct Object {
 enum Fields {
     Listed(Vec<(Str, Type)>),
     Properties(Arc<Schema>),
+    Any,
 }
+
+/// Under this key, the value of `Name{…}` holds its `Name`. No field can have it.
+pub const TYPE_KEY: &str = "@type";
 
 pub(crate) const DEFINITIONS: &str = "kubernetes.variables";
 
@@ -81,6 +85,16 @@ impl Type {
     /// The type of a policy's `variables`, given the result type of each. See [`crate::Inputs::definitions`].
     pub fn definitions<'a>(results: impl IntoIterator<Item = (&'a str, &'a Type)>) -> Type {
         Type::object(DEFINITIONS, results.into_iter().map(|(name, result)| (name, result.plain())))
+    }
+
+    /// A type that a mutation can build.
+    pub fn of_message(name: &str) -> Option<Type> {
+        let texts = ["op", "from", "path"].map(|field| (field, Type::String));
+        match name.split('.').next()? {
+            "Object" => Some(Type::Object(Arc::new(Object { name: name.into(), fields: Fields::Any }))),
+            _ => (name == "JSONPatch")
+                .then(|| Type::object(name, texts.into_iter().chain([("value", Type::Dyn)]))),
+        }
     }
 
     pub(crate) fn with_properties(name: &str, schema: Arc<Schema>) -> Type {
@@ -179,6 +193,7 @@ impl Object {
             Fields::Listed(fields) => {
                 fields.iter().rfind(|(field, _)| field == name).map(|(_, found)| found.clone())
             }
+            Fields::Any => Some(Type::Dyn),
             Fields::Properties(schema) => {
                 let escaped = if schema::is_reserved(name) { format!("__{name}__") } else { name.into() };
                 of_schema(&schema::property(schema, &escaped)?, &format!("{}.{escaped}", self.name))

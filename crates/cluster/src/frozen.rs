@@ -4,7 +4,7 @@ use std::io;
 
 use shakedown_apiserver::{ApiServer, Archive, Contents, Write};
 use shakedown_gateway::Gateway;
-use shakedown_objects::{Str, Value};
+use shakedown_objects::{Kubernetes, Str, Value};
 
 use crate::{Cluster, Options};
 
@@ -18,8 +18,9 @@ impl Archive for Refusing {
 
 impl Cluster {
     /// Each object is as it was stored, and comes with its resource as `plural.group`.
-    pub async fn frozen(objects: Vec<(Str, Value)>) -> io::Result<Cluster> {
+    pub async fn frozen(objects: Vec<(Str, Value)>, kubernetes: Kubernetes) -> io::Result<Cluster> {
         let mut options = Options::default();
+        options.server.features.kubernetes = kubernetes;
         let listener = options.listen()?;
         let revision = objects.iter().filter_map(|(_, object)| object.resource_version().parse().ok()).max();
         let new = ApiServer::start(options.server.clone()).await.contents();

@@ -18,6 +18,7 @@ mod exchange;
 mod frozen;
 mod incidents;
 mod real;
+mod version;
 mod webhooks;
 
 use std::io;
@@ -35,13 +36,15 @@ pub use delays::Delays;
 pub use exchange::exchange;
 pub use incidents::{Incident, Incidents, Ongoing, Scope};
 pub use real::{RealCluster, Terms, Visit};
-pub use shakedown_apiserver::{ApiServer, Change, Cidr, Config as ServerConfig};
+pub use shakedown_apiserver::{ApiServer, Change, Config as ServerConfig, ServiceRanges};
 pub use shakedown_clock::Clock;
 pub use shakedown_gateway::{Certificates, Client, Refusal, RequestError};
+pub use shakedown_objects::Kubernetes;
 pub use shakedown_workloads::{
     CERT_MANAGER, Exec, HttpAnswer, MANAGER, Outcome, PROVISIONER, PodProgram, PodRule, PodRules, SIMULATED,
     Trouble, controller_names,
 };
+pub use version::{VERSION_VARIABLE, chosen_version};
 pub use webhooks::ServingCertificate;
 
 use containers::Scripted;
@@ -54,11 +57,13 @@ const ADMINISTRATOR: &str = "admin";
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// Without it, the one that `SHAKEDOWN_KUBERNETES` names, or else the data folder's, or else the newest.
+    pub kubernetes: Option<Kubernetes>,
     /// 0 takes any free port, or the one that the data folder had.
     pub port: u16,
     /// PEM certificates whose signature makes a client certificate valid.
     pub client_authorities: Option<Vec<u8>>,
-    /// Its `address`, `containers` and `webhooks` are filled in when the cluster starts.
+    /// Its version, `address`, `containers`, `webhooks` and `extensions` are filled in when the cluster starts.
     pub server: ServerConfig,
     /// The built-in controllers that stay off. See [`controller_names`].
     pub without: Vec<String>,
@@ -103,11 +108,14 @@ impl Cluster {
     }
 
     pub async fn start_with(mut options: Options) -> io::Result<Cluster> {
+        options.kubernetes = chosen_version(options.kubernetes).map_err(io::Error::other)?;
+        options.server.features.kubernetes = options.kubernetes.unwrap_or_default();
         let pods = PodRules::default();
         let containers = Arc::new(Scripted::new(pods.clone()));
         options.server.containers = Some(containers.clone());
         let webhooks = Arc::new(Loopback::default());
         options.server.webhooks = Some(webhooks.clone());
+        options.server.extensions = Some(webhooks.clone());
         let without = std::mem::take(&mut options.without);
         let (server, gateway, lasting) = match options.data_dir.take() {
             Some(path) => {
@@ -138,7 +146,7 @@ impl Cluster {
             workloads: Workloads::default(),
         };
         let starting = Workloads::start(&without, pods, |name| cluster.actor(name));
-        cluster.workloads = cluster.clock().scope(starting).await.map_err(io::Error::other)?;
+        cluster.workloads = cluster.server.config().scope(starting).await.map_err(io::Error::other)?;
         Ok(cluster)
     }
 
@@ -157,10 +165,11 @@ impl Cluster {
         self.gateway.add_actor(actor, &self.server.issue_token(User::service_account(namespace, name)))
     }
 
-    /// Sends webhook calls for a Service to a port of 127.0.0.1. They are those that name `port`, or with `None`
-    /// all that have no route of their own. The Service need not exist.
+    /// Sends the calls of webhooks and APIServices for a Service to a port of 127.0.0.1. They are those that name
+    /// `port`, or with `None` all that have no route of their own. The Service need not exist.
     pub fn route_service(&self, namespace: &str, name: &str, port: Option<u16>, local_port: u16) {
         self.webhooks.route(namespace, name, port, local_port);
+        self.server.doubt_extensions();
     }
 
     /// Lets the webhooks of Services show this certificate too. It stands in for one that an operator makes for itself,
@@ -182,8 +191,12 @@ impl Cluster {
 
     /// Starts a stand-in for cert-manager. Each CA bundle that it injects `also_trusts` that PEM.
     pub async fn add_cert_manager(&mut self, also_trusts: String) -> io::Result<()> {
-        let (client, clock) = (self.actor(CERT_MANAGER), self.clock().clone());
-        clock.scope(self.workloads.add_cert_manager(client, also_trusts)).await.map_err(io::Error::other)
+        let client = self.actor(CERT_MANAGER);
+        self.server
+            .config()
+            .scope(self.workloads.add_cert_manager(client, also_trusts))
+            .await
+            .map_err(io::Error::other)
     }
 
     /// `client` is the somebody else who makes their writes.
@@ -202,6 +215,10 @@ impl Cluster {
 
     pub fn clock(&self) -> &Clock {
         self.server.clock()
+    }
+
+    pub fn kubernetes(&self) -> Kubernetes {
+        self.server.config().features.kubernetes
     }
 
     pub fn server(&self) -> &ApiServer {

@@ -38,11 +38,25 @@ impl Identity {
     /// Valid for loopback and for `names`, and signed by an authority of its own.
     pub fn for_names(holder: &str, names: Vec<String>) -> io::Result<Identity> {
         let loopback = ["localhost", "127.0.0.1", "::1"].map(String::from);
-        Identity::sign(holder, loopback.into_iter().chain(names).collect())
-            .map_err(|cause| io::Error::other(format!("cannot make a certificate: {cause}")))
+        Identity::sign(
+            holder,
+            loopback.into_iter().chain(names).collect(),
+            ExtendedKeyUsagePurpose::ServerAuth,
+        )
+        .map_err(|cause| io::Error::other(format!("cannot make a certificate: {cause}")))
     }
 
-    fn sign(holder: &str, names: Vec<String>) -> Result<Identity, rcgen::Error> {
+    /// For a client, with an authority of its own.
+    pub fn of_a_client(holder: &str) -> Self {
+        Identity::sign(holder, Vec::new(), ExtendedKeyUsagePurpose::ClientAuth)
+            .expect("certificates with fixed contents can be made")
+    }
+
+    fn sign(
+        holder: &str,
+        names: Vec<String>,
+        purpose: ExtendedKeyUsagePurpose,
+    ) -> Result<Identity, rcgen::Error> {
         // The default is P-384, which would be a fifth of all the work in a short run.
         let new_key = || KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256);
         let mut authority = CertificateParams::default();
@@ -54,7 +68,7 @@ impl Identity {
 
         let mut serving = CertificateParams::new(names)?;
         serving.distinguished_name.push(DnType::CommonName, holder);
-        serving.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        serving.extended_key_usages = vec![purpose];
         // Python 3.13 and later refuse a certificate without it.
         serving.use_authority_key_identifier_extension = true;
         let key = new_key()?;

@@ -2,17 +2,17 @@
 //! order are not those of the API.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use shakedown_objects::{Value, shown_json};
+use shakedown_objects::version::lines_of;
+use shakedown_objects::{PerVersion, Value, shown_json};
 
 /// After this long, a diff of huge objects settles for a coarser answer.
 const DIFF_PATIENCE: Duration = Duration::from_millis(200);
 
-static TYPES: LazyLock<HashMap<&str, Vec<Member>>> = LazyLock::new(|| {
+static TYPES: PerVersion<HashMap<&str, Vec<Member>>> = PerVersion::new(|| {
     let mut types: HashMap<&str, Vec<Member>> = HashMap::new();
-    let lines = include_str!("internal_types.txt").lines().filter(|line| !line.starts_with('#'));
+    let lines = lines_of(include_str!("internal_types.txt"));
     for (name, words) in lines.filter_map(|line| line.split_once(' ')) {
         let members = words.split(' ').flat_map(|word| match word.strip_prefix("...") {
             Some(embedded) => types[embedded].clone(),
@@ -97,7 +97,7 @@ impl Writer {
             let space = if self.indented { " " } else { "" };
             format!("{}:{space}{}", shown_json(&name.into()), self.value(type_name, child, value, depth + 1))
         };
-        match (value, TYPES.get(type_name)) {
+        match (value, TYPES.current().get(type_name)) {
             (Value::List(items), _) => self.enclose(
                 '[',
                 items.iter().map(|item| self.value(type_name, item, parent, depth + 1)),
@@ -133,9 +133,9 @@ mod tests {
 
     #[test]
     fn every_type_that_is_named_is_described() {
-        for member in TYPES.values().flatten() {
+        for member in TYPES.current().values().flatten() {
             assert!(
-                member.type_name.is_empty() || TYPES.contains_key(member.type_name),
+                member.type_name.is_empty() || TYPES.current().contains_key(member.type_name),
                 "{}",
                 member.type_name
             );

@@ -23,6 +23,7 @@ pub mod quantity;
 pub mod route;
 pub mod schema;
 pub mod selector;
+pub mod version;
 pub mod wire;
 pub mod yaml;
 
@@ -35,3 +36,4 @@ pub use quantity::Quantity;
 pub use schema::Schema;
 pub use shared::Shared;
 pub use value::{Map, Str, Value};
+pub use version::{Feature, Features, Kubernetes, PerVersion, is_worded_as, reworded};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::{Path, Problems, Reason, Value, names, quoted, split_api_version};
+use crate::{Path, Problems, Reason, Value, is_worded_as, names, quoted, split_api_version};
 
 const METADATA: Path = Path::new("metadata");
 const ANNOTATIONS_LIMIT: usize = 256 << 10;
@@ -150,19 +150,8 @@ pub fn validate_finalizer_domain(finalizer: &str, path: &Path, problems: &mut Pr
 
 pub fn validate_owner_references(owners: &Value, path: &Path, problems: &mut Problems) {
     let mut controller = None;
-    for owner in owners.items() {
-        let api_version = owner["apiVersion"].text();
-        let version = split_api_version(api_version).1;
-        if version.is_empty() || version.contains('/') {
-            problems.invalid(&path.child("apiVersion"), api_version, "version must not be empty");
-        }
-        for field in ["kind", "name", "uid"].into_iter().filter(|field| owner[*field].is_empty()) {
-            problems.invalid(&path.child(field), "", "must not be empty");
-        }
-        if api_version == "v1" && owner["kind"] == "Event" {
-            let rule = "/v1, Kind=Event is disallowed from being an owner";
-            problems.add(Reason::Invalid, path, Some(shown_owner(owner)), rule);
-        }
+    for (position, owner) in owners.items().iter().enumerate() {
+        validate_owner(owner, &if is_worded_as(37) { path.index(position) } else { *path }, problems);
         if owner["controller"].is_true() {
             let this = format!("{}/{}", owner["kind"].text(), owner["name"].text());
             let Some(first) = &controller else {
@@ -178,6 +167,30 @@ pub fn validate_owner_references(owners: &Value, path: &Path, problems: &mut Pro
                 return;
             }
         }
+    }
+}
+
+fn validate_owner(owner: &Value, path: &Path, problems: &mut Problems) {
+    const EMPTY: &str = "must not be empty";
+    let (api_version, is_newer) = (owner["apiVersion"].text(), is_worded_as(37));
+    let version = split_api_version(api_version).1;
+    if api_version.is_empty() && is_newer {
+        problems.required(&path.child("apiVersion"), EMPTY);
+    } else if version.is_empty() || version.contains('/') {
+        let rule =
+            if is_newer { "must be <group>/<version> or <version>" } else { "version must not be empty" };
+        problems.invalid(&path.child("apiVersion"), api_version, rule);
+    }
+    for field in ["kind", "name", "uid"].into_iter().filter(|field| owner[*field].is_empty()) {
+        if is_newer {
+            problems.required(&path.child(field), EMPTY)
+        } else {
+            problems.invalid(&path.child(field), "", EMPTY)
+        }
+    }
+    if api_version == "v1" && owner["kind"] == "Event" {
+        let rule = "/v1, Kind=Event is disallowed from being an owner";
+        problems.add(Reason::Invalid, path, Some(shown_owner(owner)), rule);
     }
 }
 
@@ -199,10 +212,16 @@ pub fn validate_conditions(conditions: &Value, path: &Path, problems: &mut Probl
         let path = path.index(position);
         let (condition_type, reason) = (condition["type"].text(), condition["reason"].text());
         if !seen.insert(condition_type) {
-            problems.duplicate(&path.child("type"), condition_type);
+            problems.duplicate(&if is_worded_as(37) { path } else { path.child("type") }, condition_type);
         }
-        problems.check(&path.child("type"), condition_type, names::qualified_name);
-        problems.one_of(&path.child("status"), &condition["status"], &["False", "True", "Unknown"]);
+        match condition_type {
+            "" if is_worded_as(37) => problems.required(&path.child("type"), "is required"),
+            _ => problems.check(&path.child("type"), condition_type, names::qualified_name),
+        }
+        match &condition["status"] {
+            status if status.is_empty() && is_worded_as(37) => problems.required(&path.child("status"), ""),
+            status => problems.one_of(&path.child("status"), status, &["False", "True", "Unknown"]),
+        }
         if condition["observedGeneration"].int() < 0 {
             let rule = "must be greater than or equal to zero";
             problems.invalid(&path.child("observedGeneration"), &condition["observedGeneration"], rule);

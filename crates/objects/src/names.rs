@@ -1,5 +1,7 @@
 //! What things may be called. Each check returns its complaints, so none means that the text is fine.
 
+use crate::reworded;
+
 pub type Check = fn(&str) -> Vec<String>;
 
 const LABEL_LIMIT: usize = 63;
@@ -82,19 +84,23 @@ pub fn qualified_name(text: &str) -> Vec<String> {
         None => (Vec::new(), text),
         Some((_, name)) if name.contains('/') => {
             let prefix = "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')";
-            return vec![format!("a qualified name {} {prefix}", rule())];
+            return vec![format!(
+                "{} {} {prefix}",
+                reworded(35, "a valid label key", "a qualified name"),
+                rule()
+            )];
         }
         Some(("", name)) => (vec!["must be non-empty".to_owned()], name),
-        Some((prefix, name)) => (dns_subdomain(prefix), name),
+        Some((prefix, name)) => (in_bytes(dns_subdomain(prefix)), name),
     };
     let empty = name.is_empty().then(|| "must be non-empty".to_owned());
-    let of_name = empty.into_iter().chain(complaints(name, LABEL_LIMIT, is_name_part(name), rule));
+    let of_name = empty.into_iter().chain(label_complaints(name, is_name_part(name), rule));
     let of_prefix = of_prefix.into_iter().map(|complaint| format!("prefix part {complaint}"));
     of_prefix.chain(of_name.map(|complaint| format!("name part {complaint}"))).collect()
 }
 
 pub fn label_value(text: &str) -> Vec<String> {
-    complaints(text, LABEL_LIMIT, text.is_empty() || is_name_part(text), || {
+    label_complaints(text, text.is_empty() || is_name_part(text), || {
         let rule =
             "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.'";
         let examples = ["MyValue", "my_value", "12345"];
@@ -176,6 +182,18 @@ pub(crate) fn condition_reason(text: &str) -> Vec<String> {
 fn complaints(text: &str, limit: usize, fits: bool, rule: impl FnOnce() -> String) -> Vec<String> {
     let too_long = (text.len() > limit).then(|| format!("must be no more than {limit} characters"));
     too_long.into_iter().chain((!fits).then(rule)).collect()
+}
+
+fn label_complaints(text: &str, fits: bool, rule: impl FnOnce() -> String) -> Vec<String> {
+    in_bytes(complaints(text, LABEL_LIMIT, fits, rule))
+}
+
+/// Newer versions give the limits of labels in bytes.
+fn in_bytes(mut complaints: Vec<String>) -> Vec<String> {
+    if let Some(first) = complaints.first_mut().filter(|it| it.starts_with("must be no more than")) {
+        *first = first.replace("characters", reworded(35, "bytes", "characters"));
+    }
+    complaints
 }
 
 fn broken(rules: &[(bool, &str)]) -> Vec<String> {

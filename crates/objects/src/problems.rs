@@ -73,6 +73,11 @@ impl Problems {
         self.0.is_empty()
     }
 
+    pub fn drop_repeats(&mut self) {
+        let mut seen = std::collections::HashSet::new();
+        self.0.retain(|problem| seen.insert(problem.to_string()));
+    }
+
     pub fn add(&mut self, reason: Reason, path: &Path, value: Option<String>, detail: impl Display) {
         let field = if path.is_root() { "<nil>".to_owned() } else { path.to_string() };
         let value = value.filter(|value| value.len() <= Self::LONGEST_VALUE);

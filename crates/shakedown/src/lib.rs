@@ -24,7 +24,9 @@ mod library;
 
 #[cfg(feature = "kube")]
 pub use library::{Cluster, Held, Hold, Impossible, Lag, NeverCame, Ongoing, Requests};
-pub use shakedown_cluster::{Exec, Options, Outcome, PodRule, Refusal, Scope, ServerConfig, Trouble};
+pub use shakedown_cluster::{
+    Exec, Kubernetes, Options, Outcome, PodRule, Refusal, Scope, ServerConfig, ServiceRanges, Trouble,
+};
 pub use shakedown_objects::route::{Route, Verb};
 
 /// Runs the manual's examples.

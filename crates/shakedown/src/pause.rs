@@ -5,14 +5,14 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use shakedown_cluster::Cluster;
-use shakedown_objects::{Str, Value};
+use shakedown_objects::{Kubernetes, Str, Value};
 use shakedown_report::text::shell_word;
 use tokio::sync::oneshot;
 
 use crate::output::Format;
 
-pub async fn show(scene: Vec<(Str, Value)>, format: Format) -> Result<()> {
-    let cluster = Cluster::frozen(scene).await.context("cannot serve the paused cluster")?;
+pub async fn show(scene: Vec<(Str, Value)>, kubernetes: Kubernetes, format: Format) -> Result<()> {
+    let cluster = Cluster::frozen(scene, kubernetes).await.context("cannot serve the paused cluster")?;
     let folder = shakedown_process::ScratchFolder::create()?;
     let kubeconfig = folder.path().join("kubeconfig");
     cluster.administrator().write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anstream::eprintln;
 use anyhow::Result;
+use shakedown_cluster::Kubernetes;
 use shakedown_hunt::{Line, RunOptions, Scenario};
 use shakedown_process::isolation;
 use shakedown_report::{terminal, text};
@@ -23,6 +24,9 @@ pub struct Loader {
     /// The clock of the cluster and of the programs. A debugger needs the real one
     #[arg(long, value_enum, default_value_t)]
     clock: Clock,
+    /// Answer as this version of Kubernetes does, such as 1.36 [default: a finding's own, SHAKEDOWN_KUBERNETES, the scenario's, or the newest]
+    #[arg(long, value_name = "VERSION", conflicts_with = "cluster")]
+    pub kubernetes: Option<Kubernetes>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -37,7 +41,8 @@ impl Loader {
     /// Call it before doing anything that shows: the command may start again, to gain the right to private networks.
     pub fn load(&self, path: &Path) -> Result<Scenario> {
         static WARNED: Once = Once::new();
-        let scenario = Scenario::load(path)?;
+        let mut scenario = Scenario::load(path)?;
+        scenario.kubernetes = self.kubernetes.unwrap_or(scenario.kubernetes);
         WARNED.call_once(|| _ = SHORTCOMING.inspect(|shortcoming| eprintln!("warning: {shortcoming}")));
         if let Some(obstacle) = scenario.obstacle_to_namespaces() {
             // A pipe cannot be read a second time.

@@ -13,8 +13,8 @@ mod runtime;
 mod slow_start;
 mod time;
 
+use crate::runtime::in_this_cluster;
 use futures::future::BoxFuture;
-use shakedown_clock::Clock;
 use shakedown_gateway::{Client, RequestError};
 use shakedown_objects::Value;
 use tokio::task::JoinSet;
@@ -93,14 +93,14 @@ impl Workloads {
         if workloads.has_kubelet {
             let api = Api::new(actor(KUBELET), caches.clone());
             nodes::register(&api, Existing::Adopted).await?;
-            workloads.tasks.spawn(Clock::current().scope(nodes::kubelet(api, pods)));
+            workloads.tasks.spawn(in_this_cluster(nodes::kubelet(api, pods)));
         }
         let api_of = |name| Api::new(actor(name).as_program("kube-controller-manager"), caches.clone());
         if is_on(VOLUME_BINDER) {
             nodes::add_default_class(&api_of(VOLUME_BINDER), Existing::Adopted).await?;
         }
         for (name, start) in controllers::ALL.iter().filter(|(name, _)| is_on(name)) {
-            workloads.tasks.spawn(Clock::current().scope(start(api_of(name), &workloads.levers)));
+            workloads.tasks.spawn(in_this_cluster(start(api_of(name), &workloads.levers)));
         }
         Ok(workloads)
     }
@@ -133,7 +133,7 @@ impl Workloads {
     ) -> Result<(), RequestError> {
         let api = Api::new(client.clone(), Caches::new(client, |_| true));
         cert_manager::install(&api).await?;
-        self.tasks.spawn(Clock::current().scope(cert_manager::run(api, also_trusts)));
+        self.tasks.spawn(in_this_cluster(cert_manager::run(api, also_trusts)));
         Ok(())
     }
 

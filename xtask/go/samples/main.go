@@ -1,5 +1,5 @@
 // Command samples prints generated objects of every built-in kind, one JSON line each, together with what
-// Kubernetes' own decoders and encoders make of them.
+// Kubernetes' own decoders and encoders make of them. Its arguments are the served group versions.
 package main
 
 import (
@@ -42,7 +42,7 @@ func main() {
 	flag.Parse()
 	g := generator{rand.New(rand.NewPCG(*seed, 0))}
 	output := json.NewEncoder(os.Stdout)
-	for _, kind := range kinds.All() {
+	for _, kind := range kinds.All(flag.Args()) {
 		// A table has no protobuf form.
 		if kind.Kind == "Table" {
 			continue

@@ -1,5 +1,6 @@
 // Command types prints the table of built-in types. It joins the Go types, for their encodings, with the
-// OpenAPI v3 definitions on standard input, for how they merge. The table's reader describes the format.
+// OpenAPI v3 definitions on standard input, for how they merge. Its arguments are the served group versions.
+// The table's reader describes the format.
 package main
 
 import (
@@ -62,11 +63,11 @@ func main() {
 	if err := json.NewDecoder(os.Stdin).Decode(&t.definitions); err != nil {
 		log.Fatal(err)
 	}
-	for _, kind := range kinds.All() {
+	for _, kind := range kinds.All(os.Args[1:]) {
 		t.apiVersions[kind.Type.PkgPath()] = kind.GroupVersion().String()
 		t.isKind[kind.Type] = true
 	}
-	for _, kind := range kinds.All() {
+	for _, kind := range kinds.All(os.Args[1:]) {
 		t.add(kind.Type)
 	}
 	t.add(reflect.TypeFor[metav1.Patch]())

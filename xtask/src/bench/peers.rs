@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use shakedown_parity::Setting;
 use shakedown_remote::Link;
 use tempfile::TempDir;
 
@@ -42,7 +43,7 @@ impl Peer {
 
     /// kube-apiserver and etcd, with no controllers.
     pub fn real() -> Result<Peer> {
-        let server = RealServer::launch(false)?;
+        let server = RealServer::launch(Setting::Bare)?;
         let startup = server.daemons().iter().map(Daemon::age).max().unwrap_or_default();
         let processes = server.daemons().iter().map(Daemon::id).collect();
         Ok(Peer {

@@ -16,7 +16,9 @@ fn changed_web() -> String {
 }
 
 pub fn basics(shell: &Shell) -> Result<()> {
-    shell.run("kubectl version")?.has("Server Version: v1.34.")?;
+    shell
+        .run("kubectl version")?
+        .has(&format!("Server Version: v{}.", shakedown_objects::Kubernetes::NEWEST))?;
     shell.run("kubectl api-resources")?.has("deployments deploy apps/v1 true Deployment")?;
     shell
         .run("kubectl create configmap dry --dry-run=server")?

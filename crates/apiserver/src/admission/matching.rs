@@ -20,6 +20,7 @@ pub(super) struct Attempt<'a> {
 }
 
 /// The version of the resource that a rule names.
+#[derive(Clone)]
 pub(super) enum Version {
     Requested,
     /// Another one that is served from the same storage.

@@ -3,13 +3,17 @@
 mod escalation;
 mod limit_ranges;
 mod matching;
+mod mutating_policies;
 mod params;
+mod patching;
 mod platform;
 mod pod_security;
 mod pods;
 mod policies;
 mod webhooks;
 
+use mutating_policies::Policies;
+pub(crate) use pods::copy_topology;
 use shakedown_objects::Value;
 use webhooks::Mutation;
 
@@ -26,10 +30,12 @@ pub(crate) async fn mutate(
     old: Option<&Value>,
 ) -> Result<()> {
     mutate_by_plugins(operation, action, object, old)?;
+    let mut policies = Policies { operation, action, old, reinvocable: None };
     let mut mutation = Mutation::new(operation, action, old);
-    if mutation.round(Some(object)).await? {
+    if policies.round(object).await? | mutation.round(Some(object)).await? {
         let before = object.clone();
         mutate_by_plugins(operation, action, object, old)?;
+        policies.round(object).await?;
         if *object != before {
             mutation.note_change();
         }
@@ -88,7 +94,7 @@ pub(crate) async fn validate(
     webhooks::validate(&attempt).await
 }
 
-fn refusal(operation: &Operation, object: &Value, cause: String) -> ApiError {
+pub(crate) fn refusal(operation: &Operation, object: &Value, cause: String) -> ApiError {
     let name = object["metadata"].get("name").unwrap_or(&object["metadata"]["generateName"]);
     ApiError::forbidden(
         Subject::resource(&operation.resource.facts, name.as_str().unwrap_or("Unknown")),

@@ -14,6 +14,8 @@ use crate::user::User;
 
 pub(super) const POLICIES: &str = "validatingadmissionpolicies.admissionregistration.k8s.io";
 pub(super) const BINDINGS: &str = "validatingadmissionpolicybindings.admissionregistration.k8s.io";
+pub(super) const MUTATING_POLICIES: &str = "mutatingadmissionpolicies.admissionregistration.k8s.io";
+pub(super) const MUTATING_BINDINGS: &str = "mutatingadmissionpolicybindings.admissionregistration.k8s.io";
 
 /// The resource that a `paramKind` names.
 pub(super) fn resolve(server: &Server, kind: &Value) -> Result<Arc<Resource>, String> {
@@ -66,11 +68,14 @@ pub(super) fn admit_reference(attempt: &Attempt) -> Result<()> {
     let spec = &object["spec"];
     let is_new = |field: &str| attempt.old.is_none_or(|old| old["spec"][field] != spec[field]);
     let (field, refusal) = match &*operation.resource.collection {
-        POLICIES if spec["paramKind"].is_set() && is_new("paramKind") => {
+        POLICIES | MUTATING_POLICIES if spec["paramKind"].is_set() && is_new("paramKind") => {
             ("spec.paramKind", refuse_kind(operation.server, operation.user, &spec["paramKind"]))
         }
-        BINDINGS if spec["paramRef"].is_set() && (is_new("paramRef") || is_new("policyName")) => {
-            ("spec.paramRef", refuse_reference(operation.server, operation.user, spec))
+        bindings @ (BINDINGS | MUTATING_BINDINGS)
+            if spec["paramRef"].is_set() && (is_new("paramRef") || is_new("policyName")) =>
+        {
+            let policies = if bindings == BINDINGS { POLICIES } else { MUTATING_POLICIES };
+            ("spec.paramRef", refuse_reference(operation.server, operation.user, policies, spec))
         }
         _ => return Ok(()),
     };
@@ -98,9 +103,9 @@ fn refuse_kind(server: &Server, user: &User, kind: &Value) -> Option<String> {
     })
 }
 
-fn refuse_reference(server: &Server, user: &User, spec: &Value) -> Option<String> {
+fn refuse_reference(server: &Server, user: &User, policies: &str, spec: &Value) -> Option<String> {
     let (policy_name, name) = (spec["policyName"].text(), spec["paramRef"]["name"].text());
-    let policy = server.object(POLICIES, "", policy_name).unwrap_or_default();
+    let policy = server.object(policies, "", policy_name).unwrap_or_default();
     let (kind, verb) = (&policy["spec"]["paramKind"], if name.is_empty() { "list" } else { "get" });
     let access = Access { verb, name, namespace: spec["paramRef"]["namespace"].text(), ..Access::default() };
     if may_read(server, user, kind, access) {

@@ -1,7 +1,7 @@
-//! The plugins that complete a pod from its priority class and its runtime class, and give it its tolerations.
+//! The plugins that complete a pod from its node, its priority class and its runtime class, and give it its tolerations.
 
 use shakedown_kinds::platform::quantity;
-use shakedown_objects::{Value, object, quoted};
+use shakedown_objects::{Feature, Value, object, quoted};
 
 use super::{limit_ranges, refusal};
 use crate::error::Result;
@@ -39,10 +39,22 @@ pub(super) fn validate(operation: &Operation, object: &Value, old: Option<&Value
 
 fn complete(operation: &Operation, pod: &mut Value) -> Result<(), String> {
     limit_ranges::fill_in(operation, pod);
+    copy_topology(operation, &pod["spec"]["nodeName"].clone(), pod);
     let spec = &mut pod["spec"];
     resolve_priority(operation, spec)?;
     tolerate_failed_nodes(spec);
     apply_runtime_class(&runtime_class(operation, spec)?, spec)
+}
+
+/// Labels a pod, or its binding, with the zone and the region of its node.
+pub(crate) fn copy_topology(operation: &Operation, node: &Value, object: &mut Value) {
+    let name = node.as_str().filter(|_| Feature::PodTopologyLabelsAdmission.is_on());
+    let Some(node) = name.and_then(|name| operation.server.object("nodes", "", name)) else { return };
+    for key in ["topology.kubernetes.io/region", "topology.kubernetes.io/zone"] {
+        if let Some(place) = node.labels().get(key) {
+            object["metadata"]["labels"].set(key, place);
+        }
+    }
 }
 
 fn default_priority_class(operation: &Operation) -> Option<Value> {

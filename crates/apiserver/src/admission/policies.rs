@@ -4,21 +4,22 @@ use shakedown_kinds::policies::{Failure, Policy, Review};
 use shakedown_objects::{Value, list, object};
 
 use super::matching::{Attempt, Shown};
-use super::params::{self, BINDINGS, POLICIES};
+use super::params::{self, BINDINGS, MUTATING_BINDINGS, MUTATING_POLICIES, POLICIES};
 use crate::auth::reviews;
 use crate::error::{ApiError, Result, Subject};
+use crate::resource::Resource;
 
 /// Policies cannot lock anyone out of changing policies, and do not see reviews of tokens and rights.
-fn is_exempt(attempt: &Attempt) -> bool {
-    let resource = attempt.operation.resource;
-    [POLICIES, BINDINGS].contains(&&*resource.collection) || reviews::is_review(&resource.facts.group)
+pub(super) fn is_exempt(resource: &Resource) -> bool {
+    [POLICIES, BINDINGS, MUTATING_POLICIES, MUTATING_BINDINGS].contains(&&*resource.collection)
+        || reviews::is_review(&resource.facts.group)
 }
 
 /// All policies are heard, for their warnings. The first denial is the answer.
 pub(super) async fn admit(attempt: &Attempt<'_>) -> Result<()> {
     let server = attempt.operation.server;
     let bindings = server.objects(BINDINGS, "");
-    if bindings.is_empty() || is_exempt(attempt) {
+    if bindings.is_empty() || is_exempt(attempt.operation.resource) {
         return Ok(());
     }
     let mut outcome = Ok(());

@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 use http::Request;
-use shakedown_objects::quoted;
 use shakedown_objects::route::{Route, Verb};
 use shakedown_objects::selector::FieldSelector;
+use shakedown_objects::{quoted, reworded};
 
 use super::{Access, rbac};
 use crate::error::{ApiError, Result, Subject};
@@ -36,7 +36,13 @@ impl Access<'_> {
         }
         let (grants, missing) = &*rbac::grants(server, user, self.namespace);
         let allows = |grant: &&Grant| grant.rules.items().iter().any(|rule| rbac::allows(rule, self));
-        let reason = || if missing.0.is_empty() { String::new() } else { format!("RBAC: {missing}") };
+        let reason = || {
+            if missing.0.is_empty() {
+                String::new()
+            } else {
+                format!("{}RBAC: {missing}", reworded(37, "rbac: ", ""))
+            }
+        };
         grants.iter().find(allows).cloned().map(Some).ok_or_else(reason)
     }
 
@@ -70,10 +76,18 @@ pub(crate) fn authorize(
     if user.is_administrator() {
         return Ok(());
     }
+    with_access(request, route, |access| access.require(server, user))
+}
+
+/// Gives `decide` what a request asks to do.
+pub(crate) fn with_access<T>(
+    request: &Request<Bytes>,
+    route: Option<&Route>,
+    decide: impl FnOnce(Access) -> T,
+) -> T {
     let Some(route) = route else {
         let verb = request.method().as_str().to_lowercase();
-        return Access { verb: &verb, path: Some(request.uri().path()), ..Access::default() }
-            .require(server, user);
+        return decide(Access { verb: &verb, path: Some(request.uri().path()), ..Access::default() });
     };
     // A list or watch of one name needs the right to that name alone.
     let query = Query::of(request);
@@ -93,5 +107,5 @@ pub(crate) fn authorize(
         name: selected.filter(|_| route.name.is_empty()).unwrap_or(&route.name),
         path: None,
     };
-    access.require(server, user)
+    decide(access)
 }

@@ -12,10 +12,11 @@ use std::sync::Arc;
 
 pub(crate) use access::Access;
 pub(crate) use accounts::issuer_document;
-pub(crate) use authorization::authorize;
+pub(crate) use authorization::{authorize, with_access};
 use bytes::Bytes;
 use http::Request;
 use rustls_pki_types::CertificateDer;
+use shakedown_objects::route::Route;
 
 use crate::error::{ApiError, Result};
 use crate::http::header;
@@ -26,7 +27,11 @@ use crate::user::{ANONYMOUS, User};
 const CREDENTIAL_ID: &str = "authentication.kubernetes.io/credential-id";
 
 /// The user that a request acts as.
-pub(crate) fn authenticate(server: &Server, request: &Request<Bytes>) -> Result<Arc<User>> {
+pub(crate) fn authenticate(
+    server: &Server,
+    request: &Request<Bytes>,
+    route: Option<&Route>,
+) -> Result<Arc<User>> {
     let certified = request.extensions().get::<CertificateDer>().map(|der| certificates::user(der));
     let credential = header(request, "authorization").trim().split_once(' ');
     let token =
@@ -38,7 +43,7 @@ pub(crate) fn authenticate(server: &Server, request: &Request<Bytes>) -> Result<
         }
         (None, None) => Arc::new(User::in_groups(ANONYMOUS, [])),
     };
-    Ok(impersonation::assumed(server, &user, request.headers())?.map_or(user, Arc::new))
+    Ok(impersonation::assumed(server, &user, request, route)?.map_or(user, Arc::new))
 }
 
 /// Whose token this is, and for which of the audiences; or why it is nobody's.

@@ -1,6 +1,6 @@
 //! The answers to questions about tokens and rights.
 
-use shakedown_objects::{Path, Problems, Reason, Value, object};
+use shakedown_objects::{Path, Problems, Reason, Value, object, reworded};
 
 use super::{Access, accounts, bearer, rbac};
 use crate::error::{ApiError, Result, Subject};
@@ -71,18 +71,28 @@ pub(crate) fn decide(server: &Server, spec: &Value, caller: Option<&User>) -> Va
 }
 
 fn validate_access(review: &Value) -> Problems {
+    const URL: &str = "spec.nonResourceAttributes";
     let (spec, mut problems) = (&review["spec"], Problems::default());
     let (resource, url) = (&spec["resourceAttributes"], &spec["nonResourceAttributes"]);
-    let refuse_url = |rule: &str, problems: &mut Problems| {
+    let refuse_url = |field: &str, rule: &str, problems: &mut Problems| {
         let [path, verb] = ["path", "verb"].map(|key| Value::from(url[key].text()));
         let shown = Some(format!(r#"{{"Path":{path},"Verb":{verb}}}"#));
-        problems.add(Reason::Invalid, &Path::new("spec.nonResourceAttributes"), shown, rule);
+        problems.add(Reason::Invalid, &Path::new(field), shown, rule);
     };
+    const EXACTLY_ONE: &str = "exactly one of nonResourceAttributes or resourceAttributes must be specified";
     if resource.is_set() && url.is_set() {
-        refuse_url("cannot be specified in combination with resourceAttributes", &mut problems);
+        let (field, rule) = reworded(
+            37,
+            ("spec", EXACTLY_ONE),
+            (URL, "cannot be specified in combination with resourceAttributes"),
+        );
+        refuse_url(field, rule, &mut problems);
     } else if resource.is_null() && url.is_null() {
-        let rule = "exactly one of nonResourceAttributes or resourceAttributes must be specified";
-        problems.invalid(&Path::new("spec.resourceAttributes"), Value::Null, rule);
+        problems.invalid(
+            &Path::new(reworded(37, "spec", "spec.resourceAttributes")),
+            Value::Null,
+            EXACTLY_ONE,
+        );
     }
     if review.kind() != "SelfSubjectAccessReview" && spec["user"].is_empty() && spec["groups"].is_empty() {
         problems.invalid(&Path::new("spec.user"), "", "at least one of user or group must be specified");
@@ -100,7 +110,7 @@ fn validate_access(review: &Value) -> Problems {
         problems.invalid(&path, resource["namespace"].text(), "must match metadata.namespace");
     }
     if is_local && url.is_set() {
-        refuse_url("disallowed on this kind of request", &mut problems);
+        refuse_url(URL, "disallowed on this kind of request", &mut problems);
     }
     problems
 }

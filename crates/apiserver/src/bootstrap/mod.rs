@@ -1,36 +1,15 @@
 //! What a new cluster holds.
 
-use std::sync::{Arc, LazyLock};
+mod shared;
+mod upgrade;
 
 use shakedown_kinds::platform::addresses;
-use shakedown_objects::{Str, Value, json, list, object};
+use shakedown_objects::{Value, list, now, object};
 
+pub(crate) use self::shared::SHARED;
 use crate::operation::Operation;
 use crate::registry;
 use crate::server::Server;
-use crate::store::{self, Stored};
-use crate::uid::new_uid;
-use shakedown_objects::now;
-
-/// The roles, bindings and other objects that are alike in every cluster, each with its collection. They are
-/// read once, and the clusters of a process share them.
-pub(crate) static SHARED: LazyLock<Vec<(Str, Arc<Stored>)>> = LazyLock::new(|| {
-    let lines = include_str!("objects.txt").lines().filter(|line| !line.starts_with('#'));
-    let now = Value::from(now());
-    let read = |(line, revision): (&str, u64)| {
-        let (collection, text) = line.split_once(' ').expect("each line starts with a collection");
-        let mut object = json::parse(text.as_bytes()).expect("the generated objects are JSON");
-        object["metadata"].set("uid", new_uid());
-        object["metadata"].set("creationTimestamp", &now);
-        object
-            .each_mut("status.conditions")
-            .iter_mut()
-            .for_each(|condition| condition.set("lastTransitionTime", &now));
-        let key = store::key(object.namespace(), object.name());
-        (collection.into(), Arc::new(Stored::new(key, revision, object)))
-    };
-    lines.zip(2..).map(read).collect()
-});
 
 /// Adds what is each cluster's own.
 pub(crate) async fn populate(server: &Server) {
@@ -42,7 +21,7 @@ pub(crate) async fn populate(server: &Server) {
         plant("", "namespaces", object! { "metadata" => object! { "name" => name } });
     }
 
-    let (range, address) = (server.config.service_cidr, server.config.address);
+    let (ranges, address) = (server.config.service_cidr.all(), server.config.address);
     let ready = object! {
         "type" => "Ready",
         "status" => "True",
@@ -51,7 +30,7 @@ pub(crate) async fn populate(server: &Server) {
     };
     let service_range = object! {
         "metadata" => object! { "name" => "kubernetes" },
-        "spec" => object! { "cidrs" => list![range.to_string()] },
+        "spec" => object! { "cidrs" => Value::from_iter(ranges.iter().map(ToString::to_string)) },
         "status" => object! { "conditions" => list![ready] },
     };
     plant("networking.k8s.io", "servicecidrs", service_range);
@@ -62,7 +41,7 @@ pub(crate) async fn populate(server: &Server) {
     let port = object! { "name" => "https", "port" => 443, "targetPort" => address.port() };
     let mut service = services.codec().blank();
     service.set("metadata", labelled(object! { "component" => "apiserver", "provider" => "kubernetes" }));
-    service.set("spec", object! { "clusterIP" => range.nth(1).to_string(), "ports" => list![port] });
+    service.set("spec", object! { "clusterIP" => ranges[0].nth(1).to_string(), "ports" => list![port] });
     let service = services.codec().decode(service).expect("the server's own Service decodes").value;
     // It fails only in a range that has no usable address, and a cluster can do without.
     let _ = Operation::internal(server, services, "default", "").create(service).await;

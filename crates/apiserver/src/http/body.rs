@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::Request;
 use shakedown_objects::builtin::Type;
 use shakedown_objects::patch::cannot_unmarshal;
-use shakedown_objects::{Sent, Value, json, protobuf, quoted, split_api_version, yaml};
+use shakedown_objects::{Sent, Value, json, list, protobuf, quoted, reworded, split_api_version, yaml};
 
 use super::{Encoding, content_type};
 use crate::error::{ApiError, Result};
@@ -152,7 +152,14 @@ pub(crate) fn read(request: &Request<Bytes>, codec: &Codec) -> Result<(Value, Ve
     if let Some((go_type, text)) = codec.go_type.zip(parsed.json) {
         go_type.refuse_whole_floats(text).map_err(|error| unfit(codec, error))?;
     }
-    let decoded = codec.decode(value).map_err(|error| unfit(codec, error))?;
+    let is_empty_list = |list: &Value| codec.go_type.is_some() && list.as_list().is_some_and(<[_]>::is_empty);
+    let emptied =
+        Vec::from_iter(value.entries().filter(|(_, list)| is_empty_list(list)).map(|(key, _)| key.clone()));
+    let mut decoded = codec.decode(value).map_err(|error| unfit(codec, error))?;
+    // Until the object is stored, Go tells an empty list from a null one, and so the writer comes to own it.
+    for key in emptied {
+        decoded.value.get_mut(&key).into_iter().for_each(|list| *list = list![]);
+    }
     let complaints = match codec.go_type {
         Some(_) => parsed.complaints(&decoded.unknown),
         None => parsed.complaints_then_unknown(&decoded.unknown),
@@ -219,8 +226,13 @@ pub(crate) fn unregistered(api_version: &str, kind: &str, scheme: &str) -> Strin
         "no kind {} is registered for version {} in scheme {}",
         quoted(kind),
         quoted(api_version),
-        quoted(scheme)
+        named(scheme)
     )
+}
+
+/// A scheme goes by the line of Go that made it. Newer versions give all of them the same line.
+fn named(scheme: &str) -> String {
+    quoted(reworded(35, "pkg/runtime/scheme.go:111", scheme))
 }
 
 pub(crate) fn unsupported_media_type(accepted: &str) -> ApiError {
@@ -259,9 +271,10 @@ fn unrecognized(codec: &Codec, cause: &str, body: &[u8]) -> ApiError {
 /// The real server fails to name the type of a custom object's scale, and reports that in place of the fault.
 fn undecodable(codec: &Codec, fault: impl Display) -> ApiError {
     if codec.is_custom_scale {
-        return ApiError::bad_request(
-            r#"no kind is registered for the type v1.Scale in scheme "pkg/apiserver/customresource_handler.go:730""#,
-        );
+        let scheme = named("pkg/apiserver/customresource_handler.go:730");
+        return ApiError::bad_request(format_args!(
+            "no kind is registered for the type v1.Scale in scheme {scheme}"
+        ));
     }
     ApiError::bad_request(fault)
 }

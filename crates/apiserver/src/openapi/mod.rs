@@ -105,8 +105,10 @@ fn document(server: &Server, resources: &[Arc<Resource>], dialect: Dialect) -> V
         }
         paths::add(&mut paths, &mut definitions, resource);
     }
-    let (info, schemas) =
-        (object! { "title" => "Kubernetes", "version" => "1.34" }, definitions.into_value());
+    let (info, schemas) = (
+        object! { "title" => "Kubernetes", "version" => server.config.features.kubernetes.to_string() },
+        definitions.into_value(),
+    );
     match dialect {
         Dialect::V2 => {
             object! { "swagger" => "2.0", "info" => info, "paths" => paths, "definitions" => schemas }

@@ -93,7 +93,7 @@ async fn only_version_2_has_a_protobuf_form() {
     let server = Fixture::start().await;
     let response = server.exchange(Request::get("/openapi/v2").header("accept", OLD_PROTOBUF), "").await;
     assert_eq!(response.headers()["content-type"], PROTOBUF);
-    assert!(response.body().starts_with(b"\x0a\x032.0\x12\x12\x0a\x0aKubernetes\x12\x041.34\x42"));
+    assert!(response.body().starts_with(b"\x0a\x032.0\x12\x12\x0a\x0aKubernetes\x12\x041.37\x42"));
 
     let request = Request::get("/openapi/v3/api/v1").header("accept", OLD_PROTOBUF);
     assert_eq!(server.exchange(request, "").await.status(), 406);

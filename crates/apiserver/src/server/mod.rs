@@ -1,12 +1,14 @@
 //! The state of one server, which every request borrows.
 
 mod compiled;
+mod extensions;
 mod grants;
 pub(crate) mod jwt;
 mod tokens;
 
 use std::collections::BTreeSet;
 
+pub(crate) use extensions::KnownExtensions;
 pub(crate) use grants::{Grant, Held, KnownGrants, Missing};
 use parking_lot::Mutex;
 use shakedown_objects::Value;
@@ -24,6 +26,8 @@ pub(crate) struct Server {
     pub tokens: Tokens,
     pub grants: KnownGrants,
     pub policies: CompiledPolicies,
+    pub mutating_policies: CompiledPolicies,
+    pub extensions: KnownExtensions,
     pub conditions: CompiledConditions,
     /// Those that are in use or reserved. An address is taken by its IPAddress object.
     pub node_ports: Mutex<BTreeSet<i64>>,
@@ -32,12 +36,14 @@ pub(crate) struct Server {
 impl Server {
     pub fn new(config: Config, store: Store, tokens: Tokens) -> Self {
         Server {
-            registry: Registry::new(&config),
+            registry: Registry::default(),
             config,
             store,
             tokens,
             grants: KnownGrants::default(),
             policies: CompiledPolicies::default(),
+            mutating_policies: CompiledPolicies::default(),
+            extensions: KnownExtensions::default(),
             conditions: CompiledConditions::default(),
             node_ports: Mutex::default(),
         }

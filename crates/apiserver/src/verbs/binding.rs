@@ -1,8 +1,9 @@
 //! Assigning a pod to a node, through `pods/binding` or the older `bindings`.
 
-use shakedown_objects::{Path, Problems, Value, object, quoted};
+use shakedown_objects::{Feature, Path, Problems, Value, object, quoted};
 
 use super::Call;
+use crate::admission;
 use crate::error::{ApiError, Result, Subject};
 use crate::http::Response;
 use crate::operation::Operation;
@@ -10,8 +11,11 @@ use crate::registry;
 use crate::resource::Codec;
 
 pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
-    let (binding, operation) = call.instruction(&Codec::builtin("v1", "Binding")).await?;
+    let (mut binding, operation) = call.instruction(&Codec::builtin("v1", "Binding")).await?;
     validate_target(&binding["target"])?;
+    if binding["target"].kind() == "Node" {
+        admission::copy_topology(&operation, &binding["target"]["name"].clone(), &mut binding);
+    }
     let pods = Operation { resource: registry::builtin("", "v1", "pods"), name: binding.name(), ..operation };
     pods.amend(|pod| {
         pods.check_uid(binding.uid(), Some(pod))?;
@@ -49,6 +53,12 @@ fn bind(pod: &mut Value, binding: &Value) -> Result<(), String> {
     pod["spec"].set("nodeName", &binding["target"]["name"]);
     for (key, value) in binding.annotations().entries() {
         pod["metadata"]["annotations"].set(key, value);
+    }
+    for (key, value) in binding.labels().entries().filter(|_| Feature::PodTopologyLabelsAdmission.is_on()) {
+        pod["metadata"]["labels"].set(key, value);
+    }
+    if Feature::ClearingNominatedNodeNameAfterBinding.is_on() {
+        pod["status"].remove("nominatedNodeName");
     }
     pod.set_condition(object! { "type" => "PodScheduled", "status" => "True" });
     Ok(())

@@ -1,6 +1,6 @@
 //! `DELETE`, of one object or of a collection.
 
-use shakedown_objects::{Path, Problems, Value, object};
+use shakedown_objects::{Path, Problems, Value, object, reworded};
 
 use super::Call;
 use super::list::Page;
@@ -66,13 +66,14 @@ fn requested(call: &Call) -> Result<Value> {
         });
     }
     let codec = Codec::builtin("v1", "DeleteOptions");
-    let options = body::parse(call.request, &codec, ApiError::unexplained)?.value;
+    let refuse = reworded::<fn(String) -> ApiError>(35, ApiError::bad_request, ApiError::unexplained);
+    let options = body::parse(call.request, &codec, refuse)?.value;
     if !matches!(options.kind(), "" | "DeleteOptions") {
         let api_version = options["apiVersion"].as_str().unwrap_or("meta.k8s.io/v1");
         let scheme = "pkg/apis/meta/internalversion/scheme/register.go:27";
-        return Err(ApiError::unexplained(body::unregistered(api_version, options.kind(), scheme)));
+        return Err(refuse(body::unregistered(api_version, options.kind(), scheme)));
     }
-    Ok(codec.decode(options).map_err(ApiError::unexplained)?.value)
+    Ok(codec.decode(options).map_err(|error| refuse(error.to_string()))?.value)
 }
 
 pub(super) fn checked(options: &Value) -> Result<(DeleteOptions, WriteOptions)> {

@@ -2,7 +2,7 @@
 
 use shakedown_kinds::workloads::pod::has_ended;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Value, list, object};
+use shakedown_objects::{Value, is_worded_as, list, object};
 
 use super::{Call, delete};
 use crate::error::{ApiError, Result, Subject};
@@ -117,8 +117,7 @@ fn check_allowance(budget: &Value) -> Result<()> {
             "DisruptedPods map too big - too many evictions not confirmed by PDB controller",
         ));
     } else if status["disruptionsAllowed"].int() == 0 {
-        let (needed, healthy) = (status["desiredHealthy"].int(), status["currentHealthy"].int());
-        (format!("needs {needed} healthy pods and has {healthy} currently"), None)
+        (why_none_is_allowed(budget), None)
     } else {
         return Ok(());
     };
@@ -129,4 +128,21 @@ fn check_allowance(budget: &Value) -> Result<()> {
         "Cannot evict pod as it would violate the pod's disruption budget.",
     );
     Err(refusal.with_details(object! { "causes" => list![cause], "retryAfterSeconds" => retry_after }))
+}
+
+fn why_none_is_allowed(budget: &Value) -> String {
+    const REFUSAL: &str = "does not allow evicting pods currently";
+    let [needed, healthy] = ["desiredHealthy", "currentHealthy"].map(|count| budget["status"][count].int());
+    let condition = budget.condition("DisruptionAllowed");
+    let message = condition["message"].as_str().filter(|it| !it.is_empty() && condition["status"] == "False");
+    match (message, condition["reason"].text()) {
+        (Some(message), "SyncFailed") if is_worded_as(35) => {
+            format!("{REFUSAL} because it failed sync: {message}")
+        }
+        _ if healthy <= needed || !is_worded_as(35) => {
+            format!("needs {needed} healthy pods and has {healthy} currently")
+        }
+        (Some(message), reason) => format!("{REFUSAL} ({reason}): {message}"),
+        (None, _) => REFUSAL.to_owned(),
+    }
 }

@@ -1,7 +1,7 @@
 //! `PATCH`.
 
 use shakedown_objects::patch::{self, PatchError};
-use shakedown_objects::{Path, Problems, Value, apply, object};
+use shakedown_objects::{Path, Problems, Value, apply, object, reworded};
 
 use super::Call;
 use crate::error::{ApiError, Result, Subject};
@@ -62,9 +62,9 @@ impl<'a> Patch<'a> {
         let bytes = body::bounded(call.request)?;
         let body = match patch_type {
             _ if let Some(parsed) = Parsed::handed(call.request) => Ok(parsed),
-            PatchType::Apply => {
-                Parsed::yaml(bytes).map_err(|cause| format!("error decoding YAML: {CONVERTING}: {cause}"))
-            }
+            PatchType::Apply => Parsed::yaml(bytes).map_err(|cause| {
+                format!("error decoding {}: {CONVERTING}: {cause}", reworded(37, "patch", "YAML"))
+            }),
             PatchType::Strategic => Parsed::json(bytes),
             _ => Parsed::json(bytes).map_err(|cause| format!("error decoding patch: {cause}")),
         };
@@ -144,7 +144,8 @@ impl<'a> Patch<'a> {
         let repeats = self.body.complaints(&[]);
         let refuse = |_| {
             ApiError::bad_request(format_args!(
-                "error strict decoding YAML: {CONVERTING}: {}",
+                "error strict decoding {}: {CONVERTING}: {}",
+                reworded(37, "patch", "YAML"),
                 repeats.concat()
             ))
         };

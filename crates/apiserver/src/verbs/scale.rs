@@ -3,7 +3,7 @@
 use shakedown_kinds::table::{self, Column};
 use shakedown_kinds::{ScalePaths, Strategy};
 use shakedown_objects::route::Verb;
-use shakedown_objects::{Path, Problems, Value, apply, list, metadata, names, split_api_version};
+use shakedown_objects::{Feature, Path, Problems, Value, apply, list, metadata, names, split_api_version};
 
 use super::patch::Patch;
 use super::{Call, get};
@@ -100,7 +100,9 @@ fn lacks_replicas(call: &Call, object: &Value, paths: ScalePaths) -> bool {
 fn check_scale(call: &Call, scale: &Value, paths: ScalePaths) -> Result<()> {
     let (replicas, mut problems) = (scale.at("spec.replicas"), Problems::default());
     if call.resource.custom_kind().is_none() {
-        metadata::validate_create(&scale["metadata"], true, names::dns_subdomain, &mut problems);
+        if !Feature::UncheckedScaleMetadata.is_on() {
+            metadata::validate_create(&scale["metadata"], true, names::dns_subdomain, &mut problems);
+        }
         problems.non_negative(&Path::new("spec.replicas"), replicas);
     } else if replicas.int() == UNSET {
         let field = paths.spec_replicas;

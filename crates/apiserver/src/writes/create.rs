@@ -5,8 +5,8 @@ use shakedown_kinds::Names;
 use shakedown_objects::{Problems, Value, metadata, names};
 
 use super::Written;
-use super::allocation;
 use super::references::Stage;
+use super::{allocation, quotas};
 use crate::admission;
 use crate::error::{ApiError, Result, Subject};
 use crate::operation::Action;
@@ -60,7 +60,11 @@ impl Operation<'_> {
         object.set("kind", codec.kind);
         let mut object = codec.decode(object).expect(WELL_FORMED).value;
         self.record_update(&codec, None, &mut object);
-        let object = self.prepared_for_create(object).expect(WELL_FORMED);
+        let status = object["status"].clone();
+        let mut object = self.prepared_for_create(object).expect(WELL_FORMED);
+        if status["conditions"].is_set() {
+            object.set("status", status);
+        }
         self.server.store.swap(&self.resource.collection, None, Some(object), self.origin).map(drop)
     }
 
@@ -85,9 +89,11 @@ impl Operation<'_> {
         );
         self.validate_finalizer_domains(&object, &mut problems);
         strategy.validate_create(&object, &mut problems);
+        self.restate(&mut problems);
         ApiError::unless_valid(Subject::kind(&self.resource.facts, object.name()), &problems)?;
         self.warn(strategy.warnings(&object, None));
         admission::validate(&operation, Action::Create, Some(&object), None).await?;
+        quotas::charge(&operation, &object, None).await?;
 
         if object.resource_version().parse().is_ok_and(|version: u64| version != 0) && !self.options.dry_run {
             return Err(ApiError::unexplained("resourceVersion should not be set on objects to be created"));

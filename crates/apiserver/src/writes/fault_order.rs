@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use shakedown_objects::{Problem, Problems, Value, metadata, names};
+use shakedown_objects::{Feature, Problem, Problems, Value, is_worded_as, metadata, names};
 
 use crate::operation::Operation;
 
@@ -54,6 +54,16 @@ impl Operation<'_> {
         problems
     }
 
+    /// Newer versions tidy up the faults of the kinds that have tags. A custom kind has none, nor has its definition.
+    pub(super) fn restate(&self, problems: &mut Problems) {
+        let kind = &self.resource.facts.kind;
+        let has_tags = self.resource.custom_kind().is_none()
+            && !matches!(kind.as_str(), "CustomResourceDefinition" | "APIService");
+        if !problems.is_empty() && has_tags && Feature::DeclarativeValidation.is_on() {
+            shakedown_kinds::restate(kind, problems);
+        }
+    }
+
     /// Parts the faults that a create would also have from the rest.
     fn split(&self, object: &Value, found: Problems) -> (Vec<Problem>, Vec<Problem>) {
         let (strategy, mut of_create) = (self.resource.strategy(), Problems::default());
@@ -83,6 +93,14 @@ impl Operation<'_> {
             "CronJob" if self.subresource == "status" => &[],
             "StatefulSet" if self.subresource == "status" => &[Content, Changes],
             _ if !self.subresource.is_empty() => &[Changes],
+            "Job" if is_worded_as(37) => &[Changes],
+            "NetworkPolicy" if is_worded_as(36) => &[Changes],
+            "ReplicationController" | "ResourceClaim" if is_worded_as(35) => &[Changes],
+            "PersistentVolumeClaim" if is_worded_as(35) => &[Changes, Whole, Content],
+            "VolumeAttachment" if is_worded_as(35) => &[Whole, Content],
+            "ClusterRole" | "ClusterRoleBinding" | "Role" | "RoleBinding" if is_worded_as(35) => {
+                &[Whole, Content, Changes]
+            }
             "ControllerRevision" | "Endpoints" | "Ingress" | "Pod" | "ServiceAccount" => &[Changes, Whole],
             "ConfigMap" | "IngressClass" | "Secret" => &[Changes, ContentChanges, Whole, Content],
             "Job" | "Namespace" | "Node" | "ResourceClaim" | "RuntimeClass" | "StorageClass" => {

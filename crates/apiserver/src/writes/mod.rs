@@ -9,6 +9,7 @@ pub(crate) mod definitions;
 mod delete;
 mod fault_order;
 mod ownership;
+mod quotas;
 mod references;
 mod size;
 mod update;

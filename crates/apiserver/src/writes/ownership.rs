@@ -2,7 +2,7 @@
 
 use shakedown_objects::apply::{ApplyError, FieldManager, Version, Versions};
 use shakedown_objects::builtin::Type;
-use shakedown_objects::{Value, object};
+use shakedown_objects::{Feature, Value, object};
 
 use crate::conversion;
 use crate::error::{ApiError, Result};
@@ -98,6 +98,7 @@ fn untracked(resource: &Resource, subresource: &str) -> &'static [&'static str] 
             | "ValidatingAdmissionPolicy"
             | "VolumeAttachment",
         ) => &["spec", "metadata"],
+        ("status", "") if Feature::StatusOwnsNoMetadata.is_on() => &["spec", "metadata"],
         ("status", _) => &["spec"],
         _ => &[],
     }

@@ -3,8 +3,8 @@
 use shakedown_objects::{Path, Problems, Value, apply};
 
 use super::Written;
-use super::allocation;
 use super::references::Stage;
+use super::{allocation, quotas};
 use crate::admission;
 use crate::auth::Access;
 use crate::error::{ApiError, Result, Subject};
@@ -51,6 +51,7 @@ impl Operation<'_> {
             apply::ignore_mere_times(&mut object, &old);
             self.validate_update(&object, &old)?;
             admission::validate(self, Action::Update, Some(&object), Some(&old)).await?;
+            quotas::charge(self, &object, Some(&old)).await?;
 
             // The update that takes the last finalizer away is never stored: the object just goes.
             if self.is_released(&object) {
@@ -169,7 +170,8 @@ impl Operation<'_> {
         let (strategy, facts) = (self.resource.strategy(), &self.resource.facts);
         let mut problems = Problems::default();
         let tolerated = strategy.validate_change(self.subresource, object, old, &mut problems);
-        let problems = self.with_metadata_problems(object, old, problems);
+        let mut problems = self.with_metadata_problems(object, old, problems);
+        self.restate(&mut problems);
         self.warn(tolerated.0.iter().map(ToString::to_string));
         ApiError::unless_valid(Subject::kind(facts, self.name), &problems)?;
         if matches!(self.subresource, "" | "scale") {

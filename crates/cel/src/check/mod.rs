@@ -8,6 +8,7 @@ use shakedown_objects::Str;
 
 use crate::errors::Faults;
 use crate::syntax::{Access, Call, Entry, Expression, Fold, Form};
+use crate::types::Object;
 use crate::{Environment, Type, library};
 
 pub(crate) fn check(tree: &mut Expression, environment: &Environment) -> Result<(), Faults> {
@@ -53,7 +54,7 @@ impl Checker<'_> {
                 let (key, value) = self.entries(entries, true);
                 Type::map(key, value)
             }
-            Form::Message(name) => self.message(offset, name),
+            Form::Message(name, fields) => self.message(offset, name, fields),
             Form::Fold(fold) => self.fold(fold),
         };
         expression.found_type = self.inference.bounded(found);
@@ -86,7 +87,7 @@ impl Checker<'_> {
     fn join_dotted_name(&self, expression: &mut Expression) {
         if let Form::Call(call @ Call { is_method: true, .. }) = &mut expression.form {
             let name = call.arguments[0].dotted_name().map(|prefix| prefix + "." + &call.function);
-            if let Some(name) = name.filter(|name| !library::overloads(name).is_empty()) {
+            if let Some(name) = name.filter(|name| !self.overloads(name).is_empty()) {
                 (call.function, call.is_method) = (name.into(), false);
                 call.arguments.remove(0);
             }
@@ -95,7 +96,42 @@ impl Checker<'_> {
         }
     }
 
-    fn message(&mut self, offset: usize, name: &str) -> Type {
+    fn overloads(&self, function: &str) -> &'static [library::Overload] {
+        let is_hidden = function == library::ESCAPE_KEY && !self.environment.is_for_mutations;
+        if is_hidden { &[] } else { library::overloads(function) }
+    }
+
+    fn fields(&mut self, of: &Object, fields: &mut [Entry]) {
+        for field in fields {
+            self.check(&mut field.value);
+            self.join_value(&mut None, field);
+            let name = field.key.as_ref().and_then(|key| key.as_text()).map_or("", Str::as_str);
+            let found = literals::value_type(field);
+            let fault = match of.field(name) {
+                // The real server gives a field that it does not know a type with no name.
+                None => {
+                    format!("expected type of field '{name}' is '' but provided type is '{}'", found.brief())
+                }
+                Some(wanted) if self.inference.assign([(&wanted, found)]) => continue,
+                Some(wanted) => {
+                    format!(
+                        "expected type of field '{name}' is '{}' but provided type is '{}'",
+                        wanted.brief(),
+                        found.brief()
+                    )
+                }
+            };
+            self.fail(field.offset, fault);
+        }
+    }
+
+    fn message(&mut self, offset: usize, name: &str, fields: &mut [Entry]) -> Type {
+        if let Some(Type::Object(object)) =
+            Type::of_message(name).filter(|_| self.environment.is_for_mutations)
+        {
+            self.fields(&object, fields);
+            return Type::Object(object);
+        }
         match self.variable(name) {
             None => self.undeclared(offset, name),
             Some(Type::Meta(_)) => self.fail(offset, format!("'{name}' is not a message type")),
@@ -152,7 +188,7 @@ impl Checker<'_> {
 
     fn resolve(&mut self, offset: usize, call: &mut Call) -> Type {
         let (overloads, host_arity) =
-            (library::overloads(&call.function), self.environment.arity_of(&call.function));
+            (self.overloads(&call.function), self.environment.arity_of(&call.function));
         if overloads.is_empty() && host_arity.is_none() {
             return self.undeclared(offset, &call.function);
         }

@@ -2,7 +2,7 @@
 
 use super::{Estimate, Size};
 use crate::Type;
-use crate::cost::{AUTHORIZATION, Cost, scaled, scan, search, selector};
+use crate::cost::{AUTHORIZATION, Cost, new_list, price_of_a_pair, scaled, scan, search, selector};
 use crate::syntax::{Form, Tree};
 use crate::value::Val;
 
@@ -17,7 +17,29 @@ impl Cost {
         let max = |position: usize| size(position).max;
         let parsed = || if parameters[1] == Type::String { scan(max(1)) } else { 0 };
         let item_type = || trees[0].found_type.parameters().next();
+        let literal = |position: usize| match trees.get(position).map(|tree| &tree.form) {
+            Some(Form::Literal(Val::Int(number))) => Some(u64::try_from(*number).unwrap_or(0)),
+            _ => None,
+        };
+        let list_of = |size: Size, price: f64| (new_list(scaled(size.max, price)), Some(size));
         let cost = match self {
+            Cost::Slice => {
+                let length = literal(2).unwrap_or(max(0)).wrapping_sub(literal(1).unwrap_or(0));
+                return list_of(Size::exactly(length), 1.0);
+            }
+            Cost::Flatten if trees.len() > 1 => {
+                return list_of(size(0), literal(1).unwrap_or(u64::MAX) as f64);
+            }
+            Cost::Flatten | Cost::Reverse => return list_of(size(0), 1.0),
+            Cost::Range => return list_of(Size::exactly(literal(0).unwrap_or(u64::MAX)), 1.0),
+            Cost::Distinct | Cost::Sort => {
+                let last = parameters.len() - 1;
+                let pairs = Size { min: size(last).min.saturating_pow(2), max: max(last).saturating_pow(2) };
+                return list_of(
+                    pairs,
+                    price_of_a_pair(parameters[last].parameters().next().map_or("", Type::name)),
+                );
+            }
             Cost::Unit | Cost::ConcatenateLists => 1,
             Cost::Equals if trees[0].found_type == trees[1].found_type => match trees[0].found_type {
                 Type::Library("kubernetes.NamedFormat") => scan(64),

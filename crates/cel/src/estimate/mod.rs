@@ -124,11 +124,11 @@ impl Estimator<'_> {
                 size: Some(Size::exactly(value.size().unwrap_or(1) as u64)),
                 ..Estimate::default()
             },
-            Form::Name(name) | Form::Message(name) => self.name(name, &expression.found_type),
+            Form::Name(name) => self.name(name, &expression.found_type),
             Form::Select(operand, field, access) => self.select(operand, field, *access),
             Form::Call(call) => self.call(call),
             Form::List(entries) => self.collection(entries, LIST_LITERAL),
-            Form::Map(entries) => self.collection(entries, MAP_LITERAL),
+            Form::Map(entries) | Form::Message(_, entries) => self.collection(entries, MAP_LITERAL),
             Form::Fold(fold) => self.fold(fold),
         };
         let by_type = is_scalar(&expression.found_type).then_some(Size::exactly(1));

@@ -6,8 +6,11 @@ use super::{Code, Table, operators};
 use crate::cost::Cost;
 use crate::value::{NO_OVERLOAD, Outcome, Val};
 
+pub(super) const ORDERED_TYPES: [&str; 8] =
+    ["int", "uint", "double", "bool", "duration", "timestamp", "string", "bytes"];
+
 pub(super) fn declare(table: &mut Table) {
-    for item in ["int", "uint", "double", "bool", "duration", "timestamp", "string", "bytes"] {
+    for item in ORDERED_TYPES {
         table.add("isSorted", &format!("list({item}).() -> bool"), Cost::Traverse, |list| {
             let items = ordered_items(&list[0])?;
             Ok(items.is_sorted_by(|left, right| left.order(right) != Some(Ordering::Greater)).into())

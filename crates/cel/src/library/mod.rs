@@ -1,8 +1,9 @@
 //! Every function and operator, each declared once: its signatures, its code and its cost.
 //!
-//! A 1.34 server compiles new expressions with the libraries of 1.33, so that they survive a rollback. That is
-//! why CEL's own list extension (`sort`, `flatten`, `slice` and so on) is not here.
+//! A server compiles new expressions with the libraries of the version before, so that they survive a rollback. So a
+//! function can be used one version after Kubernetes has added it.
 
+mod arrangement;
 pub(crate) mod authorizer;
 mod conversions;
 mod formats;
@@ -19,13 +20,16 @@ pub(crate) mod time;
 mod url;
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+
+use shakedown_objects::{Feature, PerVersion};
 
 use crate::Type;
 use crate::cost::Cost;
 use crate::value::{NO_OVERLOAD, Outcome, Val};
 
 pub(crate) const MAX_ARGUMENTS: usize = 4;
+/// Only mutations may call it.
+pub(crate) const ESCAPE_KEY: &str = "jsonpatch.escapeKey";
 
 /// It may take its arguments apart.
 type Code = fn(&mut [Val]) -> Outcome;
@@ -46,7 +50,7 @@ pub(crate) struct Overload {
 #[derive(Default)]
 struct Table(HashMap<String, Vec<Overload>>);
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
+static TABLE: PerVersion<Table> = PerVersion::new(|| {
     let mut table = Table::default();
     operators::declare(&mut table);
     conversions::declare(&mut table);
@@ -61,11 +65,17 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     formats::declare(&mut table);
     semver::declare(&mut table);
     authorizer::declare(&mut table);
+    if Feature::CelListFunctions.is_on() {
+        arrangement::declare(&mut table);
+    }
+    table.add(ESCAPE_KEY, "(string) -> string", Cost::Copy, |key| {
+        Ok(key[0].text().replace('~', "~0").replace('/', "~1").into())
+    });
     table
 });
 
 pub(crate) fn overloads(function: &str) -> &'static [Overload] {
-    TABLE.0.get(function).map_or(&[], Vec::as_slice)
+    TABLE.current().0.get(function).map_or(&[], Vec::as_slice)
 }
 
 pub(crate) fn is_conversion(function: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Macros, such as `all` and `has`. Their expansions decide the types and costs of the loops that they make.
 
-use shakedown_objects::Str;
+use shakedown_objects::{Feature, Str};
 
 use super::{Access, Entry, Expression, Fold, Form, Tree};
 use crate::value::Val;
@@ -28,6 +28,7 @@ pub(super) fn expand(offset: usize, function: &str, is_method: bool, mut argumen
             build.comprehension(function, 2, arguments)
         }
         ("optMap" | "optFlatMap", true, 3) => build.optional_map(function, arguments),
+        ("sortBy", true, 3) if Feature::CelListFunctions.is_on() => build.sort_by(arguments),
         _ => Ok(Expression::call(offset, function, is_method, arguments)),
     }
 }
@@ -98,7 +99,12 @@ impl Builder {
                 (self.node(Form::Map(Vec::new())), self.call("cel.@mapInsert", [so_far(), body]))
             }
             _ => {
-                let item = self.node(Form::List(vec![Entry { key: None, value: body, is_optional: false }]));
+                let item = self.node(Form::List(vec![Entry {
+                    key: None,
+                    offset: body.offset,
+                    value: body,
+                    is_optional: false,
+                }]));
                 (self.node(Form::List(Vec::new())), self.call("_+_", [so_far(), item]))
             }
         };
@@ -109,21 +115,39 @@ impl Builder {
         Ok(self.node(Form::Fold(Fold { variables, accumulator, range, start, condition, step, result })))
     }
 
-    /// Binds the optional's value to the variable, by a loop over nothing whose accumulator it is.
+    /// Gives a value a name for the sake of `result`, by a loop over nothing whose accumulator it is.
+    fn bound(&self, name: Str, value: Tree, result: Tree) -> Tree {
+        self.node(Form::Fold(Fold {
+            variables: vec!["#unused".into()],
+            accumulator: name.clone(),
+            range: self.node(Form::List(Vec::new())),
+            start: value,
+            condition: self.literal(false),
+            step: self.node(Form::Name(name)),
+            result,
+        }))
+    }
+
+    fn sort_by(&self, mut arguments: Vec<Tree>) -> Expansion {
+        const INPUT: &str = "@__sortBy_input__";
+        if matches!(arguments[0].form, Form::Literal(_) | Form::Map(_) | Form::Message(..)) {
+            let rule =
+                "sortBy can only be applied to a list, identifier, comprehension, call or select expression";
+            return Err((arguments[0].offset, rule.into()));
+        }
+        let input = || self.node(Form::Name(INPUT.into()));
+        let list = std::mem::replace(&mut arguments[0], input());
+        let keys = self.comprehension("map", 1, arguments)?;
+        let sorted = Expression::call(self.offset, "@sortByAssociatedKeys", true, vec![input(), keys]);
+        Ok(self.bound(INPUT.into(), list, sorted))
+    }
+
     fn optional_map(&self, function: &str, mut arguments: Vec<Tree>) -> Expansion {
         let name =
             variable(&arguments[1], &format!("{function}() variable name must be a simple identifier"))?;
         let result = arguments.remove(2);
         let ask = |method| Expression::call(self.offset, method, true, vec![arguments[0].clone()]);
-        let mut mapped = self.node(Form::Fold(Fold {
-            variables: vec!["#unused".into()],
-            accumulator: name.clone(),
-            range: self.node(Form::List(Vec::new())),
-            start: ask("value"),
-            condition: self.literal(false),
-            step: self.node(Form::Name(name)),
-            result,
-        }));
+        let mut mapped = self.bound(name, ask("value"), result);
         if function == "optMap" {
             mapped = self.call("optional.of", [mapped]);
         }

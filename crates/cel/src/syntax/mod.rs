@@ -37,8 +37,8 @@ pub(crate) enum Form {
     Call(Call),
     List(Vec<Entry>),
     Map(Vec<Entry>),
-    /// `Name{field: value}`. Kubernetes declares no type that can be built this way.
-    Message(Str),
+    /// `Name{field: value}`, with string literals for keys. Only a mutation has types that can be built this way.
+    Message(Str, Vec<Entry>),
     Fold(Fold),
 }
 
@@ -64,6 +64,8 @@ pub(crate) struct Call {
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub key: Option<Tree>,
+    /// That of the colon, or of the value in a list.
+    pub offset: usize,
     pub value: Tree,
     pub is_optional: bool,
 }
@@ -98,10 +100,10 @@ impl Expression {
 
     pub fn children_mut(&mut self) -> Vec<&mut Tree> {
         match &mut self.form {
-            Form::Literal(_) | Form::Name(_) | Form::Message(_) => Vec::new(),
+            Form::Literal(_) | Form::Name(_) => Vec::new(),
             Form::Select(operand, ..) => vec![operand],
             Form::Call(call) => call.arguments.iter_mut().collect(),
-            Form::List(entries) | Form::Map(entries) => {
+            Form::List(entries) | Form::Map(entries) | Form::Message(_, entries) => {
                 entries.iter_mut().flat_map(|entry| entry.key.iter_mut().chain([&mut entry.value])).collect()
             }
             Form::Fold(Fold { range, start, condition, step, result, .. }) => {

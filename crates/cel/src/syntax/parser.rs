@@ -320,11 +320,12 @@ impl<'a> Parser<'a> {
         while starts_operand(self.peek(0)) || self.is_at("?") {
             let is_optional = self.accept("?");
             let (mut key, mut value) = (None, self.expression()?);
+            let offset = if is_map { self.peek(0).offset } else { value.offset };
             if is_map {
                 self.expect(":")?;
                 key = Some(std::mem::replace(&mut value, self.expression()?));
             }
-            entries.push(Entry { key, value, is_optional });
+            entries.push(Entry { key, offset, value, is_optional });
             if !(self.is_at(",") && (starts_operand(self.peek(1)) || self.peek(1).text == "?")) {
                 break;
             }
@@ -361,8 +362,16 @@ impl<'a> Parser<'a> {
             return Some(Expression::tree(first.offset, Form::Name(first.text.into())));
         }
         let name = (0..length).fold(first.text.to_owned(), |name, _| name + self.advance().text);
-        let fields = self.collection("}")?;
-        Some(Expression::tree(fields.offset, Form::Message(name.into())))
+        let Expression { form: Form::Map(mut fields), offset, .. } = *self.collection("}")? else {
+            return None;
+        };
+        for key in fields.iter_mut().flat_map(|field| &mut field.key) {
+            match &key.form {
+                Form::Name(field) => key.form = Form::Literal(Val::String(field.clone())),
+                _ => self.faults.add(key.offset, "Syntax error: the name of a field must be an identifier"),
+            }
+        }
+        Some(Expression::tree(offset, Form::Message(name.into(), fields)))
     }
 
     fn literal(&mut self) -> Option<Tree> {

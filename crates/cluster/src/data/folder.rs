@@ -66,7 +66,7 @@ impl Folder {
         parsed(&records).map(Some).ok_or_else(|| damaged("a record is missing or malformed".to_owned()))
     }
 
-    /// The database appears whole or not at all.
+    /// The database appears, or replaces the old one, whole or not at all.
     pub fn create(&self, settings: &Settings, contents: &Contents) -> io::Result<()> {
         let mut all = changes([
             (VERSION, FORMAT.into()),

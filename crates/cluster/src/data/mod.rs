@@ -25,7 +25,7 @@ pub(crate) async fn start(path: &Path, mut options: Options) -> io::Result<(ApiS
     let folder = Folder::lock(path)?;
     let kept = folder.read()?;
     let (listener, mut settings, contents) = match kept {
-        Some((settings, contents)) => {
+        Some((mut settings, mut contents)) => {
             settings.fit(&mut options)?;
             let listener = options.listen().map_err(|error| {
                 io::Error::new(
@@ -33,6 +33,11 @@ pub(crate) async fn start(path: &Path, mut options: Options) -> io::Result<(ApiS
                     format!("{error}; clients would have to be told of another port"),
                 )
             })?;
+            let features = options.server.features;
+            if settings.kubernetes < features.kubernetes {
+                contents.move_up(std::mem::replace(&mut settings.kubernetes, features.kubernetes), features);
+                folder.create(&settings, &contents)?;
+            }
             (listener, settings, contents)
         }
         None => {

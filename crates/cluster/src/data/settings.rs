@@ -3,7 +3,7 @@
 use std::io;
 
 use shakedown_gateway::{Identity, new_token};
-use shakedown_objects::{Value, object};
+use shakedown_objects::{Kubernetes, Value, object};
 
 use crate::{Options, ServerConfig};
 
@@ -12,6 +12,7 @@ pub(super) struct Settings {
     pub identity: Identity,
     /// The administrator's.
     pub token: String,
+    pub kubernetes: Kubernetes,
     service_cidr: String,
 }
 
@@ -21,11 +22,12 @@ impl Settings {
             port: config.address.port(),
             identity: Identity::generate(),
             token: new_token(),
+            kubernetes: config.features.kubernetes,
             service_cidr: config.service_cidr.to_string(),
         }
     }
 
-    /// Fills in the port, unless another is asked for.
+    /// Fills in the port and the version, unless others are asked for.
     pub fn fit(&self, options: &mut Options) -> io::Result<()> {
         let (kept, given) = (&self.service_cidr, options.server.service_cidr.to_string());
         if given != *kept {
@@ -33,6 +35,13 @@ impl Settings {
                 "its Services have the range {kept}, which cannot become {given}"
             )));
         }
+        let (kept, given) = (self.kubernetes, options.kubernetes.unwrap_or(self.kubernetes));
+        if given < kept {
+            return Err(io::Error::other(format!(
+                "it holds a cluster of Kubernetes {kept}, which cannot go back to {given}"
+            )));
+        }
+        options.server.features.kubernetes = given;
         if options.port == 0 {
             options.port = self.port;
         }
@@ -47,6 +56,7 @@ impl Settings {
             "certificate" => certificate,
             "key" => key,
             "token" => &self.token,
+            "kubernetes" => self.kubernetes.to_string(),
             "serviceCidr" => &self.service_cidr,
         }
     }
@@ -61,6 +71,8 @@ impl Settings {
                 key: text("key")?,
             },
             token: text("token")?,
+            // A folder that names no version is from when there was only this one.
+            kubernetes: text("kubernetes").map_or(Some(Kubernetes::V1_34), |it| it.parse().ok())?,
             service_cidr: text("serviceCidr")?,
         })
     }

@@ -114,6 +114,11 @@ impl RealCluster {
         self.0.traits.has_controllers
     }
 
+    /// Its version, if that is one that the embedded cluster knows.
+    pub fn kubernetes(&self) -> Option<shakedown_objects::Kubernetes> {
+        Vec::from_iter(self.0.version.split('.').take(2)).join(".").parse().ok()
+    }
+
     pub fn has_nodes(&self) -> bool {
         self.0.traits.has_real_nodes || self.0.terms.simulates_nodes
     }

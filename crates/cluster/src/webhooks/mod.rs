@@ -1,6 +1,7 @@
-//! How the API server reaches webhooks: on loopback, and nowhere else.
+//! How the API server reaches webhooks and aggregated servers: on loopback, and nowhere else.
 
 mod certificate;
+mod extensions;
 mod hindrance;
 
 use std::collections::HashMap;
@@ -66,6 +67,10 @@ impl Loopback {
         })
     }
 
+    fn with_own_authority(&self, given: &[u8]) -> Vec<u8> {
+        [self.also_trusts.get().map_or("", String::as_str).as_bytes(), given].concat()
+    }
+
     fn note_a_wait(&self, request: Option<RequestId>) -> impl Send + use<> {
         self.gateway.get().zip(request).map(|(gateway, request)| gateway.note_wait_for_a_webhook(request))
     }
@@ -107,9 +112,10 @@ impl Webhooks for Loopback {
                 .header(ACCEPT, "application/json, */*")
                 .header(CONTENT_TYPE, "application/json");
             let request = request.body(post.body).map_err(|cause| cause.to_string())?;
-            let own = self.also_trusts.get().filter(|_| post.service.is_some());
-            let authorities =
-                own.map_or(post.authorities.clone(), |own| [own.as_bytes(), &post.authorities].concat());
+            let authorities = match post.service {
+                Some(_) => self.with_own_authority(&post.authorities),
+                None => post.authorities,
+            };
             tokio::select! {
                 biased;
                 answer = exchange(socket, request, Some(&authorities)) => answer,

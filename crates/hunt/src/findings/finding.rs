@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use shakedown_objects::Kubernetes;
 
 use super::stored;
 use crate::explain::trace::Trace;
@@ -28,6 +29,8 @@ const LONGEST_SLUG: usize = 40;
 pub struct Finding {
     version: u64,
     pub scenario: Origin,
+    #[serde(default = "first_version")]
+    pub kubernetes: Kubernetes,
     #[serde(flatten)]
     pub violation: Violation,
     pub plan: Plan,
@@ -75,6 +78,7 @@ impl Finding {
                 given_as: file,
                 line: violation.evidence.rule_line,
             },
+            kubernetes: scenario.kubernetes,
             violation: violation.clone(),
             slow_pods: scenario.times.has_slow_pods,
             runs: 1,
@@ -151,6 +155,11 @@ impl Finding {
         };
         Ok(finding)
     }
+}
+
+/// A finding that names no version is from when there was only this one.
+fn first_version() -> Kubernetes {
+    Kubernetes::V1_34
 }
 
 fn slug(text: &str) -> String {

@@ -188,17 +188,17 @@ impl Reader<'_> {
         self.so_far.last_request = Some(call.id);
         self.course.discoverers.extend(call.actor.clone().filter(|_| call.is_discovery()));
         let Some(route) = call.route.as_ref().filter(|route| !self.history.is_chatter(route)) else { return };
-        if route.enters_a_pod() {
+        let is_aggregated = self.history.is_aggregated(route);
+        if route.enters_a_pod() || is_aggregated {
             self.so_far.last_writer = None;
         } else if route.verb.writes() {
             return;
         }
-        self.course
-            .stale_lists
-            .extend(call.interest().filter(|_| call.allows_stale_list() || call.is_streaming_list()));
+        let may_be_stale = !is_aggregated && (call.allows_stale_list() || call.is_streaming_list());
+        self.course.stale_lists.extend(call.interest().filter(|_| may_be_stale));
         if let Some(request) = call.request() {
             let earlier_changes = self.so_far.changes.get(&request.actor).copied().unwrap_or(0);
-            self.note(Sighting::of_read(request, self.so_far.step, call, earlier_changes), call, None);
+            self.note(Sighting::of_route(request, self.so_far.step, call, earlier_changes), call, None);
         }
     }
 

@@ -157,6 +157,8 @@ impl From<Saved> for History {
 
 #[derive(Clone, Default)]
 struct Index {
+    /// The APIServices that have changed.
+    registrations: Vec<Value>,
     bytes: usize,
     /// The position of each leap, with the sum of the leaps so far.
     leaps: Vec<(usize, Duration)>,
@@ -183,6 +185,9 @@ impl History {
                 let object = change.subject();
                 if lease::resource(object).is_some() {
                     self.index.leases.insert(world::label_of(object), change.clone());
+                }
+                if object.kind() == world::API_SERVICE {
+                    self.index.registrations.push(object.clone());
                 }
                 if let Some(actor) =
                     self.author(change).filter(|_| !world::is_chatter_object(object)).cloned()
@@ -329,6 +334,16 @@ impl History {
     pub fn leaders(&self) -> Vec<Option<Credential>> {
         let authors = self.index.leases.values().filter_map(|change| Some(self.cause(change)?.process));
         authors.filter(|process| !self.leases_of(*process).is_empty()).collect()
+    }
+
+    /// Whether an aggregated API server answers it, so that no change shows what it does.
+    pub fn is_aggregated(&self, route: &Route) -> bool {
+        let takes_it = |object: &Value| {
+            object.kind() == world::API_SERVICE
+                && object.at("spec.service").is_set()
+                && object.at("spec.group") == route.group.as_str()
+        };
+        route.group.contains('.') && self.index.registrations.iter().chain(&self.start).any(takes_it)
     }
 
     /// Whether a request is about [chatter](world::is_chatter), or about an object that has turned out to be a lease.

@@ -23,7 +23,8 @@ pub(crate) struct Sighting {
 }
 
 impl Sighting {
-    pub fn of_read(request: Request, step: usize, call: &Call, earlier_changes: usize) -> Self {
+    /// For a read, and for any request to an aggregated API server, whose effect cannot be seen.
+    pub fn of_route(request: Request, step: usize, call: &Call, earlier_changes: usize) -> Self {
         let name = call.route.as_ref().map(|route| route.name.to_string()).unwrap_or_default();
         Sighting { step, request, name: Some(name), edits: Vec::new(), earlier_changes }
     }

@@ -11,6 +11,7 @@ use crate::model::catalog::Catalog;
 use crate::model::masks::stable_name;
 use crate::model::target::label;
 
+pub(crate) const API_SERVICE: &str = "APIService";
 pub(crate) const DEFINITION: &str = "CustomResourceDefinition";
 
 /// A group and a kind.

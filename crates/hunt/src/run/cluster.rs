@@ -1,6 +1,6 @@
 //! The cluster of one run: a fresh embedded one, or its turn on a real one.
 
-use shakedown_cluster::{Change, Client, Clock, Incidents, Options, PodRules, Visit};
+use shakedown_cluster::{Change, Client, Clock, Incidents, Options, PodRules, ServiceRanges, Visit};
 use shakedown_gateway::{Filter, Gateway};
 use shakedown_objects::Value;
 use shakedown_objects::builtin::ResourceFacts;
@@ -21,7 +21,10 @@ pub(super) enum Cluster {
 impl Cluster {
     pub async fn start(scenario: &Scenario, head_start: Duration) -> Result<Cluster> {
         let Some(real) = &scenario.cluster else {
-            let mut options = Options::default();
+            let mut options = Options { kubernetes: Some(scenario.kubernetes), ..Options::default() };
+            if scenario.is_dual_stack {
+                options.server.service_cidr = ServiceRanges::dual_stack();
+            }
             options.server.clock = Clock::ahead_by(head_start);
             let started = shakedown_cluster::Cluster::start_with(options).await;
             let mut cluster = started.map_err(Error::machine("start a cluster"))?;
@@ -105,6 +108,11 @@ impl Cluster {
             Cluster::Embedded(cluster) => cluster.server().resources(),
             Cluster::Real(visit) => visit.resources(),
         }
+    }
+
+    /// Whether an aggregated API server keeps the objects of that group and version.
+    pub fn aggregates(&self, api_version: &str) -> bool {
+        self.embedded().is_some_and(|cluster| cluster.server().aggregates(api_version))
     }
 
     pub fn observe(&self, observer: impl Fn(&Change) + Send + 'static) -> Vec<Value> {

@@ -142,13 +142,14 @@ impl<'a> Controllers<'a> {
     }
 
     pub fn restart(&mut self, credential: Option<Credential>, history_length: usize) -> Result<()> {
-        let sandbox = self.sandbox;
+        let (sandbox, server) = (self.sandbox, self.cluster.embedded().map(|it| it.server().clone()));
         let Some(replica) = self.replica(credential) else { return Ok(()) };
         let Controller { program, ready, .. } = replica.controller;
         let endpoint =
             |url: &String| Endpoint::of(&sandbox.expand(url, program, replica.number)?, &program.place);
         let endpoint = ready.as_ref().map(endpoint).transpose()?;
-        let probe = Probe::start(replica.loopback(), endpoint, replica.ports.clone());
+        let server = server.filter(|_| !replica.ports.is_empty());
+        let probe = Probe::start(replica.loopback(), endpoint, replica.ports.clone(), server);
         let start = || sandbox.start_controller(replica.controller, &replica.identity, replica.number);
         let process =
             replica.loopback().within(start).map_err(Error::machine("enter a replica's network"))?;

@@ -142,17 +142,17 @@ impl Director {
         if !self.state.lock().sights.look_for(step, &request) || request.verb.writes() && call.is_dry_run() {
             return None;
         }
+        if !request.verb.writes() || self.journal.read().is_aggregated(recorded.route.as_ref()?) {
+            let earlier_changes = self.journal.read().changes_since_step(&request.actor);
+            return Some(Sighting::of_route(request, step, &recorded, earlier_changes));
+        }
         let (before, after) = match request.verb {
-            Verb::Get | Verb::List | Verb::Watch => {
-                let earlier_changes = self.journal.read().changes_since_step(&request.actor);
-                return Some(Sighting::of_read(request, step, &recorded, earlier_changes));
-            }
             // A binding or an eviction answers with a status, and is named after its pod.
             Verb::Create if !request.subresource.is_empty() => (None, Some(upstream.owner(call).await?)),
             Verb::Create => (None, Some(upstream.dry_run(call).await?)),
             Verb::Update | Verb::Patch => (upstream.current(call).await, Some(upstream.dry_run(call).await?)),
             Verb::Delete => (Some(upstream.current(call).await.filter(delete_changes)?), None),
-            Verb::DeleteCollection => (None, None),
+            Verb::DeleteCollection | Verb::Get | Verb::List | Verb::Watch => (None, None),
         };
         Sighting::of_write(request, step, before.as_ref(), after.as_ref())
     }

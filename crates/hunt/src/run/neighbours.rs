@@ -40,7 +40,8 @@ impl<'a> Neighbours<'a> {
                 .transpose()?;
             let has_a_url = endpoint.is_some();
             let process = sandbox.start(name, program, &sandbox.kubeconfig(&cluster.actor(name))?)?;
-            let (probe, began) = (Probe::start(Loopback::default(), endpoint, Vec::new()), Instant::now());
+            let (probe, began) =
+                (Probe::start(Loopback::default(), endpoint, Vec::new(), None), Instant::now());
             neighbours.helpers.push((helper, process));
             loop {
                 tokio::time::sleep(POLL).await;

@@ -14,7 +14,7 @@ use crate::history::{Baseline, Call, Debt, Entry, Halt, History, Present, Record
 use crate::model::catalog::Catalog;
 use crate::model::error::Result;
 use crate::model::state::Ignored;
-use crate::model::world::{self, Change, DEFINITION};
+use crate::model::world::{self, API_SERVICE, Change, DEFINITION};
 use crate::scenario::rules::Rule;
 use crate::scenario::{Action, Scenario, Step};
 
@@ -135,8 +135,16 @@ impl<'a> Observer<'a> {
         if !has_all_kinds {
             return Ok(());
         }
-        for (kind, place) in self.scenario.rules().flat_map(|rule| rule.kinds()) {
-            self.present.catalog.resolve(kind).map_err(|error| place.mistake(error))?;
+        for rule in self.scenario.rules() {
+            for (kind, place) in rule.kinds() {
+                let facts = self.present.catalog.resolve(kind).map_err(|error| place.mistake(error))?;
+                let is_counted = rule.counted().any(|[.., counted]| counted == Some(kind));
+                if !is_counted && self.cluster.aggregates(&facts.api_version()) {
+                    return Err(place.mistake(format_args!(
+                        "an aggregated API server keeps the objects of `{kind}`, so a rule can only count the requests for them"
+                    )));
+                }
+            }
         }
         Ignored::resolve(&self.scenario.ignore, &self.present.catalog).1
     }
@@ -259,7 +267,7 @@ impl<'a> Observer<'a> {
 
     fn note(&mut self, change: &Change, is_news: bool) {
         let object = change.subject();
-        if object.kind() == DEFINITION {
+        if [DEFINITION, API_SERVICE].contains(&object.kind()) {
             self.discover();
         }
         if change.before.is_none() {

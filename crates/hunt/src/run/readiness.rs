@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{Request, Uri};
 use shakedown_clock::{Clock, Timing};
-use shakedown_cluster::exchange;
+use shakedown_cluster::{ApiServer, exchange};
 use tokio::task::JoinHandle;
 
 use super::annex::Loopback;
@@ -44,7 +44,13 @@ impl Endpoint {
 pub(super) struct Probe(JoinHandle<()>);
 
 impl Probe {
-    pub fn start(loopback: Loopback, endpoint: Option<Endpoint>, ports: Vec<u16>) -> Probe {
+    /// Then `server` asks its aggregated API servers, which may be among those ports, what they serve.
+    pub fn start(
+        loopback: Loopback,
+        endpoint: Option<Endpoint>,
+        ports: Vec<u16>,
+        server: Option<ApiServer>,
+    ) -> Probe {
         let clock = Clock::current();
         Probe(tokio::spawn(async move {
             while let Some(endpoint) = &endpoint
@@ -56,6 +62,9 @@ impl Probe {
                 while loopback.connect(port).await.is_err() {
                     clock.sleep(POLL, Timing::Loose).await;
                 }
+            }
+            if let Some(server) = server {
+                server.check_extensions().await;
             }
         }))
     }

@@ -9,8 +9,8 @@ use std::num::NonZeroU16;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use shakedown_cluster::Outcome;
-use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
+use shakedown_objects::{Kubernetes, Value};
 
 use super::step_fault::StepFault;
 
@@ -29,6 +29,12 @@ pub(super) struct File {
     /// A command that runs once, before anything else.
     #[schemars(with = "Option<Vec<Word>>")]
     pub build: Option<Vec<Value>>,
+    /// The version of Kubernetes. By default the newest.
+    #[schemars(with = "Option<KubernetesVersion>")]
+    pub kubernetes: Option<Kubernetes>,
+    /// Services can have IPv6 addresses too.
+    #[serde(default, rename = "dualStack")]
+    pub dual_stack: bool,
     /// `private` gives each run a network of its own, on Linux.
     #[serde(default)]
     pub network: Network,
@@ -123,7 +129,7 @@ pub(super) struct Controller {
     pub service_account: Option<String>,
     /// It has not started until this URL answers.
     pub ready: Option<String>,
-    /// Webhook calls to these Services come to it.
+    /// The calls of webhooks and APIServices to these Services come to it.
     #[serde(default)]
     pub serves: Vec<Served>,
     /// `namespace/name` of its Deployment in `setup`, if that has neither its name nor its `serviceAccount`.
@@ -295,6 +301,10 @@ macro_rules! shapes {
 
 shapes! {
     Version(_) => { "const": VERSION }
+    KubernetesVersion(_) => {
+        "type": ["string", "number"],
+        "examples": Kubernetes::ALL,
+    }
     Word(_) => { "type": ["string", "number", "boolean"] }
     Object(_) => { "type": "object" }
     Anything(_) => {}

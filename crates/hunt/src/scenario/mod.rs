@@ -26,7 +26,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shakedown_cluster::{PodRule, RealCluster, ServingCertificate};
-use shakedown_objects::Value;
+use shakedown_objects::{Kubernetes, Value};
 
 use crate::model::error::Place;
 use crate::model::target::Target;
@@ -58,6 +58,8 @@ pub struct Scenario {
     /// Where commands run, and what paths are relative to.
     pub(crate) folder: PathBuf,
     pub(crate) build: Option<Program>,
+    pub kubernetes: Kubernetes,
+    pub(crate) is_dual_stack: bool,
     network: Network,
     /// Empty until the scenario is prepared, as are the objects of `apply` steps.
     pub(crate) setup: Vec<Manifest>,
@@ -77,7 +79,7 @@ pub struct Scenario {
     pub(crate) turned_off: BTreeSet<String>,
     pub(crate) accepted: Vec<Acceptance>,
     /// Stands for the text of its file.
-    pub(crate) digest: String,
+    digest: String,
     /// By the machine's clock.
     pub(crate) timeout: Duration,
     pub(crate) times: Times,
@@ -177,6 +179,11 @@ impl Scenario {
             Some(file.strip_prefix(top).ok()?.to_owned())
         };
         self.file().canonicalize().ok().and_then(within).unwrap_or_else(|| self.file().to_owned())
+    }
+
+    /// It differs if the runs could: with other text, or on another version.
+    pub(crate) fn fingerprint(&self) -> String {
+        format!("{} {}", self.digest, self.kubernetes)
     }
 
     /// The same scenario without virtual time, as a debugger needs it. Its pods take no time.

@@ -29,6 +29,7 @@ impl Scenario {
     /// The same scenario, with its runs going one at a time on a real cluster.
     pub fn on(mut self, cluster: &RealCluster) -> Result<Scenario> {
         self.cluster = Some(cluster.clone());
+        self.kubernetes = cluster.kubernetes().unwrap_or(self.kubernetes);
         let placement = PLACEMENT.iter().filter(|_| cluster.has_nodes() && !cluster.simulates_nodes());
         self.ignore
             .extend(UNSTEADY.iter().chain(placement).map(|field| (field.to_string(), self.place.clone())));

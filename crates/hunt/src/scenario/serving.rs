@@ -1,11 +1,11 @@
-//! The webhooks that controllers serve: their certificate, and the manifests that must trust it.
+//! The webhooks and APIs that controllers serve: their certificate, and the manifests that must trust it.
 
 use shakedown_cluster::ServingCertificate;
 use shakedown_objects::Value;
 
 use super::{Action, Scenario};
 use crate::model::error::{Error, Result};
-use crate::model::world::DEFINITION;
+use crate::model::world::{API_SERVICE, DEFINITION};
 
 /// A namespaced name.
 pub(crate) type Name = (String, String);
@@ -47,6 +47,9 @@ impl Scenario {
         });
         for object in self.setup.iter_mut().chain(applied).map(|manifest| &mut manifest.object) {
             client_configs(object).for_each(trust);
+            if object.kind() == API_SERVICE && !object.at("spec.insecureSkipTLSVerify").is_true() {
+                object.get_mut("spec").into_iter().for_each(trust);
+            }
         }
         self.certificate = Some(certificate);
         Ok(())

@@ -19,7 +19,7 @@ const NOUN: &str = "a hunt's progress";
 #[derive(Serialize, Deserialize)]
 struct Saved {
     version: u64,
-    /// The digest of the scenario as it was then.
+    /// The fingerprint of the scenario as it was then.
     scenario: String,
     bookmark: Bookmark,
 }
@@ -62,10 +62,10 @@ pub(super) fn bookmark(scenario: &Scenario, options: &HuntOptions) -> Result<Boo
             .check()
             .map_err(|cause| Place::file(&file).mistake(format_args!("this is not {NOUN}: {cause}")))?;
     }
-    Ok(if saved.scenario == scenario.digest { saved.bookmark } else { Bookmark::default() })
+    Ok(if saved.scenario == scenario.fingerprint() { saved.bookmark } else { Bookmark::default() })
 }
 
 pub(super) fn leave(bookmark: Bookmark, scenario: &Scenario, options: &HuntOptions) -> Result<()> {
-    let saved = Saved { version: VERSION, scenario: scenario.digest.clone(), bookmark };
+    let saved = Saved { version: VERSION, scenario: scenario.fingerprint(), bookmark };
     options.out.iter().try_for_each(|out| stored::write(&path(scenario, options, out), &saved))
 }

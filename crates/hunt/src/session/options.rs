@@ -81,7 +81,7 @@ impl Default for HuntOptions {
 impl HuntOptions {
     /// What all the shards of one hunt share, and those of another do not.
     pub fn fingerprint(&self, scenarios: &[Scenario]) -> String {
-        let texts = Vec::from_iter(scenarios.iter().map(|scenario| &scenario.digest));
+        let texts = Vec::from_iter(scenarios.iter().map(|scenario| scenario.fingerprint()));
         digest(&serde_json::json!([texts, self.seed, self.depth, self.around, self.selection]).to_string())
     }
 

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use shakedown_objects::{names, quoted};
+use shakedown_objects::{Feature, names, quoted, reworded};
 
 use crate::field::Field;
 
 const NOT_AN_ADDRESS: &str = "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)";
 const NOT_A_RANGE: &str = "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)";
-const DOOMED: &str = "will be considered invalid in a future Kubernetes release";
 
 /// Takes leading zeros as decimal, and an IPv4 address mapped into IPv6 as the IPv4 address.
 pub fn parse(text: &str) -> Option<IpAddr> {
@@ -88,6 +87,46 @@ impl fmt::Display for Cidr {
     }
 }
 
+/// Where Services get their addresses: one range, or one of each family with the default one first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServiceRanges(Vec<Cidr>);
+
+impl ServiceRanges {
+    pub fn all(&self) -> &[Cidr] {
+        &self.0
+    }
+
+    pub fn dual_stack() -> Self {
+        "10.0.0.0/24,fd00:10::/108".parse().expect("these are ranges")
+    }
+}
+
+impl Default for ServiceRanges {
+    fn default() -> Self {
+        ServiceRanges(ServiceRanges::dual_stack().0[..1].to_vec())
+    }
+}
+
+impl std::str::FromStr for ServiceRanges {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let ranges: Vec<Cidr> =
+            text.split(',').map(|range| range.trim().parse()).collect::<Result<_, _>>()?;
+        match ranges[..] {
+            [_] => Ok(ServiceRanges(ranges)),
+            [first, second] if first.family() != second.family() => Ok(ServiceRanges(ranges)),
+            _ => Err("must be one range, or an IPv4 and an IPv6 one"),
+        }
+    }
+}
+
+impl fmt::Display for ServiceRanges {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&Vec::from_iter(self.0.iter().map(Cidr::to_string)).join(","))
+    }
+}
+
 fn width(address: IpAddr) -> u32 {
     if address.is_ipv4() { 32 } else { 128 }
 }
@@ -99,12 +138,25 @@ fn number(address: IpAddr) -> u128 {
     }
 }
 
+/// The check of older fields.
 pub(crate) fn lenient(text: &str) -> Vec<String> {
-    Vec::from_iter(parse(text).is_none().then(|| NOT_AN_ADDRESS.to_owned()))
+    without_spelling(strict(text), NOT_AN_ADDRESS)
 }
 
 pub(super) fn lenient_range(text: &str) -> Vec<String> {
-    Vec::from_iter(Cidr::parse(text).is_none().then(|| NOT_A_RANGE.to_owned()))
+    without_spelling(strict_range(text), NOT_A_RANGE)
+}
+
+/// Older fields take any case and any run of zeros. Older versions take whatever they can read.
+fn without_spelling(mut complaints: Vec<String>, unreadable: &str) -> Vec<String> {
+    complaints.retain(|it| {
+        it == unreadable || Feature::StrictIPCIDRValidation.is_on() && !it.contains("canonical")
+    });
+    complaints
+}
+
+fn verdict() -> &'static str {
+    reworded(36, "is invalid", "will be considered invalid in a future Kubernetes release")
 }
 
 /// The check of newer fields, which take one spelling only.
@@ -184,7 +236,7 @@ pub(crate) fn warn(field: &Field) {
     };
     let text = quoted(field.text());
     if address.is_ipv4() {
-        field.warn(format!("non-standard IP address {text} {DOOMED}: use \"{address}\""));
+        field.warn(format!("non-standard IP address {text} {}: use \"{address}\"", verdict()));
     } else {
         field.warn(format!("IPv6 address {text} should be in RFC 5952 canonical format (\"{address}\")"));
     }
@@ -198,7 +250,7 @@ pub(super) fn warn_of_range(field: Field) {
         field.warn(format!("CIDR value {text} is ambiguous in this context ({choices})"));
     }
     if has_leading_zeros(field.text()) || is_mapped(range.address, field.text()) {
-        field.warn(format!("non-standard CIDR value {text} {DOOMED}: use \"{range}\""));
+        field.warn(format!("non-standard CIDR value {text} {}: use \"{range}\"", verdict()));
     } else if !is_ambiguous && range.to_string() != field.text() {
         field.warn(format!("IPv6 CIDR value {text} should be in RFC 5952 canonical format (\"{range}\")"));
     }

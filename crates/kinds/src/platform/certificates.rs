@@ -1,11 +1,11 @@
-//! CertificateSigningRequests. The server fills in who asked.
+//! Requests for certificates, in which the server fills in who asked, and the bundles that verify them.
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Problems, Value, list};
+use shakedown_objects::{Problems, Value, list, names, quoted};
 
 use super::{cells, configuration};
-use crate::field::inspect;
+use crate::field::{Field, inspect};
 use crate::table::{Column, age, duration};
 use crate::{Names, Strategy, Traits};
 
@@ -54,11 +54,7 @@ impl Strategy for SigningRequest {
             usages.require();
             usages.each().for_each(|usage| usage.one_of(&Vec::from_iter(USAGES.split(", "))));
             usages.each().filter(|usage| !seen.insert(usage.value.text())).for_each(|usage| usage.repeats());
-            let signer = spec.child("signerName");
-            if signer.require() && signer.text().matches('/').count() != 1 {
-                let rule = "must be a fully qualified domain and path of the form 'example.com/signer-name'";
-                signer.invalid(rule);
-            }
+            validate_signer(&spec.child("signerName"));
             if let Some(lifetime) = spec.optional("expirationSeconds").filter(|seconds| seconds.int() < 600) {
                 lifetime.invalid("may not specify a duration less than 600 seconds (10 minutes)");
             }
@@ -128,5 +124,41 @@ impl Strategy for SigningRequest {
             lifetime,
             state
         ]
+    }
+}
+
+pub(crate) fn validate_signer(signer: &Field) {
+    let [domain, path] = Vec::from_iter(signer.text().split('/'))[..] else {
+        if signer.require() {
+            signer.invalid("must be a fully qualified domain and path of the form 'example.com/signer-name'");
+        }
+        return;
+    };
+    let check_labels = |part: &str, check: names::Check| {
+        let Some(label) = part.split('.').find(|label| !check(label).is_empty()) else { return };
+        for complaint in check(label) {
+            signer.invalid_as(part, format_args!("validating label {}: {complaint}", quoted(label)));
+        }
+    };
+    check_labels(domain, names::dns_label);
+    if !domain.contains('.') {
+        signer.invalid_as(domain, "should be a domain with at least two segments separated by dots");
+    }
+    check_labels(path, names::dns_subdomain);
+}
+
+/// A kind that is stored as it comes, and can be selected by these fields.
+pub(super) struct Selectable(&'static [&'static str]);
+
+pub(super) const TRUST_BUNDLE: Selectable = Selectable(&["spec.signerName"]);
+pub(super) const POD_REQUEST: Selectable = Selectable(&["spec.signerName", "spec.podName", "spec.nodeName"]);
+
+impl Strategy for Selectable {
+    fn traits(&self) -> Traits {
+        Traits { names: Names::PathSegment, unconditional_update: false, ..Traits::COMMON }
+    }
+
+    fn selectable(&self, object: &Value, field: &str) -> Option<String> {
+        self.0.contains(&field).then(|| object.at(field).text().to_owned())
     }
 }

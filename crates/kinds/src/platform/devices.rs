@@ -87,3 +87,15 @@ impl Strategy for Slice {
         list![slice.name(), node, driver, pool, age(slice)]
     }
 }
+
+pub(super) struct TaintRule;
+
+impl Strategy for TaintRule {
+    fn traits(&self) -> Traits {
+        super::GENERATIONAL
+    }
+
+    fn default(&self, rule: &mut Value) {
+        rule["spec"]["taint"].set_default("timeAdded", shakedown_objects::now());
+    }
+}

@@ -1,6 +1,6 @@
 //! Ingresses and their classes.
 
-use shakedown_objects::{Problems, Value, list, names};
+use shakedown_objects::{Feature, Problems, Value, list, names};
 
 use super::{addresses, cells, services};
 use crate::field::{Field, inspect};
@@ -132,7 +132,12 @@ fn validate_backend(backend: Field) {
         (None, None) => backend.invalid_as("", "resource or service backend is required"),
         (Some(resource), None) => validate_reference(&resource),
         (None, Some(service)) => {
-            service.child("name").require_and_check(names::letter_label);
+            let is_relaxed = Feature::RelaxedServiceNameValidation.is_on();
+            service.child("name").require_and_check(if is_relaxed {
+                names::dns_label
+            } else {
+                names::letter_label
+            });
             match (service.optional("port.name"), service.optional("port.number")) {
                 (Some(_), Some(_)) => backend.invalid_as("", "cannot set both port name & port number"),
                 (None, None) => backend.required("port name or number is required"),

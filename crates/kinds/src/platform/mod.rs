@@ -2,7 +2,7 @@
 
 pub mod addresses;
 pub(crate) mod cells;
-mod certificates;
+pub(crate) mod certificates;
 pub(crate) mod claims;
 mod configuration;
 mod control_plane;
@@ -52,6 +52,8 @@ pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Str
         ("", "ServiceAccount") => &namespaces::ServiceAccount,
         ("apiregistration", "APIService") => &control_plane::ApiService,
         ("certificates", "CertificateSigningRequest") => &certificates::SigningRequest,
+        ("certificates", "ClusterTrustBundle") => &certificates::TRUST_BUNDLE,
+        ("certificates", "PodCertificateRequest") => &certificates::POD_REQUEST,
         ("coordination", "Lease") => &scheduling::Lease,
         ("discovery", "EndpointSlice") => &endpoints::Slice,
         ("events", "Event") => &events::Event,
@@ -67,6 +69,7 @@ pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Str
         ("rbac.authorization", "Role") => &rbac::Role { namespaced: true },
         ("rbac.authorization", "RoleBinding") => &rbac::Binding { namespaced: true },
         ("resource", "DeviceClass") => &devices::CLASS,
+        ("resource", "DeviceTaintRule") => &devices::TaintRule,
         ("resource", "ResourceClaim") => &devices::Claim { is_template: false },
         ("resource", "ResourceClaimTemplate") => &devices::Claim { is_template: true },
         ("resource", "ResourceSlice") => &devices::Slice,

@@ -1,6 +1,6 @@
 //! Namespaces and service accounts.
 
-use shakedown_objects::{Problems, Value, list, metadata, names, object};
+use shakedown_objects::{Problems, Value, is_worded_as, list, metadata, names, object, reworded};
 
 use super::cells;
 use super::values::fill;
@@ -115,10 +115,13 @@ impl Strategy for ServiceAccount {
     }
 
     fn columns(&self) -> Vec<Column> {
-        cells::named(&["Secrets", "Age"])
+        cells::named(reworded(35, &["Age"][..], &["Secrets", "Age"]))
     }
 
     fn cells(&self, account: &Value) -> Value {
+        if is_worded_as(35) {
+            return list![account.name(), age(account)];
+        }
         list![account.name(), account["secrets"].items().len(), age(account)]
     }
 }

@@ -1,7 +1,7 @@
 //! NetworkPolicies, and the addresses and ranges of Services.
 
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Problems, Value, list, metadata, names};
+use shakedown_objects::{Feature, Problems, Value, list, metadata, names, reworded};
 
 use super::addresses::{self, Cidr};
 use super::cells;
@@ -83,7 +83,7 @@ fn validate_port(entry: Field) {
     }
     if let (Some(end), Some(start)) = (end, port.as_int()) {
         if end.int() < start {
-            end.invalid_as(start, "must be greater than or equal to `port`");
+            end.invalid_as(reworded(37, end.int(), start), "must be greater than or equal to `port`");
         }
         end.check_port();
     }
@@ -166,7 +166,7 @@ pub(super) struct ServiceRange;
 
 impl Strategy for ServiceRange {
     fn traits(&self) -> Traits {
-        Traits { created_with_status: true, ..Traits::COMMON }
+        Traits { created_with_status: !Feature::ServiceCIDRStatusFieldWiping.is_on(), ..Traits::COMMON }
     }
 
     fn validate_create(&self, object: &Value, problems: &mut Problems) {

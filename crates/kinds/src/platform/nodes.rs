@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use shakedown_objects::{Problems, Value, list, names};
+use shakedown_objects::{Problems, Value, is_worded_as, list, names, quoted};
 
 use super::addresses::{self, Cidr};
 use super::cells;
@@ -37,6 +37,7 @@ impl Strategy for Node {
 
     fn prepare_create(&self, node: &mut Value) {
         node["spec"].remove("configSource");
+        node["spec"].remove("podPreemptionPolicy");
         node["status"].remove("config");
     }
 
@@ -73,9 +74,15 @@ impl Strategy for Node {
         self.validate_subresource("", node, old, problems);
         inspect(node, problems, |node| {
             for (path, name) in [("spec.podCIDRs", "podCIDR"), ("spec.providerID", "providerID")] {
-                if old.at(path).is_set() {
+                if old.at(path).is_null() || old.at(path) == node.at(path) {
+                    continue;
+                } else if name == "providerID" && is_worded_as(37) {
+                    let change = if node.at(path).is_set() { "modified" } else { "cleared" };
+                    node.child(path)
+                        .invalid_as(Value::Null, format_args!("field cannot be {change} once set"));
+                } else {
                     let rule = format!("node updates may not change {name} except from \"\" to valid");
-                    node.child(path).frozen(old.at(path), rule);
+                    node.child(path).forbidden(rule);
                 }
             }
             validate_taints(node);
@@ -152,6 +159,29 @@ fn validate_resources(node: &Field) {
     for list in RESOURCE_LISTS {
         for (resource, amount) in node.at(list).entries() {
             resources::validate_amount(resource, &node.child(list).child(resource).holding(amount));
+        }
+    }
+    validate_declared_features(&node.child("status.declaredFeatures"));
+}
+
+fn validate_declared_features(features: &Field) {
+    let is_word = |word: &str| {
+        word.starts_with(|first: char| first.is_ascii_alphabetic())
+            && word.bytes().all(|it| it.is_ascii_alphanumeric())
+    };
+    for (position, feature) in features.each().enumerate() {
+        let (name, next) = (feature.text(), features.item(position + 1));
+        if !name.starts_with(|first: char| first.is_ascii_uppercase()) || !name.split('/').all(is_word) {
+            feature.invalid(format_args!(
+                "invalid feature name {}: must start with an UpperCamelCase segment, with subsequent segments separated \
+                 by '/' (e.g., MyFeature or MyFeature/mySubFeature), and contain only alphanumeric characters and slashes",
+                quoted(name)
+            ));
+        }
+        if *next == name {
+            next.repeats();
+        } else if next.is_set() && next.text() < name {
+            next.invalid("list must be sorted alphabetically");
         }
     }
 }

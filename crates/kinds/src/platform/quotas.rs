@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use shakedown_objects::{Problems, Quantity, Value, list, names};
+use shakedown_objects::{Problems, Quantity, Value, is_worded_as, list, names};
 
 use super::cells;
 use super::resources;
@@ -148,6 +148,24 @@ impl Strategy for Quota {
 
     fn default(&self, quota: &mut Value) {
         AMOUNT_LISTS.iter().for_each(|list| quota.at_mut(list).into_iter().for_each(resources::round_up));
+    }
+
+    fn warnings(&self, quota: &Value, old: Option<&Value>) -> Vec<String> {
+        let hard = &quota["spec"]["hard"];
+        let warning = |resource: &str| {
+            let (limit, names) =
+                (format!("limits.{resource}"), [format!("requests.{resource}"), resource.to_owned()]);
+            let names = &names[..if matches!(resource, "cpu" | "memory") { 2 } else { 1 }];
+            let (request, asked) = names.iter().find_map(|name| Some((name, hard.get(name)?)))?;
+            let most = hard.get(&limit).filter(|most| super::quantity(asked) > super::quantity(most))?;
+            Some(format!(
+                "ResourceQuota {request} ({}) should be less than {limit} ({})",
+                asked.text(),
+                most.text()
+            ))
+        };
+        let resources = ["cpu", "memory", "storage", "ephemeral-storage"].into_iter();
+        resources.filter(|_| old.is_none() && is_worded_as(35)).filter_map(warning).collect()
     }
 
     fn validate_create(&self, quota: &Value, problems: &mut Problems) {

@@ -1,7 +1,7 @@
 //! Roles and their bindings.
 
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Problems, Value, list, metadata, names};
+use shakedown_objects::{Problems, Value, list, metadata, names, reworded};
 
 use super::cells;
 use super::values::fill;
@@ -112,7 +112,9 @@ impl Strategy for Binding {
         self.validate_create(binding, problems);
         inspect(binding, problems, |binding| {
             if binding["roleRef"] != old["roleRef"] {
-                binding.child("roleRef").invalid_struct("RoleRef", "cannot change roleRef");
+                binding
+                    .child("roleRef")
+                    .invalid_struct("RoleRef", reworded(37, "field is immutable", "cannot change roleRef"));
             }
         });
     }

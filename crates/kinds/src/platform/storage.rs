@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Problems, Value, list, metadata, names};
+use shakedown_objects::{Feature, Problems, Value, is_worded_as, list, metadata, names};
 
 use super::namespaces::token_lifetime_fault;
 use super::values::fill;
 use super::{cells, resources, storage_drivers};
 use crate::field::{Field, inspect};
 use crate::table::{Column, age, or_none};
-use crate::{Strategy, Traits};
+use crate::{Strategy, Traits, gated};
 
 const CONDITIONAL: Traits = Traits { unconditional_update: false, ..super::RETURNED };
 
@@ -62,7 +62,12 @@ impl Strategy for Class {
     fn validate_update(&self, class: &Value, old: &Value, problems: &mut Problems) {
         self.validate_create(class, problems);
         inspect(class, problems, |class| {
-            refuse_updates(&["parameters", "provisioner", "reclaimPolicy"], class, old);
+            let fixed = ["parameters", "provisioner", "reclaimPolicy"];
+            if is_worded_as(36) {
+                fixed.iter().for_each(|field| class.child(field).immutable(&old[*field]));
+            } else {
+                refuse_updates(&fixed, class, old);
+            }
             class.child("volumeBindingMode").immutable(old.at("volumeBindingMode"));
         });
     }
@@ -158,10 +163,32 @@ impl Strategy for Driver {
         }
         spec.set_default("fsGroupPolicy", "ReadWriteOnceWithFSType");
         fill(spec, "volumeLifecycleModes", list!["Persistent"]);
+        if Feature::VolumeLimitScaling.is_on() {
+            spec.set_default("preventPodSchedulingIfMissing", false);
+        }
+    }
+
+    fn prepare_create(&self, driver: &mut Value) {
+        let fields = [
+            ("nodeAllocatableUpdatePeriodSeconds", Some(Feature::MutableCSINodeAllocatableCount)),
+            ("serviceAccountTokenInSecrets", Some(Feature::CSIServiceAccountTokenSecrets)),
+            ("preventPodSchedulingIfMissing", Some(Feature::VolumeLimitScaling)),
+        ];
+        gated::drop(&mut driver["spec"], &fields);
+    }
+
+    fn warnings(&self, driver: &Value, old: Option<&Value>) -> Vec<String> {
+        let requests = &driver["spec"]["tokenRequests"];
+        let is_new = requests.is_set() && old.is_none_or(|old| old["spec"]["tokenRequests"] != *requests);
+        let is_due = is_new && driver["spec"]["serviceAccountTokenInSecrets"].is_null();
+        let advice = "spec.serviceAccountTokenInSecrets is unset; if supported by this CSI driver, set to true to \
+            prevent possible logging of tokens in volume attributes";
+        Vec::from_iter((is_due && Feature::CSIServiceAccountTokenSecrets.is_on()).then(|| advice.to_owned()))
     }
 
     /// A driver has no generation until its spec first changes.
     fn prepare_update(&self, driver: &mut Value, old: &Value) {
+        self.prepare_create(driver);
         if driver["spec"] != old["spec"] {
             driver["metadata"].set("generation", old["metadata"]["generation"].int() + 1);
         }
@@ -171,6 +198,11 @@ impl Strategy for Driver {
         inspect(driver, problems, |driver| {
             let spec = driver.child("spec");
             spec.child("fsGroupPolicy").one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
+            if let Some(period) =
+                spec.optional("nodeAllocatableUpdatePeriodSeconds").filter(|it| it.int() < 10)
+            {
+                period.invalid("must be greater than or equal to 10 seconds");
+            }
             let (requests, mut audiences) = (spec.child("tokenRequests"), HashSet::new());
             for request in requests.each() {
                 let lifetime = request.child("expirationSeconds");
@@ -182,6 +214,11 @@ impl Strategy for Driver {
             }
             let modes = spec.child("volumeLifecycleModes");
             modes.items().iter().for_each(|mode| modes.holding(mode).one_of(&["Persistent", "Ephemeral"]));
+            if let Some(switch) =
+                spec.optional("serviceAccountTokenInSecrets").filter(|_| requests.is_empty())
+            {
+                switch.invalid("serviceAccountTokenInSecrets is set but no tokenRequests are specified");
+            }
         });
     }
 
@@ -254,10 +291,15 @@ impl Strategy for DriverNode {
         inspect(node, problems, |node| {
             let drivers = node.child("spec.drivers");
             for before in old["spec"]["drivers"].items() {
-                let changed = drivers
-                    .items()
-                    .iter()
-                    .find(|driver| driver["name"] == before["name"] && *driver != before);
+                let differs = |driver: &Value| {
+                    let may_change =
+                        |key: &str| key == "allocatable" && Feature::MutableCSINodeAllocatableCount.is_on();
+                    ["nodeID", "topologyKeys", "allocatable"]
+                        .iter()
+                        .any(|key| !may_change(key) && driver[*key] != before[*key])
+                };
+                let changed =
+                    drivers.items().iter().find(|driver| driver["name"] == before["name"] && differs(driver));
                 changed.inspect(|driver| {
                     drivers.holding(driver).invalid_struct("NodeDriver", "field is immutable")
                 });
@@ -317,7 +359,9 @@ impl Strategy for Attachment {
         inspect(attachment, problems, |attachment| {
             let spec = attachment.child("spec");
             validate_attachment(&spec);
-            storage_drivers::driver_name(&spec.child("attacher"));
+            if !is_worded_as(36) {
+                storage_drivers::driver_name(&spec.child("attacher"));
+            }
             spec.child("source.persistentVolumeName").check_if_set(names::dns_subdomain);
         });
     }
@@ -326,6 +370,9 @@ impl Strategy for Attachment {
         inspect(attachment, problems, |attachment| {
             let spec = attachment.child("spec");
             validate_attachment(&spec);
+            if is_worded_as(36) {
+                spec.child("source.persistentVolumeName").check_if_set(names::dns_subdomain);
+            }
             if *spec != old["spec"] {
                 spec.invalid_struct("AttachmentSpec", "field is immutable");
             }
@@ -353,7 +400,11 @@ impl Strategy for Attachment {
 
 fn validate_attachment(spec: &Field) {
     const ONE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
-    spec.child("attacher").require();
+    if is_worded_as(36) {
+        storage_drivers::driver_name(&spec.child("attacher"));
+    } else {
+        spec.child("attacher").require();
+    }
     let source = spec.child("source");
     if source.require_because(ONE) && source.entries().count() > 1 {
         source.forbidden(ONE);

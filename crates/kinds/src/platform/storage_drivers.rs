@@ -1,6 +1,6 @@
 //! The volume sources that pods and persistent volumes have in common.
 
-use shakedown_objects::{Value, names};
+use shakedown_objects::{Value, is_worded_as, names};
 
 use super::values::fill_part;
 use crate::field::Field;
@@ -173,7 +173,9 @@ pub(crate) fn storage_os(source: &Field) {
 }
 
 pub(crate) fn driver_name(driver: &Field) {
-    driver.require();
+    if !driver.require() && is_worded_as(35) {
+        return;
+    }
     driver.too_long(63);
     driver.check(|name| names::dns_subdomain(&name.to_lowercase()));
 }

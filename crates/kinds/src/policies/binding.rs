@@ -1,4 +1,4 @@
-//! ValidatingAdmissionPolicyBinding.
+//! The bindings of validating and of mutating admission policies.
 
 use shakedown_objects::{Problems, Value, list, metadata, names};
 
@@ -7,7 +7,9 @@ use crate::field::{Field, inspect};
 use crate::table::{Column, age};
 use crate::{Strategy, Traits};
 
-pub(super) struct Binding;
+pub(super) struct Binding {
+    pub is_mutating: bool,
+}
 
 impl Strategy for Binding {
     fn traits(&self) -> Traits {
@@ -21,7 +23,15 @@ impl Strategy for Binding {
     }
 
     fn validate_create(&self, binding: &Value, problems: &mut Problems) {
-        inspect(binding, problems, |root| check_spec(&root.child("spec")));
+        inspect(binding, problems, |root| {
+            let spec = root.child("spec");
+            check_spec(&spec);
+            if self.is_mutating {
+                rules::refuse_deletions(&spec.child("matchResources"));
+            } else {
+                check_actions(&spec.child("validationActions"));
+            }
+        });
     }
 
     fn columns(&self) -> Vec<Column> {
@@ -47,8 +57,10 @@ fn check_spec(spec: &Field) {
     if let Some(matching) = spec.optional("matchResources") {
         rules::check_match_resources(&matching);
     }
-    let actions = spec.child("validationActions");
-    rules::check_distinct(&actions, |action| action.one_of(&["Audit", "Deny", "Warn"]));
+}
+
+fn check_actions(actions: &Field) {
+    rules::check_distinct(actions, |action| action.one_of(&["Audit", "Deny", "Warn"]));
     if ["Deny", "Warn"].iter().all(|wanted| actions.texts().any(|action| action == *wanted)) {
         let reason = "repeating the same validation failure information in the API response and headers serves no purpose";
         actions.invalid(format_args!("must not contain both Deny and Warn ({reason})"));

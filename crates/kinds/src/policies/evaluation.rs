@@ -4,6 +4,7 @@ use shakedown_cel::{Functions, Inputs, Program};
 use shakedown_objects::{Str, Value};
 
 use super::expressions::{Compiler, Purpose, Refusal};
+use super::mutation::{self, Patch};
 
 const BUDGET: u64 = 10_000_000;
 const BUDGET_OF_CONDITIONS: u64 = 2_500_000;
@@ -11,7 +12,7 @@ const MAX_MESSAGE_BYTES: usize = 5 * 1024;
 const OUT_OF_BUDGET: &str =
     "validation failed due to running out of cost budget, no further validation rules will be run";
 
-/// The `spec` of a ValidatingAdmissionPolicy, compiled.
+/// The `spec` of an admission policy, compiled.
 pub struct Policy {
     pub spec: Value,
     variables: Vec<(Str, Program)>,
@@ -19,6 +20,7 @@ pub struct Policy {
     /// Each with its `messageExpression`.
     validations: Vec<(Expression, Option<Expression>)>,
     annotations: Vec<Expression>,
+    mutations: Vec<Expression>,
 }
 
 struct Expression {
@@ -97,6 +99,7 @@ impl Policy {
 
     fn build(spec: &Value) -> Result<Policy, Refusal> {
         let mut compiler = Compiler::new(spec["paramKind"].is_set(), true);
+        compiler.is_for_mutations = spec["mutations"].is_set();
         let mut variables = Vec::new();
         for variable in spec["variables"].items() {
             let name = variable["name"].text();
@@ -115,7 +118,11 @@ impl Policy {
             let message = validation.get("messageExpression").map(|source| compile(source, Purpose::Message));
             Ok((compile(&validation["expression"], Purpose::Condition)?, message.transpose()?))
         });
+        let mutations = spec["mutations"].items().iter().map(mutation::expression_of);
         Ok(Policy {
+            mutations: mutations
+                .map(|(source, purpose)| compile(source, purpose))
+                .collect::<Result<_, _>>()?,
             spec: spec.clone(),
             variables,
             conditions: all("matchConditions", "expression", Purpose::Condition)?,
@@ -151,6 +158,14 @@ impl Policy {
         let variables = review.variables(&user, &Value::Null);
         applies(&self.conditions, self.round(&variables, review, BUDGET_OF_CONDITIONS))
             .unwrap_or_else(|OutOfBudget| Err(OUT_OF_BUDGET.into()))
+    }
+
+    /// What the mutation at that position wants changed.
+    pub fn patch(&self, position: usize, review: &Review) -> Result<Patch, String> {
+        let user = review.user();
+        let variables = review.variables(&user, review.namespace);
+        let result = self.round(&variables, review, BUDGET).run(&self.mutations[position]);
+        Patch::of(result.map_err(|OutOfBudget| OUT_OF_BUDGET)??)
     }
 
     fn try_judge(&self, review: &Review) -> Result<Vec<Failure>, OutOfBudget> {

@@ -1,9 +1,7 @@
 //! What the expressions of policies and webhooks may name, and what they must give.
 
-use std::sync::LazyLock;
-
 use shakedown_cel::{CompileError, Environment, Program, Type};
-use shakedown_objects::{Reason, Str};
+use shakedown_objects::{PerVersion, Reason, Str};
 
 use crate::field::Field;
 
@@ -29,17 +27,20 @@ pub(super) enum Purpose {
     Message,
     Annotation,
     Variable,
+    ApplyConfiguration,
+    JsonPatch,
 }
 
 pub(super) struct Compiler {
     has_params: bool,
+    pub is_for_mutations: bool,
     /// `None` where there is no `variables` at all.
     variables: Option<Vec<(Str, Type)>>,
 }
 
 impl Compiler {
     pub fn new(has_params: bool, has_variables: bool) -> Self {
-        Compiler { has_params, variables: has_variables.then(Vec::new) }
+        Compiler { has_params, is_for_mutations: false, variables: has_variables.then(Vec::new) }
     }
 
     /// Compiles a variable, which later expressions can then name.
@@ -62,6 +63,10 @@ impl Compiler {
             | (Purpose::Condition, Type::Bool)
             | (Purpose::Message, Type::String)
             | (Purpose::Annotation, Type::String | Type::Null) => return Ok(program),
+            (Purpose::ApplyConfiguration, found) if found.to_string() == "Object" => return Ok(program),
+            (Purpose::JsonPatch, found) if found.to_string() == "list(JSONPatch)" => return Ok(program),
+            (Purpose::ApplyConfiguration, _) => "Object",
+            (Purpose::JsonPatch, _) => "list(JSONPatch)",
             (Purpose::Condition, _) => "bool",
             (Purpose::Message, _) => "string",
             (Purpose::Annotation, _) => "one of [string null_type]",
@@ -76,7 +81,10 @@ impl Compiler {
     }
 
     fn environment(&self, purpose: Purpose) -> Environment {
-        let mut environment = COMMON.clone();
+        let mut environment = COMMON.current().clone();
+        if self.is_for_mutations {
+            environment = environment.for_mutations();
+        }
         if self.has_params {
             environment = environment.variable("params", Type::Dyn);
         }
@@ -93,7 +101,7 @@ impl Compiler {
     }
 }
 
-static COMMON: LazyLock<Environment> = LazyLock::new(|| {
+static COMMON: PerVersion<Environment> = PerVersion::new(|| {
     let objects = Environment::new().variable("object", Type::Dyn).variable("oldObject", Type::Dyn);
     objects.variable("request", request_type()).variable("namespaceObject", namespace_type())
 });

@@ -1,4 +1,4 @@
-//! ValidatingAdmissionPolicy.
+//! ValidatingAdmissionPolicy and MutatingAdmissionPolicy.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,7 @@ use shakedown_objects::jsonpath::JsonPath;
 use shakedown_objects::{Problems, Value, list, metadata, names, split_api_version};
 
 use super::expressions::{Compiler, Purpose};
-use super::rules;
+use super::{mutation, rules};
 use crate::field::{Field, inspect};
 use crate::table::{Column, age};
 use crate::{Strategy, Traits};
@@ -14,7 +14,9 @@ use crate::{Strategy, Traits};
 const MAX_ANNOTATIONS: usize = 20;
 const MAX_ANNOTATION_BYTES: usize = 5 * 1024;
 
-pub(super) struct Definition;
+pub(super) struct Definition {
+    pub is_mutating: bool,
+}
 
 impl Strategy for Definition {
     fn traits(&self) -> Traits {
@@ -35,7 +37,15 @@ impl Strategy for Definition {
     }
 
     fn validate_create(&self, policy: &Value, problems: &mut Problems) {
-        inspect(policy, problems, |root| check_spec(&root.child("spec"), policy.name()));
+        inspect(policy, problems, |root| {
+            let spec = root.child("spec");
+            let compiler = check_common_fields(&spec, self.is_mutating);
+            if self.is_mutating {
+                mutation::check_spec(&spec, &compiler);
+            } else {
+                check_validations(&spec, policy.name(), &compiler);
+            }
+        });
     }
 
     fn validate_subresource(
@@ -49,18 +59,20 @@ impl Strategy for Definition {
     }
 
     fn columns(&self) -> Vec<Column> {
-        vec![Column::NAME, Column::integer("Validations"), Column::text("ParamKind"), Column::AGE]
+        let counted = if self.is_mutating { "Mutations" } else { "Validations" };
+        vec![Column::NAME, Column::integer(counted), Column::text("ParamKind"), Column::AGE]
     }
 
     fn cells(&self, policy: &Value) -> Value {
         let kind =
             policy["spec"].get("paramKind").map(|kind| format!("{}/{}", kind.api_version(), kind.kind()));
-        let count = policy["spec"]["validations"].items().len();
+        let count = policy["spec"][if self.is_mutating { "mutations" } else { "validations" }].items().len();
         list![policy.name(), count, kind.as_deref().unwrap_or("<unset>"), age(policy)]
     }
 }
 
-fn check_spec(spec: &Field, name: &str) {
+/// Gives the compiler that knows the variables.
+fn check_common_fields(spec: &Field, is_mutating: bool) -> Compiler {
     rules::check_policy_of_failures(spec);
     if let Some(kind) = spec.optional("paramKind") {
         check_param_kind(&kind);
@@ -70,13 +82,21 @@ fn check_spec(spec: &Field, name: &str) {
         rules::check_match_resources(&constraints);
         constraints.child("resourceRules").require();
     }
+    if is_mutating {
+        rules::refuse_deletions(&constraints);
+    }
     let has_params = spec["paramKind"].is_set();
     rules::check_conditions(&spec.child("matchConditions"), has_params);
 
     let mut compiler = Compiler::new(has_params, !spec["variables"].is_empty());
+    compiler.is_for_mutations = is_mutating;
     for variable in spec.child("variables").each() {
         check_variable(&variable, &mut compiler);
     }
+    compiler
+}
+
+fn check_validations(spec: &Field, name: &str, compiler: &Compiler) {
     let (validations, annotations) = (spec.child("validations"), spec.child("auditAnnotations"));
     if validations.is_empty() && annotations.is_empty() {
         for list in [validations, annotations] {
@@ -84,9 +104,9 @@ fn check_spec(spec: &Field, name: &str) {
         }
     }
     for validation in validations.each() {
-        check_validation(&validation, &compiler);
+        check_validation(&validation, compiler);
     }
-    check_annotations(&annotations, name, &compiler);
+    check_annotations(&annotations, name, compiler);
 }
 
 fn check_status(status: &Field) {

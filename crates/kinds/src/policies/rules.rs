@@ -118,3 +118,13 @@ pub(super) fn check_conditions(conditions: &Field, has_params: bool) {
         }
     }
 }
+
+/// A mutating policy cannot match a request that has no object.
+pub(super) fn refuse_deletions(matching: &Field) {
+    for operation in matching["resourceRules"].items().iter().flat_map(|rule| rule["operations"].items()) {
+        matching
+            .child("resourceRules.operations")
+            .holding(operation)
+            .one_of(&["*", "CONNECT", "CREATE", "UPDATE"]);
+    }
+}

@@ -4,9 +4,9 @@ use shakedown_objects::{Problems, Reason, Value, list};
 
 use super::{rollout, template};
 use crate::field::{Field, inspect};
-use crate::internal;
 use crate::table::{self, Column};
 use crate::{ScalePaths, Strategy, Traits};
+use crate::{gated, internal};
 
 pub(super) struct Deployment;
 
@@ -39,7 +39,7 @@ impl Strategy for Deployment {
 
     fn prepare_subresource(&self, _subresource: &str, deployment: &mut Value, old: &Value) {
         deployment["metadata"].set("labels", old.labels());
-        deployment["status"].remove("terminatingReplicas");
+        gated::drop(deployment, rollout::GATED);
     }
 
     /// Annotations count because they are copied to the replica sets.
@@ -77,7 +77,7 @@ impl Strategy for Deployment {
                 (deployment.child("status"), ["updatedReplicas", "readyReplicas", "availableReplicas"]);
             status.non_negative(&["observedGeneration", "replicas"]);
             status.non_negative(&parts);
-            status.non_negative(&["unavailableReplicas", "collisionCount"]);
+            status.non_negative(&["unavailableReplicas", "terminatingReplicas", "collisionCount"]);
             rollout::validate_within(&status, &parts, "replicas", "status.replicas");
             rollout::validate_within(&status, &["availableReplicas"], "readyReplicas", "readyReplicas");
             rollout::validate_collisions(&status, old);

@@ -17,7 +17,6 @@ mod template;
 
 use shakedown_objects::{Value, names};
 
-pub use self::stateful_set::StatefulSet;
 use crate::Strategy;
 use crate::field::Field;
 use crate::platform::quantity;
@@ -29,7 +28,7 @@ pub(crate) fn strategy(api_version: &str, kind: &str) -> Option<&'static dyn Str
         ("v1", "ReplicationController") => &replica_set::ReplicaSet::Controller,
         ("apps/v1", "ReplicaSet") => &replica_set::ReplicaSet::Set,
         ("apps/v1", "Deployment") => &deployment::Deployment,
-        ("apps/v1", "StatefulSet") => &StatefulSet { has_max_unavailable: false },
+        ("apps/v1", "StatefulSet") => &stateful_set::StatefulSet,
         ("apps/v1", "DaemonSet") => &daemon_set::DaemonSet,
         ("apps/v1", "ControllerRevision") => &revision::ControllerRevision,
         ("batch/v1", "Job") => &job::Job,

@@ -5,7 +5,7 @@ use shakedown_objects::{Problems, Value, list, object};
 use super::{pod, rollout, template};
 use crate::field::{Field, inspect};
 use crate::table::{self, Column};
-use crate::{ScalePaths, Strategy, Traits};
+use crate::{ScalePaths, Strategy, Traits, gated};
 
 #[derive(PartialEq)]
 pub(super) enum ReplicaSet {
@@ -39,7 +39,7 @@ impl Strategy for ReplicaSet {
     }
 
     fn prepare_subresource(&self, _subresource: &str, object: &mut Value, _old: &Value) {
-        object["status"].remove("terminatingReplicas");
+        gated::drop(object, rollout::GATED);
     }
 
     fn changes_generation(&self, object: &Value, old: &Value) -> bool {
@@ -78,7 +78,7 @@ impl Strategy for ReplicaSet {
                 (object.child("status"), ["fullyLabeledReplicas", "readyReplicas", "availableReplicas"]);
             status.non_negative(&["replicas"]);
             status.non_negative(&parts);
-            status.non_negative(&["observedGeneration"]);
+            status.non_negative(&["observedGeneration", "terminatingReplicas"]);
             rollout::validate_within(&status, &parts, "replicas", "status.replicas");
             rollout::validate_within(&status, &["availableReplicas"], "readyReplicas", "readyReplicas");
         });

@@ -1,8 +1,12 @@
 //! The counts by which rollouts are limited and reported.
 
-use shakedown_objects::{Value, names};
+use shakedown_objects::{Feature, Value, names};
 
 use crate::field::Field;
+use crate::gated::Gated;
+
+pub(super) const GATED: &[Gated] =
+    &[("status.terminatingReplicas", Some(Feature::DeploymentReplicaSetTerminatingReplicas))];
 
 /// The number in a count of pods or in a percentage, and 0 for anything else.
 pub(super) fn magnitude(count: &Value) -> i64 {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Problems, Value, list, metadata, names};
+use shakedown_objects::{Problems, Value, is_worded_as, list, metadata, names, reworded};
 
 use super::pod;
 use crate::field::inspect;
@@ -21,11 +21,15 @@ impl Strategy for RuntimeClass {
 
     fn validate_create(&self, class: &Value, problems: &mut Problems) {
         inspect(class, problems, |class| {
-            class.child("handler").check(names::dns_label);
+            if !is_worded_as(36) || class.child("handler").require() {
+                class.child("handler").check(names::dns_label);
+            }
             pod::validate_overhead(&class.child("overhead").holding(&class["overhead"]["podFixed"]));
             class.child("scheduling.nodeSelector").apply(metadata::validate_labels);
             let (tolerations, mut seen) = (class.child("scheduling.tolerations"), HashSet::new());
-            pod::validate_tolerations(&tolerations.child("tolerations").holding(&tolerations));
+            pod::validate_tolerations(
+                &reworded(35, tolerations, tolerations.child("tolerations")).holding(&tolerations),
+            );
             for toleration in tolerations.each() {
                 if !seen
                     .insert(["key", "operator", "value", "effect"].map(|key| toleration.value[key].text()))

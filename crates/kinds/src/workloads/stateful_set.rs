@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shakedown_objects::{Problems, Value, list, names, object};
+use shakedown_objects::{Feature, Problems, Value, is_worded_as, list, names, object};
 
 use super::{pod, rollout, same, template};
 use crate::field::{Field, advise, inspect};
@@ -21,10 +21,7 @@ const CHANGEABLE: [&str; 7] = [
     "minReadySeconds",
 ];
 
-pub struct StatefulSet {
-    /// The feature gate `MaxUnavailableStatefulSet`. While it is off, the field is dropped.
-    pub has_max_unavailable: bool,
-}
+pub(super) struct StatefulSet;
 
 impl Strategy for StatefulSet {
     fn traits(&self) -> Traits {
@@ -45,7 +42,7 @@ impl Strategy for StatefulSet {
         }
         if let Some(rolling) = strategy.get_mut("rollingUpdate") {
             rolling.set_default("partition", 0);
-            if self.has_max_unavailable {
+            if Feature::MaxUnavailableStatefulSet.is_on() {
                 rolling.set_default("maxUnavailable", 1);
             }
         }
@@ -59,8 +56,9 @@ impl Strategy for StatefulSet {
 
     fn prepare_create(&self, set: &mut Value) {
         template::prepare(set);
-        if let Some(rolling) =
-            set.at_mut("spec.updateStrategy.rollingUpdate").filter(|_| !self.has_max_unavailable)
+        if let Some(rolling) = set
+            .at_mut("spec.updateStrategy.rollingUpdate")
+            .filter(|_| !Feature::MaxUnavailableStatefulSet.is_on())
         {
             rolling.remove("maxUnavailable");
         }
@@ -82,6 +80,23 @@ impl Strategy for StatefulSet {
         inspect(set, problems, |set| {
             let spec = set.child("spec");
             validate_spec(&spec, false);
+            if is_worded_as(37) {
+                let fixed = [
+                    ("selector", "LabelSelector"),
+                    ("volumeClaimTemplates", "Claim"),
+                    ("serviceName", ""),
+                    ("podManagementPolicy", ""),
+                ];
+                for (key, type_name) in
+                    fixed.into_iter().filter(|(key, _)| !same(&spec[*key], &old["spec"][*key]))
+                {
+                    match spec.child(key) {
+                        text if type_name.is_empty() => text.invalid("field is immutable"),
+                        field => field.invalid_struct(type_name, "field is immutable"),
+                    }
+                }
+                return;
+            }
             let mut fixed = spec.value.clone();
             CHANGEABLE.iter().for_each(|key| fixed.set(key, &old["spec"][*key]));
             if !same(&fixed, &old["spec"]) {

@@ -11,6 +11,7 @@ mod fields;
 mod last_applied;
 mod merge;
 mod node;
+mod overlay;
 mod owners;
 mod prune;
 mod scale;
@@ -24,6 +25,7 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 pub use error::{ApplyError, Conflict, Conflicts};
+pub use overlay::overlay;
 pub use scale::{lend_to_scale, return_from_scale};
 pub use version::{Version, Versions};
 
@@ -199,7 +201,8 @@ impl FieldManager<'_> {
         if configuration.is_set() && configuration.as_map().is_none() {
             let cause = cannot_unmarshal(configuration, ANY_MAP);
             return Err(PatchError::bad_request(format!(
-                "error decoding YAML: error unmarshaling JSON: while decoding JSON: {cause}"
+                "error decoding {}: error unmarshaling JSON: while decoding JSON: {cause}",
+                crate::reworded(37, "patch", "YAML")
             )));
         }
         if configuration.api_version() != self.version.api_version

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use super::step;
 use crate::builtin::Type;
 use crate::schema::{ListType, Shape};
-use crate::{Map, Schema, Str, Value, quoted};
+use crate::{Map, PerVersion, Schema, Str, Value, quoted};
 
 /// A place in a schema.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl<'v> Parts<'v> {
 
 static ANYTHING: LazyLock<Schema> = LazyLock::new(Schema::any);
 static TEXT: LazyLock<Schema> = LazyLock::new(|| Schema::of(Shape::String));
-static METADATA: LazyLock<Arc<Schema>> = LazyLock::new(|| Type::object_meta().schema());
+static METADATA: PerVersion<Arc<Schema>> = PerVersion::new(|| Type::object_meta().schema());
 
 impl<'a> Node<'a> {
     pub fn root(schema: &'a Schema) -> Self {
@@ -61,7 +61,7 @@ impl<'a> Node<'a> {
     /// A field that the schema names, as opposed to a key of a map.
     pub fn declared(self, name: &str) -> Option<Node<'a>> {
         match name {
-            "metadata" if self.is_resource => Some(Node::new(&METADATA, false)),
+            "metadata" if self.is_resource => Some(Node::new(METADATA.current(), false)),
             "apiVersion" | "kind" if self.is_resource => Some(Node::new(&TEXT, false)),
             _ => self.schema.properties.get(name).map(|schema| Node::new(schema, self.is_open)),
         }

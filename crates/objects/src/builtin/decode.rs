@@ -8,7 +8,7 @@ use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
 use super::table::{Class, Form, Type};
 use super::time::{self, Precision};
 use crate::nesting::deeper;
-use crate::{Map, Path, Quantity, Str, Value, json};
+use crate::{Map, Path, Quantity, Str, Value, is_worded_as, json};
 
 /// Go reports no more than this.
 const MAX_UNKNOWN_FIELDS: usize = 100;
@@ -83,7 +83,8 @@ impl DecodeError {
     }
 
     /// The same error, seen from the struct that holds the field.
-    fn within(self, outer: &'static Type, field: &str) -> Self {
+    fn within(self, outer: &'static Type, key: &str) -> Self {
+        let field = &if is_worded_as(35) { through_inlined(outer, key) } else { key.to_owned() };
         DecodeError(Box::new(match *self.0 {
             Misfit::Value { found, expected } => {
                 Misfit::Field { found, expected, owner: outer.name, path: field.into() }
@@ -102,6 +103,13 @@ impl DecodeError {
             _ => self,
         }
     }
+}
+
+/// A field after the names of the inlined structs that hold it, as in `VolumeSource.emptyDir`.
+fn through_inlined(outer: &'static Type, key: &str) -> String {
+    let mut inlined = outer.fields().iter().filter_map(|field| field.inlined());
+    let holder = inlined.find(|inner| inner.members().get(key).is_some());
+    holder.map_or(key.to_owned(), |inner| format!("{}.{}", inner.name, through_inlined(inner, key)))
 }
 
 impl Type {
@@ -338,7 +346,7 @@ mod tests {
                 "Pod",
                 r#"{"spec":{"volumes":[{"configMap":{"name":3}}]}}"#,
                 format!(
-                    "{field} number into Go struct field ConfigMapVolumeSource.spec.volumes.configMap.name of type string"
+                    "{field} number into Go struct field ConfigMapVolumeSource.spec.volumes.VolumeSource.configMap.LocalObjectReference.name of type string"
                 ),
             ),
             (

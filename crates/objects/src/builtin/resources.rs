@@ -1,11 +1,10 @@
 //! What a default API server lists in discovery.
 
-use std::sync::LazyLock;
-
 use smol_str::format_smolstr;
 
 use super::{fact, words};
-use crate::{Str, split_api_version};
+use crate::version::lines_of;
+use crate::{PerVersion, Str, split_api_version};
 
 /// What discovery says of a resource at one version.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -46,14 +45,15 @@ impl ResourceFacts {
 
 /// Every built-in resource. The core group comes first, and in each group its preferred version.
 pub fn resources() -> &'static [ResourceFacts] {
-    static RESOURCES: LazyLock<Vec<ResourceFacts>> = LazyLock::new(|| read(include_str!("resources.txt")));
-    &RESOURCES
+    static RESOURCES: PerVersion<Vec<ResourceFacts>> =
+        PerVersion::new(|| read(include_str!("resources.txt")));
+    RESOURCES.current()
 }
 
 fn read(table: &'static str) -> Vec<ResourceFacts> {
     let mut resources: Vec<ResourceFacts> = Vec::new();
     let (mut group, mut version) = ("", "");
-    for line in table.lines() {
+    for line in lines_of(table) {
         let [keyword, name, kind, facts] = words(line);
         let one = |name, default| Str::new_static(fact(facts, name).unwrap_or(default));
         let many =

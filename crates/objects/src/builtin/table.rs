@@ -8,18 +8,21 @@
 //!   replicas? 1 *int32 default=1          `?` for left out when empty; then what OpenAPI adds
 //! ```
 //!
-//! A process indexes the names once, and reads a type's fields when it first needs them.
+//! Lines are [marked](crate::version::Span) with the versions that have them. A process indexes a version's names once,
+//! and reads a type's fields when it first needs them.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use super::words;
-use crate::{Map, Schema, Str, Value};
+use crate::version::lines_of;
+use crate::{Features, Kubernetes, Map, PerVersion, Schema, Str, Value};
 
 pub(super) const META: &str = "meta.k8s.io/v1";
 
 /// Sorted by package and name.
-static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| index(include_str!("types.txt")));
+static TYPES: PerVersion<Vec<Type>> = PerVersion::new(|| index(LINES.current()));
+static LINES: PerVersion<Vec<&str>> = PerVersion::new(|| lines_of(include_str!("types.txt")).collect());
 
 /// A named Go type of the Kubernetes API.
 pub struct Type {
@@ -29,7 +32,8 @@ pub struct Type {
     pub(crate) name: &'static str,
     form: &'static str,
     pub(crate) facts: &'static str,
-    field_lines: &'static str,
+    field_lines: &'static [&'static str],
+    kubernetes: Kubernetes,
     fields: OnceLock<Vec<Field>>,
     members: OnceLock<Members>,
     pub(crate) schema: OnceLock<Arc<Schema>>,
@@ -91,7 +95,7 @@ impl Type {
             kind,
             "Status" | "DeleteOptions" | "APIGroup" | "APIGroupList" | "APIResourceList" | "APIVersions"
         );
-        find(if is_shared { META } else { api_version }, kind).filter(|found| found.is_kind())
+        find(Type::all(), if is_shared { META } else { api_version }, kind).filter(|found| found.is_kind())
     }
 
     pub fn object_meta() -> &'static Type {
@@ -99,11 +103,11 @@ impl Type {
     }
 
     pub(crate) fn meta(name: &str) -> &'static Type {
-        find(META, name).expect("the table has the types of metadata")
+        find(Type::all(), META, name).expect("the table has the types of metadata")
     }
 
     pub(super) fn all() -> &'static [Type] {
-        &TYPES
+        TYPES.current()
     }
 
     pub(crate) fn is_kind(&self) -> bool {
@@ -112,7 +116,7 @@ impl Type {
 
     /// In the order of declaration.
     pub(crate) fn fields(&self) -> &[Field] {
-        self.fields.get_or_init(|| self.field_lines.lines().map(|line| self.read_field(line)).collect())
+        self.fields.get_or_init(|| self.field_lines.iter().map(|line| self.read_field(line)).collect())
     }
 
     pub(crate) fn members(&'static self) -> &'static Members {
@@ -186,7 +190,8 @@ impl Type {
                 Some((key, value)) => Class::Map { key: inner(&key["map[".len()..]), value: inner(value) },
                 None => {
                     let (package, name) = text.rsplit_once('.').unwrap_or((self.package, text));
-                    return find(package, name).expect("the table has every type that it names").form();
+                    let named = find(TYPES.of(self.kubernetes), package, name);
+                    return named.expect("the table has every type that it names").form();
                 }
             },
         };
@@ -266,22 +271,33 @@ impl fmt::Display for Form {
     }
 }
 
-fn find(package: &str, name: &str) -> Option<&'static Type> {
-    let position = TYPES.binary_search_by(|known| (known.package, known.name).cmp(&(package, name))).ok()?;
-    Some(&TYPES[position])
+fn find(among: &'static [Type], package: &str, name: &str) -> Option<&'static Type> {
+    let position = among.binary_search_by(|known| (known.package, known.name).cmp(&(package, name))).ok()?;
+    Some(&among[position])
 }
 
-fn index(table: &'static str) -> Vec<Type> {
-    let mut types = Vec::new();
-    for section in table.split("\npackage ").skip(1) {
-        let mut entries = section.split("\ntype ");
-        let [package, openapi_package] = words(entries.next().unwrap_or(""));
-        types.extend(entries.map(|entry| {
-            let (heading, field_lines) = entry.split_once('\n').unwrap_or((entry, ""));
-            let [name, form, facts] = words(heading);
-            let (fields, members, schema) = Default::default();
-            Type { package, openapi_package, name, form, facts, field_lines, fields, members, schema }
-        }));
+fn index(lines: &'static [&'static str]) -> Vec<Type> {
+    let (mut types, kubernetes) = (Vec::new(), Features::current().kubernetes);
+    let (mut package, mut openapi_package) = ("", "");
+    for entry in lines.chunk_by(|_, next| next.starts_with(' ')) {
+        let ([keyword, name, form, facts], field_lines) = (words(entry[0]), &entry[1..]);
+        if keyword == "package" {
+            (package, openapi_package) = (name, form);
+            continue;
+        }
+        let (fields, members, schema) = Default::default();
+        types.push(Type {
+            package,
+            openapi_package,
+            name,
+            form,
+            facts,
+            field_lines,
+            kubernetes,
+            fields,
+            members,
+            schema,
+        });
     }
     types
 }

@@ -8,6 +8,9 @@ use crate::nesting::MAX_DEPTH;
 
 const MAX_OPERATIONS: usize = 10_000;
 
+/// How the cause ends when the operation `test` does not hold.
+pub const TEST_FAILED: &str = "test failed";
+
 /// How many bytes of JSON all the `copy` operations of one patch may add.
 const MAX_COPIED_BYTES: usize = 3 * 1024 * 1024;
 
@@ -45,7 +48,7 @@ pub fn json_with_cause(target: &Value, patch: &Value) -> Result<Value, String> {
             "replace" | "move" | "copy" => {
                 format!("{verb} operation does not apply: doc is missing path: {path}: missing value")
             }
-            "test" => format!("testing value {path} failed: test failed"),
+            "test" => format!("testing value {path} failed: {TEST_FAILED}"),
             _ => format!("Unexpected kind: {verb}"),
         })?;
     }

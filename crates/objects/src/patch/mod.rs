@@ -9,7 +9,7 @@ mod strategic;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub use json::{json, json_with_cause};
+pub use json::{TEST_FAILED, json, json_with_cause};
 pub use merge::merge;
 pub use strategic::strategic;
 

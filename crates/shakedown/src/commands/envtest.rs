@@ -12,6 +12,7 @@ use crate::envtest;
 #[command(after_help = "Example:
   KUBEBUILDER_ASSETS=$(shakedown envtest bin/shakedown) go test ./...
 
+SHAKEDOWN_KUBERNETES=1.36 chooses the version when the suite runs. By default it is the newest.
 No built-in controller runs unless SHAKEDOWN_CONTROLLERS names it, or is `all`.")]
 pub struct Envtest {
     /// Where `etcd` and `kube-apiserver` become links to this program

@@ -104,6 +104,7 @@ impl Hunt {
         self.results.clear(self.shard)?;
         let around = self.around.as_deref().map(Finding::load).transpose()?;
         let mut options = self.options(around.as_ref());
+        self.loader.kubernetes = self.loader.kubernetes.or(around.as_ref().map(|finding| finding.kubernetes));
         self.scenarios
             .extend(around.filter(|_| self.scenarios.is_empty()).map(|finding| finding.scenario.file));
         // A mistake in the last scenario should not wait for the hunts before it.

@@ -112,18 +112,19 @@ impl Replay {
 
     fn load(&self, file: &Path) -> Result<(Finding, Scenario)> {
         let finding = Finding::load(file)?;
-        let scenario = self.loader.load(self.scenario.as_ref().unwrap_or(&finding.scenario.file))?;
+        let mut scenario = self.loader.load(self.scenario.as_ref().unwrap_or(&finding.scenario.file))?;
+        scenario.kubernetes = self.loader.kubernetes.unwrap_or(finding.kubernetes);
         Ok((finding, scenario))
     }
 
     async fn replay(&self, loaded: Result<(Finding, Scenario)>, stay: &Stay) -> Result<Replayed> {
         let (finding, scenario) = loaded?;
+        let scenario = stay.admit(scenario)?;
         let mut replayed =
-            replay(&finding, &stay.admit(scenario)?, self.times.get(), self.loader.options(self.jobs))
-                .await?;
+            replay(&finding, &scenario, self.times.get(), self.loader.options(self.jobs)).await?;
         self.format.say(&terminal::replay(&replayed))?;
         if let Some(scene) = replayed.scene.take().filter(|_| self.pause) {
-            pause::show(scene, self.format).await?;
+            pause::show(scene, scenario.kubernetes, self.format).await?;
         }
         Ok(replayed)
     }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use shakedown_cluster::{Cidr, Cluster, Options, ServerConfig, controller_names};
+use shakedown_cluster::{Cluster, Kubernetes, Options, ServerConfig, ServiceRanges, controller_names};
 
 use crate::cluster::{inherit_delays, server_config};
 use crate::signals;
@@ -24,6 +24,9 @@ pub struct Serve {
 
 #[derive(clap::Args)]
 pub struct ClusterFlags {
+    /// Answer as this version of Kubernetes does, such as 1.36 [default: SHAKEDOWN_KUBERNETES, the data folder's, or the newest]
+    #[arg(long, value_name = "VERSION")]
+    kubernetes: Option<Kubernetes>,
     /// Keep the cluster in this folder, with its port and credentials, and go on from what is there
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
@@ -33,9 +36,9 @@ pub struct ClusterFlags {
     /// Accept client certificates that are signed by one of the PEM certificates in this file
     #[arg(long, value_name = "FILE")]
     client_ca_file: Option<PathBuf>,
-    /// Give Services their addresses from this range
-    #[arg(long, value_name = "CIDR", default_value_t = ServerConfig::default().service_cidr)]
-    service_cidr: Cidr,
+    /// Give Services their addresses from this range. An IPv4 and an IPv6 one make the cluster dual-stack
+    #[arg(long, value_name = "CIDR[,CIDR]", default_value_t = ServerConfig::default().service_cidr)]
+    service_cidr: ServiceRanges,
     /// Run no built-in controllers, as in envtest
     #[arg(long)]
     bare: bool,
@@ -54,8 +57,14 @@ impl ClusterFlags {
         let pod_rules = self.pods.as_deref().map(shakedown_hunt::pod_rules).transpose()?.unwrap_or_default();
         let server = ServerConfig { service_cidr: self.service_cidr, ..server_config() };
         let without = if self.bare { Options::bare().without } else { self.without };
-        let options =
-            Options { port: self.port, client_authorities, server, without, data_dir: self.data_dir };
+        let options = Options {
+            kubernetes: self.kubernetes,
+            port: self.port,
+            client_authorities,
+            server,
+            without,
+            data_dir: self.data_dir,
+        };
         let cluster = Cluster::start_with(options).await?;
         pod_rules.into_iter().for_each(|rule| cluster.pods().add(rule));
         inherit_delays(&cluster)?;

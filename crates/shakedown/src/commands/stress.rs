@@ -8,6 +8,7 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result};
 use regex::bytes::Regex;
+use shakedown_cluster::Kubernetes;
 use shakedown_hunt::parse_duration;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, interval_at};
@@ -27,6 +28,9 @@ pub struct Stress {
     /// Runs at a time [default: the number of cores]
     #[arg(long, short = 'p', value_name = "N")]
     jobs: Option<NonZero<usize>>,
+    /// Answer as this version of Kubernetes does, such as 1.36 [default: SHAKEDOWN_KUBERNETES, or the newest]
+    #[arg(long, value_name = "VERSION")]
+    kubernetes: Option<Kubernetes>,
     /// Runs in all [default: until interrupted]
     #[arg(long, value_name = "N")]
     count: Option<NonZero<u64>>,
@@ -65,7 +69,7 @@ impl Stress {
         let mut stop = Box::pin(signals::stop_requested()?);
         let out = self.out.unwrap_or_else(env::temp_dir);
         fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
-        let job = Arc::new(Job { command, timeout, failure, ignore, out });
+        let job = Arc::new(Job { kubernetes: self.kubernetes, command, timeout, failure, ignore, out });
         let jobs = self.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZero::get);
         // A small number is easier to type again.
         let first_seed = (!self.calm).then(|| self.seed.unwrap_or_else(|| rand::random_range(0..1_000_000)));

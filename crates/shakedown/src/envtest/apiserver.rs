@@ -31,11 +31,13 @@ pub(super) async fn serve(flags: &Flags) -> Result<()> {
 
 fn options(flags: &Flags) -> Result<Options> {
     let mut server = server_config();
-    if let Some(range) = flags.items("service-cluster-ip-range").next() {
+    if let Some(range) = flags.get("service-cluster-ip-range") {
         server.service_cidr =
             range.parse().map_err(|cause| anyhow!("--service-cluster-ip-range: {cause}"))?;
     }
-    server.max_unavailable_stateful_set = effects::has_max_unavailable(flags);
+    for (gate, is_on) in flags.items("feature-gates").filter_map(effects::known_gate) {
+        server.features.switch(gate, is_on);
+    }
     let without = controllers_left_out(&env::var(CONTROLLERS).unwrap_or_default())?;
     Ok(Options { server, without, ..Options::default() })
 }

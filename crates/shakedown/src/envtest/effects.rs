@@ -1,11 +1,12 @@
 //! Which of kube-apiserver's flags are ignored, and whether a test could tell.
 
-use super::Flags;
+use shakedown_objects::Feature;
 
-const MAX_UNAVAILABLE: &str = "MaxUnavailableStatefulSet";
+use super::Flags;
 
 /// Those that are followed, and those that envtest always passes and that nothing here needs.
 const EXPECTED: &str = "bind-address secure-port cert-dir tls-cert-file tls-private-key-file client-ca-file \
+    service-cluster-ip-range \
     etcd-servers advertise-address service-account-issuer service-account-key-file service-account-signing-key-file";
 
 /// How the names start of those that would change answers, whatever their value.
@@ -15,16 +16,18 @@ const CONSEQUENTIAL: &str = "admission-control api-audiences authentication- aut
 
 /// The admission plugins that always run here.
 const PLUGINS: &str = "DefaultIngressClass DefaultStorageClass DefaultTolerationSeconds LimitRanger \
-    MutatingAdmissionWebhook NamespaceLifecycle PersistentVolumeClaimResize PodSecurity Priority RuntimeClass \
-    StorageObjectInUseProtection TaintNodesByCondition ValidatingAdmissionPolicy ValidatingAdmissionWebhook";
+    MutatingAdmissionPolicy MutatingAdmissionWebhook NamespaceLifecycle PersistentVolumeClaimResize PodSecurity \
+    PodTopologyLabels Priority ResourceQuota RuntimeClass StorageObjectInUseProtection TaintNodesByCondition \
+    ValidatingAdmissionPolicy ValidatingAdmissionWebhook";
 
 fn lists(words: &str, wanted: &str) -> bool {
     words.split_whitespace().any(|word| word == wanted)
 }
 
-pub(super) fn has_max_unavailable(flags: &Flags) -> bool {
-    let settings = flags.items("feature-gates").filter_map(|gate| gate.strip_prefix(MAX_UNAVAILABLE));
-    settings.last().is_some_and(|setting| setting.eq_ignore_ascii_case("=true"))
+/// Reads `NAME=true` or `NAME=false`.
+pub(super) fn known_gate(setting: &str) -> Option<(Feature, bool)> {
+    let (name, value) = setting.split_once('=')?;
+    Feature::gate(name).zip(value.to_ascii_lowercase().parse().ok())
 }
 
 pub(super) fn warnings(flags: &Flags) -> Vec<String> {
@@ -36,10 +39,9 @@ pub(super) fn warnings(flags: &Flags) -> Vec<String> {
             _ if lists(EXPECTED, name) => continue,
             "enable-admission-plugins" => items.filter(|plugin| !lists(PLUGINS, plugin)).collect(),
             "disable-admission-plugins" => items.filter(|plugin| lists(PLUGINS, plugin)).collect(),
-            "feature-gates" => items.filter(|gate| !gate.starts_with(MAX_UNAVAILABLE)).collect(),
+            "feature-gates" => items.filter(|gate| known_gate(gate).is_none()).collect(),
             "authorization-mode" => items.filter(|mode| *mode != "RBAC").collect(),
             "allow-privileged" | "anonymous-auth" => items.filter(|setting| *setting != "true").collect(),
-            "service-cluster-ip-range" => items.skip(1).collect(),
             _ if CONSEQUENTIAL.split_whitespace().any(|start| name.starts_with(start)) => items.collect(),
             _ => {
                 warnings.push(format!("shakedown does not know --{name}, and ignores it"));
@@ -77,16 +79,16 @@ mod tests {
     fn a_warning_names_just_what_is_ignored() {
         let flags = flags(
             "-v 4 --profiling --enable-admission-plugins PodSecurity,AlwaysPullImages --runtime-config=api/all=true \
-             --feature-gates=MaxUnavailableStatefulSet=true,ImageVolume=true",
+             --feature-gates=MaxUnavailableStatefulSet=true,GenericWorkload=true",
         );
-        assert!(has_max_unavailable(&flags));
+        assert_eq!(known_gate("ImageVolume=False"), Some((Feature::ImageVolume, false)));
         let differs = |what| format!("shakedown {what}, so answers may differ from the real server's");
         let expected = [
             "shakedown does not know --v, and ignores it".to_owned(),
             "shakedown does not know --profiling, and ignores it".to_owned(),
             differs("ignores --enable-admission-plugins=AlwaysPullImages"),
             differs("ignores --runtime-config=api/all=true"),
-            differs("ignores --feature-gates=ImageVolume=true"),
+            differs("ignores --feature-gates=GenericWorkload=true"),
             differs("has no ServiceAccount admission plugin"),
         ];
         assert_eq!(warnings(&flags), expected);

@@ -13,7 +13,7 @@ use std::time::Duration;
 use std::{env, fs, future};
 
 use anyhow::{Context, Result, bail};
-use shakedown_cluster::Cluster;
+use shakedown_cluster::{Cluster, VERSION_VARIABLE};
 use shakedown_process::ScratchFolder;
 use shakedown_process::on_path;
 use shakedown_report::text;
@@ -139,6 +139,9 @@ pub fn connect(command: &mut std::process::Command, cluster: &Cluster) -> Result
     let assets = install(scratch.path())?;
     let kubeconfig = assets.join("kubeconfig");
     cluster.administrator().write_kubeconfig(&kubeconfig).context("cannot write the kubeconfig")?;
-    command.env("KUBECONFIG", kubeconfig).env(ASSETS, assets);
+    command
+        .env("KUBECONFIG", kubeconfig)
+        .env(ASSETS, assets)
+        .env(VERSION_VARIABLE, cluster.kubernetes().to_string());
     Ok(scratch)
 }

@@ -9,7 +9,9 @@ use std::time::Duration;
 use kube::config::Kubeconfig;
 use kube::{Client, Config};
 use parking_lot::Mutex;
-use shakedown_cluster::{Delays, Incidents, MANAGER, Options, Outcome, PodRule, controller_names};
+use shakedown_cluster::{
+    Delays, Incidents, Kubernetes, MANAGER, Options, Outcome, PodRule, controller_names,
+};
 use shakedown_gateway::trap::{Action, Moment, Trap};
 use shakedown_objects::route::Verb;
 use tokio::sync::oneshot;
@@ -85,11 +87,15 @@ impl Cluster {
         self.plane.actor(actor).kubeconfig()
     }
 
+    pub fn kubernetes(&self) -> Kubernetes {
+        self.plane.kubernetes()
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.plane.gateway().address()
     }
 
-    /// Sends webhook calls for a Service, which need not exist, to a port of 127.0.0.1.
+    /// Sends the calls of webhooks and APIServices for a Service, which need not exist, to a port of 127.0.0.1.
     pub fn route_service(&self, namespace: &str, name: &str, local_port: u16) {
         self.plane.route_service(namespace, name, None, local_port);
     }

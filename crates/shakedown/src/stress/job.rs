@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use regex::bytes::Regex;
-use shakedown_cluster::{Cluster, Delays, Options};
+use shakedown_cluster::{Cluster, Delays, Kubernetes, Options};
 use shakedown_process::Process;
 use tokio::time::timeout;
 
@@ -22,6 +22,7 @@ use crate::envtest;
 const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Job {
+    pub kubernetes: Option<Kubernetes>,
     pub command: Vec<OsString>,
     pub timeout: Duration,
     pub failure: Option<Regex>,
@@ -32,7 +33,7 @@ pub struct Job {
 impl Job {
     /// Gives the failure, if there is one that counts. Dropping the future kills the run's processes.
     pub async fn run(self: Arc<Self>, seed: Option<u64>) -> Result<Option<Failure>> {
-        let options = Options { server: server_config(), ..Options::default() };
+        let options = Options { kubernetes: self.kubernetes, server: server_config(), ..Options::default() };
         let cluster = Cluster::start_with(options).await.context("cannot start a cluster")?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env_remove(Delays::VARIABLE);

@@ -109,6 +109,7 @@ tests! {
         fs::create_dir(project.path("data")).unwrap();
         project.write(DATABASE, Command::new("gzip").args(["-dc", stored]).output().unwrap().stdout);
         let mut server = Server::start(&project, &format!("--bare --data-dir data --port {}", free_port(&project)));
+        assert_eq!(server.get("/version")["minor"], "34");
         assert!(server.kubeconfig.contains("v6ca21nRlW4NKKv2UqHM8EPPDMRxl2zj"));
         let widget = server.get(&format!("{WIDGETS}/a"));
         assert_eq!((widget.revision(), &widget["spec"]), (187, &object! { "label" => "é", "size" => 1 }));

@@ -1,6 +1,7 @@
 //! The command as users meet it. This program is also the controller under test: see `planted`.
 
 mod abuse;
+mod aggregation;
 mod bad_days;
 mod bugs;
 mod ci;
@@ -35,6 +36,7 @@ mod stress;
 mod support;
 mod terminal;
 mod verdicts;
+mod versions;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -44,6 +46,7 @@ fn main() {
     }
     let tests = [
         abuse::ALL,
+        aggregation::ALL,
         bad_days::ALL,
         ci::ALL,
         clocks::ALL,
@@ -73,6 +76,7 @@ fn main() {
         stress::ALL,
         terminal::ALL,
         verdicts::ALL,
+        versions::ALL,
     ]
     .concat();
     let trials = tests.into_iter().map(|(name, test)| trial(name, test));

@@ -10,6 +10,7 @@ mod job_expiry;
 mod namespace_defaults;
 mod namespace_deletion;
 mod nodes;
+mod quota;
 mod role_aggregation;
 mod storage_protection;
 
@@ -30,6 +31,7 @@ pub(crate) const ALL: &[(&str, Start)] = &[
     ("clusterrole-aggregation-controller", |api, _| Box::pin(role_aggregation::run(api))),
     ("pvc-protection-controller", |api, _| Box::pin(storage_protection::claims(api))),
     ("pv-protection-controller", |api, _| Box::pin(storage_protection::volumes(api))),
+    ("resourcequota-controller", |api, _| Box::pin(quota::run(api))),
     ("job-controller", |api, _| Box::pin(job::run(api))),
     ("ttl-after-finished-controller", |api, _| Box::pin(job_expiry::run(api))),
     ("cronjob-controller", |api, _| Box::pin(cron_job::run(api))),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use shakedown_gateway::Client;
-use shakedown_objects::{Value, list, object};
+use shakedown_objects::{Features, Value, list, object};
 
 use super::addresses::{NAMES, address, is_simulated_node};
 use super::{Existing, PodRules};
@@ -112,7 +112,7 @@ fn node(name: &str) -> Value {
             "nodeInfo" => object! {
                 "architecture" => "amd64",
                 "operatingSystem" => "linux",
-                "kubeletVersion" => "v1.34.3",
+                "kubeletVersion" => format!("v{}", Features::current().kubernetes.release()),
                 "containerRuntimeVersion" => "shakedown://simulated",
             },
         },

@@ -135,7 +135,7 @@ impl Kubelet {
     }
 
     fn next_stage(&self, pod: &Value, trouble: Option<Trouble>, program: Option<ProgramState>) -> Stage {
-        let policy = pod.at("spec.restartPolicy").text();
+        let policy = pod_status::restart_policy(pod);
         let default = if policy == "Always" { Outcome::Run } else { Outcome::Succeed };
         let written = self.rules.decide(pod, |rule| rule.outcome);
         let outcome = written.unwrap_or(default);
@@ -178,7 +178,7 @@ impl Kubelet {
 
     /// The stage of a pod that a program stands in for.
     fn follow(&self, program: ProgramState, pod: &Value, may_be_ready: bool) -> Stage {
-        let policy = pod.at("spec.restartPolicy").text();
+        let policy = pod_status::restart_policy(pod);
         match program {
             ProgramState::Running { is_ready } => Stage::Running { ready: is_ready && may_be_ready },
             ProgramState::Exited { code, .. }
@@ -231,7 +231,9 @@ fn blow(pod: &Value, trouble: Trouble) -> Option<Stage> {
     match trouble {
         _ if pod.is_being_deleted() => None,
         Trouble::Failed => Some(Stage::Evicted),
-        Trouble::Crash if is_up && pod.at("spec.restartPolicy") == "Never" => Some(Stage::Ended { code: 1 }),
+        Trouble::Crash if is_up && pod_status::restart_policy(pod) == "Never" => {
+            Some(Stage::Ended { code: 1 })
+        }
         Trouble::Crash if is_up => Some(Stage::Crashed { code: 1 }),
         _ => None,
     }

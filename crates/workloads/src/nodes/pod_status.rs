@@ -42,6 +42,14 @@ impl Stage {
     }
 }
 
+/// The containers here start and end together, so the one that restarts least decides for all.
+pub(super) fn restart_policy(pod: &Value) -> &'static str {
+    let (shared, containers) = (pod.at("spec.restartPolicy"), pod.at("spec.containers").items());
+    let is_used =
+        |policy: &&str| containers.iter().any(|it| it.get("restartPolicy").unwrap_or(shared) == *policy);
+    ["Never", "OnFailure"].into_iter().find(is_used).unwrap_or("Always")
+}
+
 pub(super) fn is_crash_looping(pod: &Value) -> bool {
     pod.at("status.containerStatuses")[0].at("state.waiting.reason") == "CrashLoopBackOff"
 }
@@ -49,7 +57,7 @@ pub(super) fn is_crash_looping(pod: &Value) -> bool {
 pub(super) fn has_crashed(pod: &Value) -> bool {
     pod.at("status.containerStatuses")[0].at("state.terminated").is_set()
         && pods::phase(pod) == "Running"
-        && pod.at("spec.restartPolicy") != "Never"
+        && restart_policy(pod) != "Never"
 }
 
 pub(super) fn advance(pod: &mut Value, stage: &Stage) {

@@ -12,6 +12,7 @@ use shakedown_objects::{Str, Value};
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
+use super::task::in_this_cluster;
 use super::{Resource, Result, Tolerate};
 
 const FIRST_RETRY: Duration = Duration::from_millis(20);
@@ -65,7 +66,7 @@ impl Caches {
     pub fn private(&self, resource: &Resource, namespace: &str) -> PrivateCache {
         let cache = Arc::new(Cache { shows: Some(self.shows.clone()), ..Cache::default() });
         let following = cache.clone().follow(self.client.clone(), resource.clone(), namespace.into());
-        let task = tokio::spawn(Clock::current().scope(following));
+        let task = tokio::spawn(in_this_cluster(following));
         PrivateCache { cache, task: task.abort_handle() }
     }
 }

@@ -1,9 +1,8 @@
 //! The resources that hold objects, as discovery lists them, found without a request.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use shakedown_objects::{Str, Value, builtin, split_api_version};
+use shakedown_objects::{PerVersion, Str, Value, builtin, split_api_version};
 
 use super::Resource;
 
@@ -17,7 +16,7 @@ pub(crate) struct Served {
 
 impl Served {
     pub fn builtin() -> &'static [Served] {
-        static ALL: LazyLock<Vec<Served>> = LazyLock::new(|| {
+        static ALL: PerVersion<Vec<Served>> = PerVersion::new(|| {
             let mut seen = HashSet::new();
             let stored =
                 builtin::resources().iter().filter(|facts| facts.verbs.iter().any(|verb| verb == "watch"));
@@ -37,7 +36,7 @@ impl Served {
             };
             preferred.map(describe).collect()
         });
-        &ALL
+        ALL.current()
     }
 
     /// What a CustomResourceDefinition serves, if anything.

@@ -5,12 +5,14 @@ mod cache;
 mod catalogue;
 mod queue;
 mod resource;
+mod task;
 
 pub(crate) use api::Api;
 pub(crate) use cache::{Cache, Caches, Key, PrivateCache, controller_of};
 pub(crate) use catalogue::Served;
 pub(crate) use queue::Queue;
 pub(crate) use resource::*;
+pub(crate) use task::in_this_cluster;
 
 pub(crate) type Result<T = (), E = shakedown_gateway::RequestError> = std::result::Result<T, E>;
 

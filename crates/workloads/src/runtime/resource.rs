@@ -45,6 +45,7 @@ pub(crate) static JOBS: Resource = Resource::new("batch/v1", "Job", "jobs");
 pub(crate) static NAMESPACES: Resource = Resource::new("v1", "Namespace", "namespaces");
 pub(crate) static NODES: Resource = Resource::new("v1", "Node", "nodes");
 pub(crate) static PODS: Resource = Resource::new("v1", "Pod", "pods");
+pub(crate) static QUOTAS: Resource = Resource::new("v1", "ResourceQuota", "resourcequotas");
 pub(crate) static REPLICATION_CONTROLLERS: Resource =
     Resource::new("v1", "ReplicationController", "replicationcontrollers");
 pub(crate) static REPLICA_SETS: Resource = Resource::new("apps/v1", "ReplicaSet", "replicasets");

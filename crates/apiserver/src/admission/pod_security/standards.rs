@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use shakedown_kinds::workloads::pod::containers;
-use shakedown_objects::{Value, quoted};
+use shakedown_objects::{Features, Value, quoted};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Level {
@@ -54,6 +54,7 @@ const SAFE_SYSCTLS: &[(u32, &str)] = &[
         "net.ipv4.tcp_keepalive_time net.ipv4.tcp_fin_timeout net.ipv4.tcp_keepalive_intvl net.ipv4.tcp_keepalive_probes",
     ),
     (32, "net.ipv4.tcp_rmem net.ipv4.tcp_wmem"),
+    (37, "net.ipv4.tcp_slow_start_after_idle net.ipv4.tcp_notsent_lowat"),
 ];
 
 impl Policy {
@@ -65,10 +66,11 @@ impl Policy {
         let review = Review {
             annotations: pod.annotations(),
             spec: &pod["spec"],
-            minor: self.minor.unwrap_or(u32::MAX),
+            minor: self.minor.unwrap_or(u32::MAX).min(Features::current().kubernetes.minor().into()),
         };
         let restricted_since = |minor| self.level == Level::Restricted && review.minor >= minor;
         let is_linux = review.minor < 25 || review.spec["os"]["name"] != "windows";
+        let is_remapped = review.minor >= 35 && review.spec["hostUsers"].as_bool() == Some(false);
         type Check<'a> = fn(&Review<'a>) -> Option<Violation>;
         let checks: [(bool, Check); _] = [
             (true, Review::app_armor),
@@ -78,16 +80,17 @@ impl Policy {
             (true, Review::host_ports),
             (review.minor >= 34, Review::probe_hosts),
             (true, Review::privileged),
-            (true, Review::proc_mount),
+            (!restricted_since(35) && !is_remapped, Review::proc_mount),
             (true, Review::se_linux),
             (!restricted_since(19) && review.minor >= 19, Review::unconfined),
             (true, Review::sysctls),
             (true, Review::host_process),
             (restricted_since(8) && is_linux, Review::escalation),
             (restricted_since(22) && is_linux, Review::dropped_capabilities),
+            (restricted_since(35), Review::proc_mount),
             (restricted_since(0), Review::volume_types),
-            (restricted_since(0), Review::non_root),
-            (restricted_since(23), Review::root_user),
+            (restricted_since(0) && !is_remapped, Review::non_root),
+            (restricted_since(23) && !is_remapped, Review::root_user),
             (restricted_since(19) && is_linux, Review::confined),
         ];
         checks.into_iter().filter(|(applies, _)| *applies).filter_map(|(_, check)| check(&review)).collect()

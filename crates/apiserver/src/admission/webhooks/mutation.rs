@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use shakedown_objects::{Value, patch, quoted};
 
 use super::{MUTATING, hooks, shown_to, verdict};
-use crate::admission::matching::{Attempt, Version};
-use crate::conversion;
+use crate::admission::matching::Attempt;
+use crate::admission::patching::{decoded, take_over};
 use crate::error::{ApiError, Result};
 use crate::operation::Action;
 use crate::operation::Operation;
-use crate::resource::{Codec, Resource};
-use crate::scale::set_replicas;
 
 pub(in crate::admission) struct Mutation<'a> {
     operation: &'a Operation<'a>,
@@ -51,9 +49,10 @@ impl<'a> Mutation<'a> {
             if !patch.is_empty() {
                 let object = object.as_deref_mut().ok_or_else(|| nothing_to_patch(hook))?;
                 let resource = version.of(operation.resource);
-                let patched = patched(resource, &shown.object, &patch).map_err(ApiError::internal)?;
+                let patched = patch::json_with_cause(&shown.object, &patch).map_err(ApiError::internal)?;
+                let patched = decoded(resource, &shown.object, patched).map_err(ApiError::internal)?.value;
                 if patched != shown.object {
-                    self.take_over(object, patched, &version).await?;
+                    take_over(operation, object, patched, &version).await?;
                     has_changed = true;
                     due.append(&mut self.reinvocable);
                 }
@@ -65,23 +64,6 @@ impl<'a> Mutation<'a> {
         self.due = Some(due);
         Ok(has_changed)
     }
-
-    /// Undoes what was done to show the object to the webhook.
-    async fn take_over(&self, object: &mut Value, mut patched: Value, version: &Version) -> Result<()> {
-        let Operation { resource, subresource, namespace, .. } = *self.operation;
-        if let Some(paths) = resource.strategy().scale_paths().filter(|_| subresource == "scale") {
-            set_replicas(object, paths, &patched);
-            return Ok(());
-        }
-        if !namespace.is_empty() && ![namespace, ""].contains(&patched.namespace()) {
-            return Err(ApiError::foreign_namespace());
-        }
-        patched["metadata"].set("namespace", &object["metadata"]["namespace"]);
-        let converted =
-            conversion::between(self.operation.caller(), version.of(resource), resource, patched).await;
-        *object = converted.map_err(ApiError::unexplained)?;
-        Ok(())
-    }
 }
 
 fn nothing_to_patch(hook: &Value) -> ApiError {
@@ -89,19 +71,4 @@ fn nothing_to_patch(hook: &Value) -> ApiError {
         "admission webhook {} attempted to modify the object, which is not supported for this operation",
         quoted(hook["name"].text())
     ))
-}
-
-/// Decoded, with its defaults.
-fn patched(resource: &Resource, shown: &Value, patch: &Value) -> Result<Value, String> {
-    let mut patched = patch::json_with_cause(shown, patch)?;
-    if patched.as_map().is_none() {
-        return Err(patch::cannot_unmarshal(&patched, "value of type map[string]interface {}"));
-    }
-    let is_whole = shown.kind() == resource.facts.kind;
-    let codec = if is_whole { resource.codec() } else { Codec::builtin(shown.api_version(), shown.kind()) };
-    if codec.go_type.is_some() {
-        patched.set("apiVersion", codec.api_version);
-        patched.set("kind", codec.kind);
-    }
-    Ok(codec.decode(patched).map_err(|cause| cause.to_string())?.value)
 }

@@ -2,7 +2,7 @@
 
 use http::header::{AUTHORIZATION, CONNECTION, TRANSFER_ENCODING};
 use http_body_util::{BodyExt, Full};
-use shakedown_objects::{Value, quoted};
+use shakedown_objects::{Value, is_worded_as, quoted};
 
 use super::target::node_of;
 use crate::error::{ApiError, Result, Subject};
@@ -24,6 +24,9 @@ pub(crate) async fn answer(call: &Call<'_>) -> Result<Response> {
         _ => return Err(invalid()),
     };
     let named = call.server.object(&route.resource, &route.namespace, name);
+    // Newer versions need a Service only to look up the number of a port.
+    let named =
+        named.or((!is_of_a_pod && port.parse::<i64>().is_err() && is_worded_as(37)).then_some(Value::Null));
     let named = named.ok_or_else(|| ApiError::not_found(Subject { name, ..call.subject() }))?;
     let (pod, port) = match is_of_a_pod {
         true if port.is_empty() => (named.clone(), first_port(&named)),

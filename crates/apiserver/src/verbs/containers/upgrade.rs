@@ -1,9 +1,11 @@
 //! The switch from HTTP to a protocol with streams.
 
 use http::HeaderValue;
+use shakedown_objects::Feature;
 use tokio::io::DuplexStream;
 use tokio::sync::mpsc;
 
+use crate::auth::{Access, with_access};
 use crate::error::{ApiError, Result};
 use crate::http::{Response, header};
 use crate::verbs::Call;
@@ -19,6 +21,12 @@ pub(super) enum Transport {
 impl Transport {
     pub fn of(call: &Call) -> Result<Transport> {
         match header(call.request, "upgrade").to_ascii_lowercase().as_str() {
+            // A WebSocket begins with a GET, though it does what a POST does.
+            "websocket" if Feature::AuthorizePodWebsocketUpgradeCreatePermission.is_on() => {
+                let create =
+                    |access: Access| Access { verb: "create", ..access }.require(call.server, call.user);
+                with_access(call.request, Some(call.route), create).map(|()| Transport::WebSocket)
+            }
             "websocket" => Ok(Transport::WebSocket),
             "spdy/3.1" => Ok(Transport::Spdy),
             _ => Err(ApiError::bad_request("Upgrade request required")),
@@ -41,7 +49,7 @@ impl Transport {
             return Err(ApiError::bad_request("the header sec-websocket-key is missing"));
         }
         let (connect, mut connections) = mpsc::channel::<DuplexStream>(1);
-        tokio::spawn(call.server.config.clock.scope(async move {
+        tokio::spawn(call.server.config.scope(async move {
             if let Some(pipe) = connections.recv().await {
                 // Once the protocol has changed, there is no way left to tell a client of its mistakes.
                 speak(pipe).await;

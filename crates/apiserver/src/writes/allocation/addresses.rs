@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use shakedown_kinds::platform::addresses::{self, Cidr};
 use shakedown_objects::route::RequestId;
-use shakedown_objects::{Path, Value, list, object};
+use shakedown_objects::{Path, Value, object};
 
 use super::{Reservation, candidates};
 use crate::error::{ApiError, Result};
@@ -19,9 +19,11 @@ const MANAGED_BY: &str = "ipaddress.kubernetes.io/managed-by";
 const ALLOCATOR: &str = "ipallocator.k8s.io";
 
 impl Reservation<'_> {
-    pub(super) fn take_address(&mut self, spec: &mut Value) -> Result<()> {
-        let ranges = self.ranges();
-        if let Some(address) = addresses::parse(spec["clusterIP"].text()) {
+    /// The one of the family at that position of `ipFamilies`.
+    pub(super) fn take_address(&mut self, spec: &mut Value, position: usize) -> Result<()> {
+        let (family, asked) = (spec["ipFamilies"][position].text(), spec["clusterIPs"][position].text());
+        let ranges = self.ranges(family);
+        if let Some(address) = addresses::parse(asked) {
             let holds =
                 |range: &Cidr| range.offset_of(address).is_some_and(|offset| usable(range).contains(&offset));
             let cause = if !ranges.iter().any(holds) {
@@ -31,32 +33,33 @@ impl Reservation<'_> {
             } else {
                 return Ok(());
             };
-            let cause = format!("failed to allocate IP {}: {cause}", spec["clusterIP"].text());
+            let cause = format!("failed to allocate IP {asked}: {cause}");
             return Err(self.refusal(&Path::new("spec.clusterIPs"), &spec["clusterIPs"], cause));
         }
         let address = if self.operation.options.dry_run {
             // The real server shows an address that no Service can have.
-            Some(self.operation.server.config.service_cidr.nth(0))
+            let mut own = self.operation.server.config.service_cidr.all().iter();
+            own.find(|range| range.family() == family).map(|range| range.nth(0))
         } else {
             let claim = |address| self.claim(address).map(|is_ours| is_ours.then_some(address)).transpose();
             ranges.iter().flat_map(offered).find_map(claim).transpose()?
         };
         let address =
             address.ok_or_else(|| ApiError::internal("failed to allocate a serviceIP: range is full"))?;
-        spec.set("clusterIP", address.to_string());
-        spec.set("clusterIPs", list![address.to_string()]);
+        spec.set_default("clusterIP", address.to_string());
+        spec["clusterIPs"].push(address.to_string());
         Ok(())
     }
 
-    /// The ranges of the cluster's family that its ServiceCIDRs offer.
-    fn ranges(&self) -> Vec<Cidr> {
+    /// The ranges of a family that the cluster's ServiceCIDRs offer.
+    fn ranges(&self, family: &str) -> Vec<Cidr> {
         let server = self.operation.server;
         let objects = server.objects("servicecidrs.networking.k8s.io", "");
         let ready = objects
             .iter()
             .filter(|object| !object.is_being_deleted() && object.condition("Ready")["status"] != "False");
         let ranges = ready.flat_map(|object| object["spec"]["cidrs"].texts()).filter_map(Cidr::parse);
-        ranges.filter(|range| range.family() == server.config.service_cidr.family()).collect()
+        ranges.filter(|range| range.family() == family).collect()
     }
 
     /// Tells whether the address was free. A dry run, like the real server's, takes any to be.
@@ -76,7 +79,7 @@ impl Reservation<'_> {
         let record = object! { "metadata" => object! { "name" => &name, "labels" => labels }, "spec" => object! { "parentRef" => parent } };
         let resource = registry::builtin("networking.k8s.io", "v1", "ipaddresses");
         match (Operation { origin: *origin, ..Operation::internal(server, resource, "", "") }).plant(record) {
-            Ok(()) => self.address = Some(name),
+            Ok(()) => self.addresses.push(name),
             Err(Refusal::Overtaken) => return Ok(false),
             Err(Refusal::Unkept(cause)) => return Err(ApiError::internal(cause)),
         }
@@ -101,9 +104,8 @@ pub(super) fn release_strays(server: &Server) {
     {
         let parent = record.at("spec.parentRef");
         let service = server.object(super::COLLECTION, parent["namespace"].text(), parent["name"].text());
-        if addresses::parse(service.unwrap_or_default().at("spec.clusterIP").text())
-            != addresses::parse(record.name())
-        {
+        let is_this_one = |address| addresses::parse(address) == addresses::parse(record.name());
+        if !service.unwrap_or_default().at("spec.clusterIPs").texts().any(is_this_one) {
             release(server, record.name(), None);
         }
     }

@@ -10,8 +10,9 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
+use shakedown_kinds::platform::addresses::Cidr;
 use shakedown_kinds::platform::services;
-use shakedown_objects::{Path, Problems, Value};
+use shakedown_objects::{Feature, Path, Problems, Value};
 
 use crate::error::{ApiError, Result, Subject};
 use crate::operation::Operation;
@@ -26,7 +27,7 @@ pub(crate) struct Reservation<'a> {
     operation: &'a Operation<'a>,
     /// A create names its Service in the body alone.
     service: Value,
-    address: Option<String>,
+    addresses: Vec<String>,
     ports: Vec<i64>,
 }
 
@@ -36,18 +37,23 @@ pub(crate) fn reserve<'a>(
     object: &mut Value,
     old: Option<&Value>,
 ) -> Result<Reservation<'a>> {
-    let mut reservation = Reservation { operation, service: Value::Null, address: None, ports: Vec::new() };
+    let mut reservation =
+        Reservation { operation, service: Value::Null, addresses: Vec::new(), ports: Vec::new() };
     if operation.resource.collection != COLLECTION || !operation.subresource.is_empty() {
         return Ok(reservation);
     }
     reservation.service = object.clone();
     let (spec, old) = (&mut object["spec"], old.map_or(&Value::Null, |old| &old["spec"]));
-    let family = operation.server.config.service_cidr.family();
-    services::settle(spec, old, family)
+    let families = Vec::from_iter(operation.server.config.service_cidr.all().iter().map(Cidr::family));
+    services::settle(spec, old, &families)
         .map_err(|problems| ApiError::invalid(reservation.subject(), &problems))?;
-    let had_its_turn = old.is_set() && services::has_address(old);
-    if services::has_address(spec) && !services::is_headless(spec) && !had_its_turn {
-        reservation.take_address(spec)?;
+    // A write to the status can create a Service that has no address, and it never gets one.
+    let goes_without = services::is_headless(old)
+        || old.is_set() && services::has_address(old) && old["clusterIPs"].is_empty();
+    if services::has_address(spec) && !services::is_headless(spec) && !goes_without {
+        for position in old["clusterIPs"].items().len()..spec["ipFamilies"].items().len() {
+            reservation.take_address(spec, position)?;
+        }
     }
     reservation.take_ports(spec, old)?;
     Ok(reservation)
@@ -56,7 +62,7 @@ pub(crate) fn reserve<'a>(
 impl Reservation<'_> {
     /// The Service is stored, and holds what was reserved from now on.
     pub fn keep(mut self) {
-        self.address = None;
+        self.addresses.clear();
         self.ports.clear();
     }
 
@@ -74,13 +80,13 @@ impl Reservation<'_> {
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         if !self.operation.options.dry_run {
-            release(self.operation, self.address.as_deref(), &self.ports);
+            release(self.operation, self.addresses.iter().map(String::as_str), &self.ports);
         }
     }
 }
 
-fn release(operation: &Operation, address: Option<&str>, ports: &[i64]) {
-    if let Some(address) = address {
+fn release<'a>(operation: &Operation, given_up: impl Iterator<Item = &'a str>, ports: &[i64]) {
+    for address in given_up {
         addresses::release(operation.server, address, operation.origin);
     }
     for port in ports {
@@ -99,9 +105,9 @@ pub(crate) fn resume(server: &Server) {
 pub(crate) async fn follow(operation: &Operation<'_>, before: Option<&Value>, after: Option<&Value>) {
     let Some(before) = before.filter(|_| operation.resource.collection == COLLECTION) else { return };
     let (old, spec) = (&before["spec"], after.map_or(&Value::Null, |after| &after["spec"]));
-    let address = old["clusterIP"].as_str().filter(|_| spec["clusterIP"].is_null());
-    release(operation, address, &Vec::from_iter(&ports::held(old) - &ports::held(spec)));
-    if after.is_none() {
+    let given_up = old["clusterIPs"].texts().skip(spec["clusterIPs"].items().len());
+    release(operation, given_up, &Vec::from_iter(&ports::held(old) - &ports::held(spec)));
+    if after.is_none() && !Feature::EndpointsOutliveTheirService.is_on() {
         let resource = registry::builtin("", "v1", "endpoints");
         let endpoints = Operation::internal(operation.server, resource, before.namespace(), before.name());
         // A Service takes its Endpoints with it, if it has any.

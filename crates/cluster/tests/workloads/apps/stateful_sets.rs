@@ -163,7 +163,7 @@ async fn max_unavailable_takes_that_many_pods_at_once_if_its_gate_is_on() {
     for (is_on, limit, taken) in [(true, "2", 2), (true, "59%", 2), (true, "1%", 1), (false, "2", 1)] {
         for policy in POLICIES {
             let mut options = Options::default();
-            options.server.max_unavailable_stateful_set = is_on;
+            options.server.features.switch(shakedown_objects::Feature::MaxUnavailableStatefulSet, is_on);
             let world = World::start_with(options).await;
             let spec =
                 format!("{{replicas: 5, updateStrategy: {{rollingUpdate: {{maxUnavailable: {limit}}}}}}}");

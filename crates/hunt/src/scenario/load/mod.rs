@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shakedown_cluster::{CERT_MANAGER, MANAGER, controller_names};
+use shakedown_cluster::{CERT_MANAGER, MANAGER, chosen_version, controller_names};
 use shakedown_objects::Value;
 use shakedown_objects::route::Verb;
 
@@ -59,6 +59,8 @@ impl Reader {
             folder: std::path::absolute(self.folder.join("."))
                 .map_err(Error::machine("find the scenario's folder"))?,
             build: file.build.as_ref().map(|command| self.program("build", command)).transpose()?,
+            kubernetes: chosen_version(None).map_err(Error::Machine)?.or(file.kubernetes).unwrap_or_default(),
+            is_dual_stack: file.dual_stack,
             network: file.network,
             setup: Vec::new(),
             sources: self.sources(&file)?,

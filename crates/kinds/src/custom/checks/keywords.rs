@@ -1,6 +1,5 @@
 //! OpenAPI's own keywords: types, bounds, patterns, enums, required fields and the logical junctors.
 
-use std::collections::HashSet;
 use std::fmt::Display;
 
 use shakedown_objects::nesting::deeper;
@@ -32,8 +31,7 @@ struct Check {
 impl Check {
     fn run(mut self, node: &Node, value: &Value, old: Option<&Value>, base: &Path, problems: &mut Problems) {
         self.value(node, value, old, &Path::ROOT);
-        let mut seen = HashSet::new();
-        self.problems.0.retain(|problem| seen.insert(problem.to_string()));
+        self.problems.drop_repeats();
         rebase(self.problems, base, problems);
     }
 
@@ -46,7 +44,10 @@ impl Check {
         }
         match value {
             Value::String(text) => self.string(node, text, path),
-            Value::Int(_) | Value::Float(_) => self.number(keywords, value, path),
+            Value::Int(_) | Value::Float(_) => {
+                self.range(node, value, path);
+                self.number(keywords, value, path);
+            }
             Value::List(items) => deeper(|| self.list(node, items, old, path)),
             _ => {}
         }
@@ -168,6 +169,21 @@ impl Check {
             self.mistyped(path, &node.schema.format, text);
         }
         self.score += 1 + usize::from(format.is_some());
+    }
+
+    fn range(&mut self, node: &Node, value: &Value, path: &Path) {
+        let Keywords { types, format: Some(_), .. } = node.keywords() else { return };
+        let fits = match (types.as_str(), &*node.schema.format) {
+            ("integer", "int32") => value.as_int().is_some_and(|number| i32::try_from(number).is_ok()),
+            ("integer", "int64") => value.as_int().is_some(),
+            ("number", "float") => value.as_float().is_some_and(|number| (number as f32).is_finite()),
+            _ => true,
+        };
+        if !fits {
+            let format = &node.schema.format;
+            let detail = format_args!("Checked value must be of type {types} with format {format} in {path}");
+            self.problems.invalid(&Path::ROOT, "", detail);
+        }
     }
 
     /// An integer is held to the whole part of a factor or limit.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use shakedown_cel::{Error, Inputs, Program};
 use shakedown_objects::nesting::deeper;
-use shakedown_objects::{Path, Problems, Reason, Value, quoted};
+use shakedown_objects::{Path, Problems, Reason, Value, is_worded_as, quoted, shown};
 
 use super::correlation::{FormerItems, is_unchanged};
 use crate::custom::compiled::{Node, Rule};
@@ -142,8 +142,8 @@ impl RuleRun {
         match rule.declaration["reason"].text() {
             "FieldValueForbidden" => problems.forbidden(path, detail),
             "FieldValueRequired" => problems.required(path, detail),
-            "FieldValueDuplicate" => problems.add(Reason::Duplicate, path, Some(shown_type(subject)), ""),
-            _ => problems.add(Reason::Invalid, path, Some(shown_type(subject)), detail),
+            "FieldValueDuplicate" => problems.add(Reason::Duplicate, path, shown_subject(subject), ""),
+            _ => problems.add(Reason::Invalid, path, shown_subject(subject), detail),
         }
         Ok(())
     }
@@ -192,4 +192,13 @@ impl RuleRun {
 /// A problem shows the type in place of the value.
 fn shown_type(subject: Subject) -> String {
     quoted(subject.node.schema.source["type"].text())
+}
+
+/// What a rule that fails shows.
+fn shown_subject(subject: Subject) -> Option<String> {
+    match subject.node.schema.source["type"].text() {
+        _ if !is_worded_as(35) => Some(shown_type(subject)),
+        "object" | "array" => None,
+        _ => Some(shown(subject.value)),
+    }
 }

@@ -1,9 +1,10 @@
-//! The string formats that are enforced. Any other is ignored.
+//! The formats that are enforced. Any other is ignored.
 
 use std::net::Ipv6Addr;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use shakedown_objects::Feature;
 
 use crate::platform::addresses::{self, Cidr};
 
@@ -49,6 +50,16 @@ impl Format {
             "uuid5" => |text| matches!(uuid_marks(text), Some((5, 8..=11))),
             _ => return None,
         }))
+    }
+
+    /// The format that is enforced on a value of this type.
+    pub fn of(type_name: &str, name: &str) -> Option<Self> {
+        match (type_name, name) {
+            _ if !Feature::NumericFormats.is_on() => Format::named(name),
+            ("" | "string", _) => Format::named(name),
+            ("integer", "int32" | "int64") | ("number", "float" | "double") => Some(Format(|_| true)),
+            _ => None,
+        }
     }
 
     pub fn accepts(self, text: &str) -> bool {

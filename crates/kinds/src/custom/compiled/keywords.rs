@@ -52,7 +52,7 @@ impl Keywords {
         let nodes = |junctor: &str| source[junctor].items().iter().map(node).collect();
         Keywords {
             types: if schema.int_or_string { "integer,string" } else { source["type"].text() }.into(),
-            format: Format::named(&schema.format),
+            format: Format::of(source["type"].text(), &schema.format),
             allowed: source["enum"].clone(),
             pattern: source["pattern"].text().into(),
             compiled_pattern: OnceLock::new(),

@@ -1,4 +1,4 @@
-//! The schema of one version, compiled on first use and shared by every cluster in the process.
+//! The schema of one version, compiled on first use and shared by every cluster of one Kubernetes version.
 
 mod formats;
 mod keywords;
@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use shakedown_objects::builtin::Type;
 use shakedown_objects::nesting::deeper;
 use shakedown_objects::schema::{ListType, Shape};
-use shakedown_objects::{Path, Schema, Str, Value};
+use shakedown_objects::{Path, PerVersion, Schema, Str, Value};
 
 pub(super) use self::formats::Format;
 pub(super) use self::keywords::{Bound, Keywords, Size};
@@ -24,14 +24,14 @@ pub(super) const RESOURCE_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"]
 /// Beyond this many schemas, the oldest is forgotten. Kinds that use it keep it.
 const CACHE_CAPACITY: usize = 512;
 
-static CACHE: RwLock<VecDeque<Arc<VersionSchema>>> = RwLock::new(VecDeque::new());
+static CACHE: PerVersion<RwLock<VecDeque<Arc<VersionSchema>>>> = PerVersion::new(RwLock::default);
 
 /// An `openAPIV3Schema`, and all that is derived from it.
 #[derive(Default)]
 pub(super) struct VersionSchema {
     pub source: Value,
     pub is_known_valid: AtomicBool,
-    pub unknown_formats: OnceLock<Vec<String>>,
+    pub warnings: OnceLock<Vec<String>>,
     root: OnceLock<Node>,
     with_metadata: OnceLock<Arc<Schema>>,
 }
@@ -40,13 +40,13 @@ impl VersionSchema {
     /// The one instance for schemas with this content.
     pub fn of(source: &Value) -> Arc<Self> {
         // Comparing beats hashing: unlike schemas differ early, and like ones soon share their memory.
-        let cache = CACHE.read().unwrap_or_else(PoisonError::into_inner);
+        let cache = CACHE.current().read().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = cache.iter().rev().find(|known| known.source == *source) {
             return known.clone();
         }
         drop(cache);
         let schema = Arc::new(VersionSchema { source: source.clone(), ..VersionSchema::default() });
-        let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = CACHE.current().write().unwrap_or_else(PoisonError::into_inner);
         if cache.len() == CACHE_CAPACITY {
             cache.pop_front();
         }

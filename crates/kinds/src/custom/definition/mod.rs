@@ -11,7 +11,7 @@ mod spec;
 mod structure;
 mod version;
 
-use shakedown_objects::{Path, Problems, Value, list, object, quoted};
+use shakedown_objects::{Path, Problems, Value, is_worded_as, list, object};
 
 pub(super) use approval::{Approval, approval};
 pub(super) use conversion::has_usable_authority;
@@ -71,25 +71,60 @@ impl Strategy for Definition {
     }
 
     fn warnings(&self, definition: &Value, old: Option<&Value>) -> Vec<String> {
-        let unknown_formats = |definition: &Value| -> Vec<String> {
-            definition["spec"]["versions"]
-                .items()
-                .iter()
-                .map(schema::of)
-                .flat_map(schema::unknown_formats)
-                .collect()
+        let of = |definition: &Value| -> Vec<String> {
+            definition["spec"]["versions"].items().iter().map(schema::of).flat_map(schema::warnings).collect()
         };
-        let known = old.map(unknown_formats).unwrap_or_default();
-        let added = unknown_formats(definition).into_iter().filter(|format| !known.contains(format));
-        added.map(|format| format!("unrecognized format {}", quoted(&format))).collect()
+        let known = old.map(of).unwrap_or_default();
+        of(definition).into_iter().filter(|warning| !known.contains(warning)).collect()
     }
 
     fn columns(&self) -> Vec<Column> {
-        vec![name_column(), creation_column("Created At")]
+        let (name, created) = (name_column(), creation_column("Created At"));
+        if !is_worded_as(37) {
+            return vec![name, created];
+        }
+        let column = |name, cell_type, about: &'static str| Column {
+            description: about.into(),
+            ..Column::typed(name, cell_type, "")
+        };
+        vec![
+            name,
+            column("Scope", "string", "Cluster/Namespaced"),
+            column("Versions", "string", "Served versions"),
+            created,
+            column("Group", "string", "API group").wide(),
+            column("Kind", "string", "CustomResource kind").wide(),
+            column("ShortNames", "string", "Short names").wide(),
+            column("Established", "boolean", "Established status").wide(),
+        ]
     }
 
     fn cells(&self, definition: &Value) -> Value {
-        list![definition.name(), &definition["metadata"]["creationTimestamp"]]
+        let (name, spec, created) =
+            (definition.name(), &definition["spec"], &definition["metadata"]["creationTimestamp"]);
+        if !is_worded_as(37) {
+            return list![name, created];
+        }
+        let label = |it: &Value| {
+            format!("{}{}", it["name"].text(), if it["storage"].is_true() { "(storage)" } else { "" })
+        };
+        let mut versions =
+            Vec::from_iter(spec["versions"].items().iter().filter(|it| it["served"].is_true()).map(label));
+        versions.sort();
+        let (short_names, is_established) = (
+            Vec::from_iter(spec["names"]["shortNames"].texts()).join(","),
+            super::is_true(definition, "Established"),
+        );
+        list![
+            name,
+            &spec["scope"],
+            versions.join(","),
+            created,
+            &spec["group"],
+            &spec["names"]["kind"],
+            short_names,
+            is_established
+        ]
     }
 }
 

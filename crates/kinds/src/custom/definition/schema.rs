@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use shakedown_objects::{Path, Problems, Reason, Value};
+use shakedown_objects::{Feature, Path, Problems, Reason, Value, is_worded_as, quoted};
 
 use super::{defaults, dialect, internal, rules, structure};
 use crate::custom::compiled::Format;
@@ -82,14 +82,25 @@ pub(super) fn has_defaults(source: &Value) -> bool {
     nodes(source).iter().any(|node| node["default"].is_set())
 }
 
-/// The formats of strings that will not be enforced.
-pub(super) fn unknown_formats(source: &Value) -> Vec<String> {
+/// What the schema says that will have no effect.
+pub(super) fn warnings(source: &Value) -> Vec<String> {
     let find = || {
-        let strings = nodes(source).into_iter().filter(|node| node["type"] == "string");
-        let formats = strings.filter_map(|node| node["format"].as_str());
-        formats.filter(|format| Format::named(format).is_none()).map(str::to_owned).collect()
+        let nodes = nodes(source);
+        let checked = nodes.iter().filter(|node| node["type"] == "string" || Feature::NumericFormats.is_on());
+        let formats = checked.filter_map(|it| {
+            it["format"].as_str().filter(|name| Format::of(it["type"].text(), name).is_none())
+        });
+        let is_set_of = |items: &&str| {
+            nodes
+                .iter()
+                .any(|node| node["x-kubernetes-list-type"] == "set" && node["items"]["type"] == *items)
+        };
+        let sets = ["array", "object"].into_iter().filter(|items| is_worded_as(37) && is_set_of(items)).map(|items| {
+            format!(r#"x-kubernetes-list-type: set for items of type "{items}" is not supported by server-side apply or CEL validation rules"#)
+        });
+        formats.map(|format| format!("unrecognized format {}", quoted(format))).chain(sets).collect()
     };
-    VersionSchema::of(source).unknown_formats.get_or_init(find).clone()
+    VersionSchema::of(source).warnings.get_or_init(find).clone()
 }
 
 /// The schema and every schema inside it.

@@ -1,4 +1,4 @@
-//! The fields that say which addresses a Service has, in a cluster with one address family.
+//! The fields that say which addresses a Service has.
 
 use shakedown_objects::{Problems, Value, list};
 
@@ -10,8 +10,8 @@ use crate::platform::values::fill;
 const FAMILIES: [&str; 2] = ["IPv4", "IPv6"];
 
 /// Readies a spec for allocation: keeps what `old` was allocated, and fills in `clusterIPs`, `ipFamilies` and
-/// `ipFamilyPolicy` for a cluster of that `family`. For a create, `old` is null.
-pub fn settle(spec: &mut Value, old: &Value, family: &str) -> Result<(), Problems> {
+/// `ipFamilyPolicy` for a cluster that has these `families`. For a create, `old` is null.
+pub fn settle(spec: &mut Value, old: &Value, families: &[&str]) -> Result<(), Problems> {
     if old.is_set() {
         inherit(spec, old);
     }
@@ -33,15 +33,19 @@ pub fn settle(spec: &mut Value, old: &Value, family: &str) -> Result<(), Problem
     let is_single = spec["ipFamilyPolicy"] == "SingleStack";
 
     step(spec, validate)?;
-    if is_single && spec["ipFamilies"].items().len() > 1 && spec["ipFamilies"] == old["ipFamilies"] {
-        spec.set("ipFamilies", list![&old["ipFamilies"][0]]);
+    for list in ["clusterIPs", "ipFamilies"] {
+        if is_single && spec[list].items().len() > 1 && spec[list] == old[list] {
+            spec.set(list, list![&old[list][0]]);
+        }
     }
-    step(spec, |spec| validate_policy(&spec, old, family))?;
+    step(spec, |spec| validate_policy(&spec, old, families))?;
+    let unnamed = spec["clusterIPs"].texts().skip(spec["ipFamilies"].items().len());
+    Vec::from_iter(unnamed.filter_map(family_of)).into_iter().for_each(|it| spec["ipFamilies"].push(it));
     if !is_manual {
-        step(spec, |spec| validate_against_cluster(&spec, family))?;
+        step(spec, |spec| validate_against_cluster(&spec, families))?;
     }
-    fill(spec, "ipFamilies", list![family]);
-    if is_manual && !is_single && spec["ipFamilies"].items().len() == 1 {
+    fill(spec, "ipFamilies", list![families[0]]);
+    if (is_manual || families.len() > 1) && !is_single && spec["ipFamilies"].items().len() == 1 {
         let other = FAMILIES.into_iter().find(|other| spec["ipFamilies"][0] != *other);
         spec["ipFamilies"].push(other);
     }
@@ -116,7 +120,7 @@ fn family_of(address: &str) -> Option<&'static str> {
     addresses::parse(address).map(addresses::family)
 }
 
-fn validate_policy(spec: &Field, old: &Value, cluster: &str) {
+fn validate_policy(spec: &Field, old: &Value, cluster: &[&str]) {
     let refuse = |rule: &str| spec.child("ipFamilyPolicy").invalid(rule);
     let count = |spec: &Value, field: &str| spec[field].items().len();
     for (field, what) in [("clusterIPs", "cluster IPs"), ("ipFamilies", "IP families")] {
@@ -126,24 +130,24 @@ fn validate_policy(spec: &Field, old: &Value, cluster: &str) {
             ));
         }
     }
-    if spec["ipFamilyPolicy"] != "SingleStack"
-        && (1..count(old, "ipFamilies")).contains(&count(spec, "ipFamilies"))
-    {
-        refuse("must be 'SingleStack' to release the secondary IP family");
+    for (field, what) in [("clusterIPs", "cluster IP"), ("ipFamilies", "IP family")] {
+        if spec["ipFamilyPolicy"] != "SingleStack" && (1..count(old, field)).contains(&count(spec, field)) {
+            refuse(&format!("must be 'SingleStack' to release the secondary {what}"));
+        }
     }
     for (position, address) in spec["clusterIPs"].texts().enumerate().skip(count(spec, "ipFamilies")) {
-        if let Some(family) = family_of(address).filter(|family| *family != cluster) {
+        if let Some(family) = family_of(address).filter(|family| !cluster.contains(family)) {
             let fault = format!("{family} is not configured on this cluster");
             spec.child("clusterIPs").item(position).invalid_as(&spec["clusterIPs"], fault);
         }
     }
 }
 
-fn validate_against_cluster(spec: &Field, cluster: &str) {
-    if spec["ipFamilyPolicy"] == "RequireDualStack" {
+fn validate_against_cluster(spec: &Field, cluster: &[&str]) {
+    if spec["ipFamilyPolicy"] == "RequireDualStack" && cluster.len() < 2 {
         spec.child("ipFamilyPolicy").invalid("this cluster is not configured for dual-stack services");
     }
-    for family in spec.child("ipFamilies").each().filter(|family| family.text() != cluster) {
+    for family in spec.child("ipFamilies").each().filter(|family| !cluster.contains(&family.text())) {
         family.invalid("not configured on this cluster");
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 pub use families::settle;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Problems, Value, list, object};
+use shakedown_objects::{Feature, Problems, Value, list, object};
 
 use super::cells;
 use crate::field::{advise, inspect};
@@ -23,7 +23,8 @@ pub(super) struct Service;
 
 impl Strategy for Service {
     fn traits(&self) -> Traits {
-        Traits { names: Names::LetterLabel, created_by_update: true, ..super::RETURNED }
+        let names = Feature::RelaxedServiceNameValidation.choose(Names::Label, Names::LetterLabel);
+        Traits { names, created_by_update: true, ..super::RETURNED }
     }
 
     fn default(&self, service: &mut Value) {

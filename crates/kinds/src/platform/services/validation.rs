@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Value, metadata, names, object};
+use shakedown_objects::{Value, is_worded_as, metadata, names, object};
 
 use super::{
     HINTS_ANNOTATION, MODE_ANNOTATION, families, has_address, has_health_check, has_node_ports, is_external,
@@ -32,7 +32,7 @@ pub(super) fn validate(service: &Field) {
         families::validate(spec);
     }
     for address in spec.child("externalIPs").each() {
-        let is_address = addresses::parse(address.text()).is_some();
+        let is_address = addresses::lenient(address.text()).is_empty();
         address.check(if is_address { addresses::reachable } else { addresses::lenient });
     }
     spec.child("type").one_of(&["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]);
@@ -137,16 +137,18 @@ fn validate_traffic(spec: &Field) {
 
 pub(super) fn validate_change(spec: Field, old: &Value) {
     const SET_ONCE: &str = "may not change once set";
-    let keep_first = |field: &str| {
+    let keep = |field: &str| {
         let list = spec.child(field);
-        if old[field].is_set() && list[0] != old[field][0] {
-            list.item(0).invalid_as(list.value, SET_ONCE);
+        for (position, before) in old[field].items().iter().enumerate().take(list.items().len().max(1)) {
+            if list[position] != *before {
+                list.item(position).invalid_as(list.value, SET_ONCE);
+            }
         }
     };
     if has_address(&spec) && has_address(old) {
-        keep_first("clusterIPs");
+        keep("clusterIPs");
         if !is_headless(&spec) && !is_headless(old) {
-            keep_first("ipFamilies");
+            keep("ipFamilies");
         }
     }
     if is_load_balancer(&spec)
@@ -196,6 +198,10 @@ pub(super) fn warn(service: &Field) {
         ignored("externalIPs", spec["externalIPs"].is_set(), HEADLESS);
         ignored("SessionAffinity", spec["sessionAffinity"] != "None", HEADLESS);
     }
+    if spec["externalIPs"].is_set() && has_address(&spec) && !is_headless(&spec) && is_worded_as(36) {
+        let warning = "spec.externalIPs is deprecated and may no longer be implemented in some clusters";
+        service.warn_plainly(warning.to_owned());
+    }
     spec.child("externalIPs").each().for_each(|address| addresses::warn(&address));
     addresses::warn(&spec.child("loadBalancerIP"));
     spec.child("loadBalancerSourceRanges").each().for_each(addresses::warn_of_range);
@@ -203,5 +209,8 @@ pub(super) fn warn(service: &Field) {
         ignored("externalName", spec["externalName"].is_set(), r#"when spec.type is not "ExternalName""#);
     } else {
         ignored("externalIPs", spec["externalIPs"].is_set(), r#"when spec.type is "ExternalName""#);
+    }
+    if spec["trafficDistribution"] == "PreferClose" && is_worded_as(35) {
+        spec.child("trafficDistribution").warn(r#""PreferClose" is deprecated; use "PreferSameZone""#);
     }
 }

@@ -4,11 +4,11 @@ mod cells;
 mod v1;
 mod validation;
 
-use shakedown_objects::{Problems, Value, list, object};
+use shakedown_objects::{Feature, Problems, Value, list, object};
 
 use crate::field::inspect;
 use crate::table::Column;
-use crate::{Strategy, Traits};
+use crate::{Strategy, Traits, gated};
 
 const DEFAULT_CPU_UTILIZATION: i64 = 80;
 /// The `type` of each kind of metric, and the field that holds it.
@@ -47,7 +47,12 @@ impl Autoscaler {
 
 impl Strategy for Autoscaler {
     fn traits(&self) -> Traits {
-        Traits { stored_as: (*self == Self::V1).then_some("autoscaling/v2"), ..Traits::COMMON }
+        let stored_as = (*self == Self::V1).then_some("autoscaling/v2");
+        Traits { stored_as, has_generation: Feature::HPAGeneration.is_on(), ..Traits::COMMON }
+    }
+
+    fn changes_generation(&self, autoscaler: &Value, old: &Value) -> bool {
+        self.as_v2(autoscaler)["spec"] != self.as_v2(old)["spec"]
     }
 
     fn default(&self, autoscaler: &mut Value) {
@@ -133,9 +138,7 @@ fn default_spec(spec: &mut Value) {
     }
 }
 
-/// A default server has configurable tolerances switched off.
 fn drop_tolerances(spec: &mut Value) {
-    for direction in ["behavior.scaleUp", "behavior.scaleDown"] {
-        spec.at_mut(direction).and_then(|rules| rules.remove("tolerance"));
-    }
+    const GATE: Option<Feature> = Some(Feature::HPAConfigurableTolerance);
+    gated::drop(spec, &[("behavior.scaleUp.tolerance", GATE), ("behavior.scaleDown.tolerance", GATE)]);
 }

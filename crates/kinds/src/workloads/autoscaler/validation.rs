@@ -1,6 +1,6 @@
 //! Validation of an autoscaler's spec, in its stored form.
 
-use shakedown_objects::{names, split_api_version};
+use shakedown_objects::{Feature, is_worded_as, names, split_api_version};
 
 use super::{SOURCES, source_key};
 use crate::field::Field;
@@ -12,11 +12,15 @@ const MAX_PERIOD_SECONDS: i64 = 1800;
 
 pub(super) fn validate(spec: &Field) {
     let (least, most) = (spec.child("minReplicas"), spec.child("maxReplicas"));
-    if least.int() < 1 {
-        least.invalid_number("must be greater than or equal to 1");
+    let lowest = Feature::HPAScaleToZero.choose(0, 1);
+    if least.int() < lowest {
+        least.invalid_number(format_args!("must be greater than or equal to {lowest}"));
     }
-    if most.int() < 1 {
-        most.invalid_number("must be greater than 0");
+    match most.int() {
+        1.. => {}
+        _ if !is_worded_as(36) => most.invalid_number("must be greater than 0"),
+        0 => most.required("must be set and greater than 0"),
+        _ => most.invalid_number("must be greater than or equal to 1"),
     }
     if most.int() < least.int() {
         most.invalid_number("must be greater than or equal to `minReplicas`");
@@ -148,6 +152,9 @@ fn validate_rules(rules: &Field) {
             count.invalid_number("must be greater than zero");
         }
         at_most(&policy.child("periodSeconds"), MAX_PERIOD_SECONDS);
+    }
+    if quantity(&rules["tolerance"]).sign() < 0 {
+        rules.child("tolerance").invalid("must be greater than or equal to 0");
     }
 }
 

@@ -5,13 +5,13 @@ mod policies;
 mod spec;
 mod status;
 
-use shakedown_objects::{Problems, Value, list};
+use shakedown_objects::{Problems, Value, is_worded_as, list};
 
 pub(super) use self::spec::{size_warning, validate_common};
 use super::template;
 use crate::field::inspect;
 use crate::table::{self, Column};
-use crate::{Strategy, Traits};
+use crate::{Strategy, Traits, gated};
 
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
 
@@ -82,7 +82,7 @@ impl Strategy for Job {
     }
 
     fn prepare_create(&self, job: &mut Value) {
-        template::prepare(job);
+        self.prepare_update(job, &Value::Null);
         if job["spec"]["manualSelector"].is_true() {
             return;
         }
@@ -100,6 +100,7 @@ impl Strategy for Job {
 
     fn prepare_update(&self, job: &mut Value, _old: &Value) {
         template::prepare(job);
+        gated::drop(job, &[("spec.scheduling", None)]);
     }
 
     fn changes_generation(&self, job: &Value, old: &Value) -> bool {
@@ -112,7 +113,9 @@ impl Strategy for Job {
 
     fn validate_update(&self, job: &Value, old: &Value, problems: &mut Problems) {
         inspect(job, problems, |job| {
-            spec::validate(job, Some(old));
+            if !is_worded_as(37) {
+                spec::validate(job, Some(old));
+            }
             spec::validate_update(&job.child("spec"), old);
         });
     }

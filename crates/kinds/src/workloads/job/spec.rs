@@ -1,9 +1,9 @@
 //! Validation of a job's spec, and of changes to it.
 
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Value, metadata, names};
+use shakedown_objects::{Feature, Value, metadata, names};
 
-use super::{generated_labels, is_indexed, policies};
+use super::{generated_labels, holds, is_indexed, policies};
 use crate::field::Field;
 use crate::workloads::{pod, same, template};
 
@@ -170,6 +170,8 @@ pub(super) fn validate_update(spec: &Field, old_job: &Value) {
         completions.invalid("can only be modified in tandem with spec.parallelism");
     }
     let awaits_start = old["suspend"].is_true() && old_job["status"]["startTime"].is_null();
+    let is_idle = old_job["status"]["active"].int() == 0
+        && (awaits_start || old["suspend"].is_true() && holds(old_job, "Suspended"));
     let fixed = [
         ("selector", "LabelSelector"),
         ("template", "PodTemplateSpec"),
@@ -181,8 +183,17 @@ pub(super) fn validate_update(spec: &Field, old_job: &Value) {
     ];
     for (name, type_name) in fixed {
         let mut value = spec[name].clone();
-        if name == "template" && awaits_start {
+        if name == "template"
+            && Feature::MutableSchedulingDirectivesForSuspendedJobs.choose(is_idle, awaits_start)
+        {
             restore_scheduling(&mut value, &old[name]);
+        }
+        if name == "template" && is_idle && Feature::MutablePodResourcesForSuspendedJobs.is_on() {
+            restore_resources(&mut value["spec"], &old[name]["spec"]);
+            if !same(&value["spec"], &old[name]["spec"]) {
+                spec.child("template.spec").invalid_struct("PodSpec", "field is immutable");
+            }
+            continue;
         }
         if !same(&value, &old[name]) {
             spec.child(name).invalid_struct(type_name, "field is immutable");
@@ -200,5 +211,13 @@ fn restore_scheduling(template: &mut Value, old: &Value) {
         ("metadata", "annotations"),
     ] {
         template[part].set(key, &old[part][key]);
+    }
+}
+
+fn restore_resources(spec: &mut Value, old: &Value) {
+    for list in ["containers", "initContainers"] {
+        for (container, old) in spec.each_mut(list).iter_mut().zip(old[list].items()) {
+            container.set("resources", &old["resources"]);
+        }
     }
 }

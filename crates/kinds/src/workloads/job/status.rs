@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Reason, Value};
+use shakedown_objects::{Feature, Reason, Value, is_worded_as};
 
 use super::{holds, indexes, is_indexed};
 use crate::field::Field;
@@ -137,8 +137,15 @@ fn validate_progress(job: &Field, status: &Field, old_job: &Value) {
     if old["completionTime"].is_set() && status["completionTime"].is_set() {
         status.child("completionTime").immutable(&old["completionTime"]);
     }
-    if old["startTime"].is_set() && status["startTime"] != old["startTime"] && !spec["suspend"].is_true() {
-        status.child("startTime").required("startTime cannot be removed for unsuspended job");
+    let resumes = holds(old_job, "Suspended") && job.condition("Suspended")["status"] == "False";
+    let may_move = spec["suspend"].is_true() || resumes && Feature::JobsStartAgain.is_on();
+    let start = status.child("startTime");
+    if old["startTime"].is_set() && *start != old["startTime"] && !may_move {
+        if is_worded_as(36) {
+            start.invalid_as(start.value, "field is immutable for unsuspended job once set");
+        } else {
+            start.required("startTime cannot be removed for unsuspended job");
+        }
     }
     if was_lost(&"SuccessCriteriaMet") {
         refuse_conditions(job, "cannot disable the SuccessCriteriaMet=True condition");

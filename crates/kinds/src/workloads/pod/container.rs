@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Value, names};
+use shakedown_objects::{Feature, Value, names, reworded};
 
 use super::volumes::Volumes;
-use super::{environment, is_sidecar, mounts, probes, resources, security};
+use super::{environment, is_sidecar, mounts, probes, resources, restarts, security};
 use crate::field::Field;
 
 /// What the checks of a container need to know about its pod.
@@ -27,12 +27,14 @@ pub(super) fn validate_all(spec: &Field, pod: &Surroundings) {
         validate_common(&container, pod);
         claim_name(&container);
         probes::validate(&container, pod.spec);
+        restarts::validate(&container);
     }
     validate_host_ports(&containers);
 
     let init_containers = spec.child("initContainers");
     for container in init_containers.each() {
         validate_common(&container, pod);
+        restarts::validate_of_init(&container);
         if !container["name"].is_empty() {
             claim_name(&container);
         }
@@ -45,6 +47,15 @@ pub(super) fn validate_all(spec: &Field, pod: &Surroundings) {
                 container
                     .child(name)
                     .forbid_if_set("may not be set for init containers without restartPolicy=Always");
+            }
+            for policy in container.child("resizePolicy").each() {
+                if policy["restartPolicy"] == "RestartContainer"
+                    && Feature::InPlacePodVerticalScalingInitContainers.is_on()
+                {
+                    policy
+                        .child("restartPolicy")
+                        .invalid("must not be set to 'RestartContainer' for non-sidecar initContainers");
+                }
             }
         }
     }
@@ -89,6 +100,8 @@ fn validate_ephemeral(container: &Field, spec: &Value) {
         "ports",
         "resources",
         "resizePolicy",
+        "restartPolicy",
+        "restartPolicyRules",
         "livenessProbe",
         "readinessProbe",
         "startupProbe",
@@ -153,7 +166,10 @@ fn validate_resize_policy(policies: &Field, spec: &Value) {
         if spec["restartPolicy"] == "Never" && policy["restartPolicy"] != "NotRequired" {
             policies.invalid_as(
                 policy["restartPolicy"].text(),
-                "must be 'NotRequired' when `restartPolicy` is 'Never'",
+                format_args!(
+                    "must be 'NotRequired' when {}`restartPolicy` is 'Never'",
+                    reworded(36, "pod ", "")
+                ),
             );
         }
     }

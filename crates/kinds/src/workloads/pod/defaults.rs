@@ -1,8 +1,6 @@
-//! What is filled into, and dropped from, a pod or its template before it is validated.
+//! What is filled into a pod or its template before it is validated.
 
-use std::collections::HashSet;
-
-use shakedown_objects::{Value, list, object};
+use shakedown_objects::{Feature, Value, list, object};
 
 use super::status::STATUS_LISTS;
 use super::{CONTAINER_LISTS, image, resources};
@@ -44,7 +42,9 @@ pub(super) fn default_pod(pod: &mut Value) {
             }
         }
     }
-    resources::default_pod_level(spec);
+    if !Feature::PodLevelResourcesFixDefaulting.is_on() {
+        resources::default_pod_level(spec);
+    }
     if let Some(status) = pod.get_mut("status") {
         align_addresses(status);
         for list in STATUS_LISTS {
@@ -66,10 +66,7 @@ fn align_addresses(status: &mut Value) {
 }
 
 fn default_container(container: &mut Value) {
-    if container["imagePullPolicy"].is_null() {
-        let policy = if image::is_latest(container["image"].text()) { "Always" } else { "IfNotPresent" };
-        container.set("imagePullPolicy", policy);
-    }
+    default_pull_policy(container, "imagePullPolicy", "image");
     container.set_default("terminationMessagePath", "/dev/termination-log");
     container.set_default("terminationMessagePolicy", "File");
     for port in container.each_mut("ports") {
@@ -77,6 +74,7 @@ fn default_container(container: &mut Value) {
     }
     for source in container.each_mut("env").iter_mut().filter_map(|variable| variable.get_mut("valueFrom")) {
         default_field_reference(source);
+        fill_part(source, "fileKeyRef", [("optional", false)]);
     }
     for name in ["livenessProbe", "readinessProbe", "startupProbe"] {
         if let Some(probe) = container.get_mut(name) {
@@ -91,6 +89,12 @@ fn default_container(container: &mut Value) {
         container.at_mut(hook).into_iter().for_each(default_handler);
     }
     round_up(container, &["resources.limits", "resources.requests"]);
+}
+
+fn default_pull_policy(holder: &mut Value, policy: &str, image: &str) {
+    if holder[policy].is_null() {
+        holder.set(policy, if image::is_latest(holder[image].text()) { "Always" } else { "IfNotPresent" });
+    }
 }
 
 fn default_handler(handler: &mut Value) {
@@ -110,6 +114,9 @@ fn default_volume(volume: &mut Value) {
         fill_part(volume, source, [("defaultMode", 0o644)]);
     }
     storage_drivers::default(volume);
+    if let Some(image) = volume.get_mut("image") {
+        default_pull_policy(image, "pullPolicy", "reference");
+    }
     volume.each_mut("downwardAPI.items").iter_mut().for_each(default_field_reference);
     for source in volume.each_mut("projected.sources") {
         source.each_mut("downwardAPI.items").iter_mut().for_each(default_field_reference);
@@ -124,41 +131,5 @@ fn default_volume(volume: &mut Value) {
 fn round_up(holder: &mut Value, lists: &[&str]) {
     for list in lists {
         holder.at_mut(list).into_iter().for_each(crate::platform::resources::round_up);
-    }
-}
-
-/// Removes the fields of features that a default server has switched off.
-pub(in crate::workloads) fn drop_disabled(spec: &mut Value) {
-    spec.remove("hostnameOverride");
-    let images = spec["volumes"].items().iter().filter(|volume| volume["image"].is_set());
-    let images: HashSet<_> = images.map(|volume| volume["name"].text().to_owned()).collect();
-    if let Some(volumes) = spec.get_mut("volumes").and_then(Value::as_list_mut) {
-        volumes.retain(|volume| volume["image"].is_null());
-        for source in volumes.iter_mut().flat_map(|volume| volume.each_mut("projected.sources")) {
-            source.remove("clusterTrustBundle");
-            source.remove("podCertificate");
-        }
-    }
-    for list in CONTAINER_LISTS {
-        for container in spec.each_mut(list) {
-            if list != "initContainers" || container["restartPolicy"] != "Always" {
-                container.remove("restartPolicy");
-            }
-            container.remove("restartPolicyRules");
-            if container
-                .get_mut("lifecycle")
-                .is_some_and(|hooks| hooks.remove("stopSignal").is_some() && hooks.is_empty())
-            {
-                container.remove("lifecycle");
-            }
-            for source in
-                container.each_mut("env").iter_mut().filter_map(|variable| variable.get_mut("valueFrom"))
-            {
-                source.remove("fileKeyRef");
-            }
-            if let Some(mounts) = container.get_mut("volumeMounts").and_then(Value::as_list_mut) {
-                mounts.retain(|mount| !images.contains(mount["name"].text()));
-            }
-        }
     }
 }

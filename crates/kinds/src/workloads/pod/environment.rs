@@ -1,9 +1,10 @@
 //! Validation of environment variables, and of the downward API that they share with volumes.
 
-use shakedown_objects::{Value, names};
+use shakedown_objects::{Feature, Value, names};
 
 use crate::field::Field;
 use crate::platform::quantity;
+use crate::platform::storage_drivers::has_backstep;
 
 const FIELDS_FOR_VARIABLES: &[&str] = &[
     "metadata.name",
@@ -74,14 +75,38 @@ fn validate_source(source: &Field, has_value: bool) {
         reference.child("name").check(names::dns_subdomain);
         reference.child("key").require_and_check(names::config_key);
     }
+    if let Some(reference) = source.optional("fileKeyRef") {
+        reference.child("key").require_and_check(names::env_name);
+        reference.child("volumeName").require_and_check(names::dns_label);
+        if reference.child("path").require() && has_backstep(reference["path"].text()) {
+            reference.child("path").invalid("must not contain '..'");
+        }
+    }
+    let last = Feature::EnvFiles.choose(", `secretKeyRef` or `fileKeyRef`", " or `secretKeyRef`");
     match source.entries().count() {
         0 => source.invalid_as(
             "",
-            "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`",
+            format_args!("must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef`{last}"),
         ),
         _ if has_value => source.invalid_as("", "may not be specified when `value` is not empty"),
         1 => {}
         _ => source.invalid_as("", TOO_MANY_SOURCES),
+    }
+}
+
+/// A file of variables is written by an earlier container, so it lies in an `emptyDir`.
+pub(super) fn validate_file_volumes(container: &Field, volumes: &Value) {
+    for variable in
+        container.child("env").each().filter(|variable| variable.at("valueFrom.fileKeyRef").is_set())
+    {
+        let name = variable.child("valueFrom.fileKeyRef.volumeName");
+        match volumes.items().iter().rfind(|volume| volume["name"].text() == name.text()) {
+            None => name.not_found(),
+            Some(volume) if volume["emptyDir"].is_null() => {
+                name.invalid("referenced volume must be of type emptyDir")
+            }
+            Some(_) => {}
+        }
     }
 }
 

@@ -6,25 +6,28 @@ mod columns;
 mod container;
 mod defaults;
 mod environment;
+mod gates;
 mod image;
 mod mounts;
 mod operating_system;
 mod paths;
 mod probes;
 mod resources;
+mod restarts;
 mod scheduling;
 mod security;
 mod spec;
 mod status;
-
 mod update;
 mod volumes;
 mod warnings;
 
 use shakedown_objects::{Problems, Value, metadata};
 
-pub(super) use self::defaults::{default_spec, drop_disabled};
+pub(super) use self::defaults::default_spec;
+pub(super) use self::gates::drop_disabled;
 pub use self::resources::container_totals;
+pub(crate) use self::resources::quality_of_service;
 pub(super) use self::resources::validate_container_resource;
 pub(super) use self::resources::validate_overhead;
 pub(super) use self::scheduling::validate_tolerations;
@@ -97,12 +100,14 @@ impl Strategy for Pod {
 
     fn prepare_create(&self, pod: &mut Value) {
         drop_disabled(&mut pod["spec"]);
+        resources::complete_pod_level(&mut pod["spec"]);
         pod.set("status", status::initial(&pod["spec"]));
         scheduling::resolve_label_keys(pod);
         annotations::copy_app_armor_to_fields(pod);
     }
 
-    fn prepare_update(&self, pod: &mut Value, _old: &Value) {
+    fn prepare_update(&self, pod: &mut Value, old: &Value) {
+        resources::keep_pod_level(&mut pod["spec"], &old["spec"]);
         drop_disabled(&mut pod["spec"]);
     }
 

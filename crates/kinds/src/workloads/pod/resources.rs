@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use shakedown_objects::quantity::Quantity;
-use shakedown_objects::{Reason, Str, Value, names, object, quoted};
+use shakedown_objects::{Feature, Reason, Str, Value, names, object, quoted};
 
-use super::is_sidecar;
+use super::{containers, is_sidecar};
 use crate::field::Field;
 use crate::platform::quantity;
 use crate::platform::resources::{self, validate_amount};
@@ -39,9 +39,11 @@ pub fn container_totals(spec: &Value, side: &str) -> BTreeMap<Str, Quantity> {
     running
 }
 
-pub(super) fn quality_of_service(spec: &Value) -> &'static str {
+pub(crate) fn quality_of_service(spec: &Value) -> &'static str {
     let containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
-    let holders: Vec<_> = if spec["resources"].is_set() { vec![spec] } else { containers.collect() };
+    let own = &spec["resources"];
+    let has_own = Feature::PodLevelResourcesFixKubeletQOSClass.choose(!own.is_empty(), own.is_set());
+    let holders: Vec<_> = if has_own { vec![spec] } else { containers.collect() };
     let amounts = |side: &'static str, name: &'static str| {
         let amounts = holders.iter().map(move |holder| quantity(&holder["resources"][side][name]));
         amounts.filter(|amount| amount.sign() > 0)
@@ -70,7 +72,7 @@ pub(super) fn default_pod_level(spec: &mut Value) {
         }
     }
     let limits = spec["resources"]["limits"].clone();
-    if limits.is_empty() {
+    if limits.is_empty() && !Feature::PodLevelResourcesFixDefaulting.is_on() {
         return;
     }
     for (name, total) in container_totals(spec, "requests") {
@@ -80,6 +82,29 @@ pub(super) fn default_pod_level(spec: &mut Value) {
     }
     for (name, limit) in limits.entries().filter(|(name, _)| suits_pod_level(name)) {
         spec["resources"]["requests"].set_default(name, limit);
+    }
+}
+
+/// The same after admission, where newer versions do it. They also limit the pod if all its containers are limited.
+pub(super) fn complete_pod_level(spec: &mut Value) {
+    if !Feature::PodLevelResourcesFixDefaulting.is_on() {
+        return;
+    }
+    default_pod_level(spec);
+    for (name, request) in
+        spec["resources"]["requests"].clone().entries().filter(|(name, _)| suits_pod_level(name))
+    {
+        if containers(spec).all(|container| container["resources"]["limits"].get(name).is_some()) {
+            let total = container_totals(spec, "limits").remove(name).unwrap_or_default();
+            spec["resources"]["limits"].set_default(name, total.max(quantity(request)).to_string());
+        }
+    }
+}
+
+/// For a client that does not know the field.
+pub(super) fn keep_pod_level(spec: &mut Value, old: &Value) {
+    if Feature::PodLevelResourcesFixDefaulting.is_on() {
+        spec.set_default("resources", &old["resources"]);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shakedown_objects::{Value, list, metadata, names, object};
+use shakedown_objects::{Value, is_worded_as, list, metadata, names, object};
 
 use crate::field::Field;
 use crate::platform::node_selector;
@@ -119,6 +119,10 @@ pub(crate) fn validate_tolerations(tolerations: &Field) {
             "Exists" if !value.is_empty() => {
                 operator.invalid_as(value, "value must be empty when `operator` is 'Exists'")
             }
+            // The real server lists the very operator that it refuses.
+            "Lt" | "Gt" if is_worded_as(35) => operator.apply(|operator, path, problems| {
+                problems.not_supported(path, operator, &["Equal", "Exists", "Lt", "Gt"]);
+            }),
             _ => operator.one_of_if_set(&["Equal", "Exists"]),
         }
         effect.one_of_if_set(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use shakedown_objects::{Value, metadata, names};
 
 use super::container::{self, Surroundings};
-use super::{addresses, operating_system, resources, scheduling, security, volumes};
+use super::{
+    addresses, environment, for_each_container, operating_system, resources, scheduling, security, volumes,
+};
 use crate::field::Field;
 
 const MAX_NAMESERVERS: usize = 3;
@@ -32,6 +34,7 @@ pub(super) fn validate(spec: &Field, pod_name: &str) {
     scheduling::validate_spread(&spec.child("topologySpreadConstraints"));
     operating_system::validate_host_process(spec);
     security::validate_host_users(spec);
+    validate_hostname_override(spec);
     spec.child("serviceAccountName").check_if_set(names::dns_subdomain);
     spec.child("nodeName").check_if_set(names::dns_subdomain);
     spec.child("activeDeadlineSeconds").between(1, i32::MAX.into());
@@ -51,6 +54,16 @@ pub(super) fn validate(spec: &Field, pod_name: &str) {
     }
     resources::validate_overhead(&spec.child("overhead"));
     operating_system::validate(spec);
+    for_each_container(spec, |container| environment::validate_file_volumes(container, &spec["volumes"]));
+}
+
+fn validate_hostname_override(spec: &Field) {
+    let Some(name) = spec.optional("hostnameOverride") else { return };
+    for rival in ["setHostnameAsFQDN", "hostNetwork"].into_iter().filter(|rival| spec[*rival].is_true()) {
+        name.forbidden(format_args!("may not be specified when {rival} is true"));
+    }
+    name.too_long(64);
+    name.check(names::dns_subdomain);
 }
 
 fn validate_resource_claims(claims: &Field) {

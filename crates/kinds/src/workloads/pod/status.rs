@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Value, list, names, object};
+use shakedown_objects::{Feature, Value, list, names, object, reworded};
 
-use super::is_sidecar;
-use super::{addresses, resources, security};
+use super::{addresses, gates, resources, restarts, security};
 use crate::field::Field;
+use crate::gated;
 
 pub(super) const STATUS_LISTS: [&str; 3] =
     ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
@@ -32,7 +32,12 @@ pub(super) fn prepare(pod: &mut Value, old: &Value) {
     let status = &mut pod["status"];
     status.set_default("qosClass", &old["status"]["qosClass"]);
     status.set_default("observedGeneration", &old["status"]["observedGeneration"]);
-    status.remove("extendedResourceClaimStatus");
+    if Feature::PodsKeepTheirClaimStatuses.is_on() {
+        for field in ["resourceClaimStatuses", "extendedResourceClaimStatus"] {
+            status.set_default(field, &old["status"][field]);
+        }
+    }
+    gated::drop(status, gates::OF_STATUS);
     for condition in status.each_mut("conditions") {
         condition.set_default(
             "observedGeneration",
@@ -40,9 +45,10 @@ pub(super) fn prepare(pod: &mut Value, old: &Value) {
         );
     }
     for list in STATUS_LISTS {
-        for container in status.each_mut(list) {
-            container.remove("allocatedResourcesStatus");
-        }
+        status
+            .get_mut(list)
+            .into_iter()
+            .for_each(|containers| gated::drop(containers, gates::OF_CONTAINER_STATUS));
     }
 }
 
@@ -51,7 +57,15 @@ pub(super) fn validate(status: &Field, old: &Value) {
         validate_generation(&condition);
         condition.child("Type").holding(&condition["type"]).check(names::qualified_name);
     }
-    status.child("nominatedNodeName").check_if_set(names::dns_subdomain);
+    if let Some(nominee) = status.optional("nominatedNodeName") {
+        nominee.check(names::dns_subdomain);
+        if old["spec"]["nodeName"].is_set() && Feature::ClearingNominatedNodeNameAfterBinding.is_on() {
+            nominee.frozen(
+                &old["status"]["nominatedNodeName"],
+                "may not be set on pods that are already bound to a node",
+            );
+        }
+    }
     validate_generation(status);
     status.child("qosClass").immutable(&old["status"]["qosClass"]);
     for list in STATUS_LISTS {
@@ -82,14 +96,11 @@ fn validate_generation(holder: &Field) {
 
 /// A container that has ended may start again only if the restart policy says so.
 fn validate_restarts(statuses: &Field, list: &str, old: &Value) {
-    let policy =
-        if list == "ephemeralContainerStatuses" { "Never" } else { old["spec"]["restartPolicy"].text() };
-    let sidecars = old["spec"]["initContainers"].items().iter().filter(|container| is_sidecar(container));
-    let sidecars: HashSet<_> = sidecars.map(|container| container["name"].text()).collect();
     let is_final = |status: &&Value| {
         let end = &status["state"]["terminated"];
-        let may_restart = policy == "Always" || (policy == "OnFailure" && end["exitCode"].int() != 0);
-        end.is_set() && !may_restart && !sidecars.contains(status["name"].text())
+        end.is_set()
+            && (list == "ephemeralContainerStatuses"
+                || !restarts::may_restart(&old["spec"], &status["name"], end["exitCode"].int()))
     };
     let ended: HashSet<_> =
         old["status"][list].items().iter().filter(is_final).map(|status| status["name"].text()).collect();
@@ -112,6 +123,9 @@ fn validate_claims(statuses: &Field, spec: &Value) {
         if !seen.insert(status.value["name"].text()) {
             name.duplicate(name.text());
         }
-        name.holding(&status["resourceClaimName"]).check_if_set(names::dns_subdomain);
+        status
+            .child(reworded(36, "resourceClaimName", "name"))
+            .holding(&status["resourceClaimName"])
+            .check_if_set(names::dns_subdomain);
     }
 }

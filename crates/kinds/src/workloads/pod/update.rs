@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use shakedown_objects::{Value, quoted};
+use shakedown_objects::{Feature, Value, is_worded_as, quoted};
 
 use super::container::validate_image_spacing;
 use super::is_sidecar;
-use super::resources::{COMPUTE, quality_of_service};
+use super::resources::{self, COMPUTE, quality_of_service};
 use super::{annotations, scheduling};
 use crate::field::Field;
 use crate::internal;
@@ -144,6 +144,11 @@ pub(super) fn prepare_resize(pod: &mut Value, old: &Value) {
             restore(container, asked, &["resources", "resizePolicy"]);
         }
     }
+    if Feature::InPlacePodLevelResourcesVerticalScaling.is_on() {
+        restore(&mut spec, &pod["spec"], &["resources"]);
+        resources::keep_pod_level(&mut spec, &old["spec"]);
+        resources::complete_pod_level(&mut spec);
+    }
     adopt_spec(pod, old, spec);
 }
 
@@ -159,7 +164,7 @@ fn adopt_spec(pod: &mut Value, old: &Value, spec: Value) {
 
 pub(super) fn validate_ephemeral(pod: &Field, old: &Value) {
     if pod.annotations()[annotations::MIRROR].is_set() {
-        return pod.child("").forbidden("static pods do not support ephemeral containers");
+        return pod.key("").forbidden("static pods do not support ephemeral containers");
     }
     let containers = pod.child("spec.ephemeralContainers");
     for old in old.at("spec.ephemeralContainers").items() {
@@ -178,12 +183,20 @@ pub(super) fn validate_ephemeral(pod: &Field, old: &Value) {
 
 pub(super) fn validate_resize(pod: &Field, old: &Value) {
     let spec = pod.child("spec");
-    if spec["resources"].is_set() {
-        return spec.forbidden("pods with pod-level resources cannot be resized");
+    let has_own = !spec["resources"].is_empty() || !old["spec"]["resources"].is_empty();
+    let refuse = |why: &str| pod.key("").forbidden(why);
+    if has_own && !is_worded_as(35) {
+        return refuse("pods with pod-level resources cannot be resized");
     } else if old.annotations()[annotations::MIRROR].is_set() {
-        return pod.child("").forbidden("static pods cannot be resized");
+        return refuse("static pods cannot be resized");
     } else if old.at("spec.os.name") == "windows" {
-        return pod.child("").forbidden("windows pods cannot be resized");
+        return refuse("windows pods cannot be resized");
+    } else if has_own && !Feature::InPlacePodLevelResourcesVerticalScaling.is_on() {
+        return refuse(
+            "resize of pods with pod-level resources is forbidden when InPlacePodLevelResourcesVerticalScalingEnabled feature gate is disabled",
+        );
+    } else if has_own {
+        validate_pod_level_resize(&spec, &old["spec"]);
     }
     if old["status"]["qosClass"] != quality_of_service(&spec) {
         spec.invalid_as(
@@ -220,40 +233,58 @@ fn keeps_containers(spec: &Field, old: &Value) -> bool {
     spec.problem_count() == before
 }
 
-fn validate_resized_amounts(spec: &Field, old: &Value) {
-    for list in ["initContainers", "containers"] {
-        let containers = spec.child(list);
-        let resizable = containers
-            .each()
-            .zip(old[list].items())
-            .filter(|(_, old)| list == "containers" || is_sidecar(old));
-        for (container, old) in resizable {
-            let resources = container.child("resources");
-            for side in ["requests", "limits"] {
-                if old["resources"][side].entries().any(|(name, _)| resources[side][name.as_str()].is_null())
-                {
-                    resources.child(side).forbidden(format_args!("resource {side} cannot be removed"));
-                }
-            }
+fn refuse_removals(resources: &Field, old: &Value, called: &str) {
+    for side in ["requests", "limits"] {
+        if old[side].entries().any(|(name, _)| resources[side][name.as_str()].is_null()) {
+            resources.child(side).forbidden(format_args!("{called} {side} cannot be removed"));
         }
     }
-    let fixed_part = |container: &Value| {
-        let amounts = ["requests", "limits"].map(|side| {
-            let entries =
-                container["resources"][side].entries().filter(|(name, _)| !COMPUTE.contains(&name.as_str()));
-            entries.map(|(name, amount)| (name.clone(), quantity(amount))).collect::<Vec<_>>()
-        });
-        (amounts, container["resources"]["claims"].clone(), container["resizePolicy"].clone())
-    };
-    let pairs = |list: &'static str| spec[list].items().iter().zip(old[list].items());
-    for _ in pairs("containers").filter(|(new, old)| fixed_part(new) != fixed_part(old)) {
+}
+
+/// What a resize must leave as it is, in a container or a pod's spec.
+fn fixed_part(holder: &Value) -> impl PartialEq {
+    let amounts = ["requests", "limits"].map(|side| {
+        let entries =
+            holder["resources"][side].entries().filter(|(name, _)| !COMPUTE.contains(&name.as_str()));
+        entries.map(|(name, amount)| (name.clone(), quantity(amount))).collect::<Vec<_>>()
+    });
+    (amounts, holder["resources"]["claims"].clone(), holder["resizePolicy"].clone())
+}
+
+fn validate_pod_level_resize(spec: &Field, old: &Value) {
+    if spec["resources"].is_null() {
+        return spec.child("resources").forbidden("pod-level resources cannot be removed");
+    }
+    refuse_removals(&spec.child("resources"), &old["resources"], "pod-level resource");
+    if fixed_part(spec) != fixed_part(old) {
+        spec.forbidden("only cpu and memory resources are mutable at pod-level");
+    }
+}
+
+fn validate_resized_amounts(spec: &Field, old: &Value) {
+    let can_resize =
+        |init: &Value| is_sidecar(init) || Feature::InPlacePodVerticalScalingInitContainers.is_on();
+    let (inits, containers) = (spec.child("initContainers"), spec.child("containers"));
+    let init_pairs = || inits.each().zip(old["initContainers"].items());
+    let pairs = || containers.each().zip(old["containers"].items());
+    for (container, old) in init_pairs().filter(|(_, old)| can_resize(old)).chain(pairs()) {
+        refuse_removals(&container.child("resources"), &old["resources"], "resource");
+    }
+    for _ in pairs().filter(|(new, old)| fixed_part(new) != fixed_part(old)) {
         spec.forbidden("only cpu and memory resources are mutable");
     }
-    for (new, old) in pairs("initContainers") {
-        if is_sidecar(old) && fixed_part(new) != fixed_part(old) {
-            spec.forbidden("only cpu and memory resources for sidecar containers are mutable");
-        } else if !is_sidecar(old) && !same(new, old) {
-            spec.forbidden("resources for non-sidecar init containers are immutable");
+    for (new, old) in init_pairs() {
+        match (can_resize(old), fixed_part(&new) == fixed_part(old)) {
+            (true, false) if is_worded_as(36) => {
+                new.forbidden("only cpu and memory resources for init or sidecar containers are mutable");
+            }
+            (true, false) => {
+                spec.forbidden("only cpu and memory resources for sidecar containers are mutable")
+            }
+            (false, _) if !same(&new, old) => {
+                spec.forbidden("resources for non-sidecar init containers are immutable")
+            }
+            _ => {}
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shakedown_objects::{Value, metadata, names, quoted};
+use shakedown_objects::{Feature, Value, metadata, names, object, quoted};
 
 use super::environment::{FIELDS_FOR_FILES, validate_field_reference, validate_resource_reference};
 use super::paths::{validate_descending_path, validate_file_path};
 use crate::field::Field;
-use crate::platform::{claims, namespaces, quantity, storage_drivers as drivers};
+use crate::platform::{certificates, claims, namespaces, quantity, storage_drivers as drivers};
 
 /// The volumes that are valid, by name.
 pub(super) type Volumes<'a> = HashMap<&'a str, &'a Value>;
@@ -49,6 +49,7 @@ const SOURCES: &[Source] = &[
     source("scaleIO", |volume| drivers::require(volume, &["gateway", "system", "volumeName"])),
     source("csi", drivers::csi),
     source("ephemeral", ephemeral),
+    source("image", |image| image.child("pullPolicy").one_of(&["Always", "IfNotPresent", "Never"])),
 ];
 
 pub(super) fn validate<'a>(volumes: &Field<'a>, pod_name: &str) -> Volumes<'a> {
@@ -58,6 +59,11 @@ pub(super) fn validate<'a>(volumes: &Field<'a>, pod_name: &str) -> Volumes<'a> {
     let mut valid = Volumes::new();
     for (volume, value) in volumes.each().zip(volumes.value.items()) {
         let (before, name) = (volume.problem_count(), volume.child("name"));
+        if value["image"].is_set()
+            && (!pod_name.is_empty() || Feature::TemplatesNameTheirImageVolumes.is_on())
+        {
+            volume.child("image.reference").require();
+        }
         validate_source(&volume);
         if is_ephemeral(&value) && !name.is_empty() {
             let claim = own_claim(value);
@@ -178,9 +184,86 @@ fn projected(volume: &Field) {
             }
             validate_file_path(&volume.holding(&token).child("path"));
         }
+        if let Some(bundle) = source.optional("clusterTrustBundle") {
+            trust_bundle(&bundle);
+            claim_path(&bundle, bundle["path"].text());
+        }
+        if let Some(certificate) = source.optional("podCertificate") {
+            pod_certificate(&certificate);
+            let files = ["credentialBundlePath", "keyPath", "certificateChainPath"]
+                .map(|key| certificate.filled(key));
+            for path in files.iter().flatten() {
+                validate_file_path(path);
+                claim_path(&object! { "path" => path.value }, path.text());
+            }
+            if files.iter().all(Option::is_none) {
+                certificate.required(
+                    "specify at least one of credentialBundlePath, keyPath, and certificateChainPath",
+                );
+            }
+        }
         if source.entries().count() > 1 {
             source.forbidden("may not specify more than 1 volume type per source");
         }
+    }
+}
+
+fn trust_bundle(bundle: &Field) {
+    match (bundle.optional("name"), bundle.optional("signerName")) {
+        (Some(_), Some(_)) => {
+            bundle.invalid_struct("TrustBundle", "only one of name and signerName may be used")
+        }
+        (Some(name), None) => {
+            name.require_because("must be a valid object name");
+            // What comes before the last colon is the signer.
+            for complaint in names::dns_subdomain(name.text().rsplit(':').next().unwrap_or_default()) {
+                name.invalid(format_args!("not a valid clustertrustbundlename: {complaint}"));
+            }
+            if let Some(selector) = bundle.optional("labelSelector") {
+                selector.invalid_struct("LabelSelector", "labelSelector must be unset if name is specified");
+            }
+        }
+        (None, Some(signer)) => {
+            signer.require_because("must be a valid signer name");
+            certificates::validate_signer(&signer);
+            bundle.child("labelSelector").apply(metadata::validate_label_selector);
+        }
+        (None, None) => bundle.required("either name or signerName must be specified"),
+    }
+    validate_file_path(&bundle.child("path"));
+}
+
+fn pod_certificate(certificate: &Field) {
+    const DAY: i64 = 24 * 3600;
+    certificates::validate_signer(&certificate.child("signerName"));
+    let annotations = certificate.child("userAnnotations");
+    for key in annotations.entries().map(|(key, _)| key.to_lowercase()) {
+        annotations.check_text(&key, |key| match names::qualified_name(key) {
+            none if none.is_empty() && !key.contains('/') => {
+                vec![r#"must be a domain-prefixed key (such as "acme.io/foo")"#.to_owned()]
+            }
+            complaints => complaints,
+        });
+    }
+    certificate.child("keyType").one_of(&[
+        "RSA3072",
+        "RSA4096",
+        "ECDSAP256",
+        "ECDSAP384",
+        "ECDSAP521",
+        "ED25519",
+    ]);
+    let domain = certificate["signerName"].text().split('/').next().unwrap_or_default();
+    let longest =
+        if domain == "kubernetes.io" || domain.ends_with(".kubernetes.io") { DAY } else { 91 * DAY };
+    match certificate.optional("maxExpirationSeconds") {
+        Some(seconds) if seconds.int() < 3600 => {
+            seconds.invalid("if provided, maxExpirationSeconds must be >= 3600")
+        }
+        Some(seconds) if seconds.int() > longest => {
+            seconds.invalid(format_args!("if provided, maxExpirationSeconds must be <= {longest}"));
+        }
+        _ => {}
     }
 }
 

@@ -228,6 +228,12 @@ fn source_name(key: &str, source: &Value) -> String {
         "configMap" => format!("ConfigMap {}", quoted(source["name"].text())),
         "secret" => format!("Secret {}", quoted(source.get("secretName").unwrap_or(&source["name"]).text())),
         "downwardAPI" => "DownwardAPI".to_owned(),
+        "clusterTrustBundle" => {
+            format!(
+                "ClusterTrustBundle {}",
+                quoted(source.get("name").unwrap_or(&source["signerName"]).text())
+            )
+        }
         _ => "ServiceAccountToken".to_owned(),
     }
 }

@@ -1,6 +1,7 @@
 //! Small controllers of widgets. The `flawed` and `fair_weather` ones have a planted bug, which `FIXED=1` cures. The `correct` ones
 //! are so in ways that a careless hunter would take for bugs.
 
+mod archive;
 pub mod bugs;
 mod correct;
 mod fair_weather;
@@ -22,6 +23,7 @@ pub const VARIABLE: &str = "PLANTED";
 
 pub fn run(name: &str) -> ! {
     match name {
+        "archive" => archive::serve(),
         "greeter" => talkers::greet(),
         "caller" => talkers::call_and_print(),
         _ => {}
@@ -50,7 +52,7 @@ pub fn run(name: &str) -> ! {
     kit.stops_at_an_error = name == "listener" && !kit.fixed;
     kit.inform(if name == "echoer" { MAPS } else { WIDGETS });
     match name {
-        "fatalist" | "sexton" | "pedant" | "janitor" | "injector" => kit.inform(MAPS),
+        "fatalist" | "sexton" | "pedant" | "janitor" | "injector" | "shredder" => kit.inform(MAPS),
         "landlord" if kit.fixed => kit.inform(MAPS),
         "optimist" | "monarchist" => kit.inform(PODS),
         "notary" => kit.inform(fair_weather::SHOP_WIDGETS),
@@ -77,6 +79,7 @@ pub fn run(name: &str) -> ! {
     };
     kit.work(matters, |kit| match name {
         "sweeper" => flawed::mirror_widgets(kit),
+        "shredder" => archive::shred_abandoned_texts(kit),
         "phases" => flawed::step_through_phases(kit),
         "janitor" => fair_weather::clean_up_from_memory(kit),
         "notary" => fair_weather::leave_a_note(kit),
@@ -88,6 +91,7 @@ pub fn run(name: &str) -> ! {
 
 fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
     match name {
+        "clerk" => archive::file_a_memo(kit, widget),
         "pair" => flawed::make_a_pair(kit, widget),
         "nervous" => flawed::make_a_pair_backwards_after_failures(kit, widget),
         "requests" => flawed::serve_requests(kit, widget),

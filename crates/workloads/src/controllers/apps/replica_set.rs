@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use shakedown_gateway::RequestError;
 use shakedown_objects::selector::LabelSelector;
-use shakedown_objects::{Value, object};
+use shakedown_objects::{Feature, Value, object};
 
 use super::reporting::{create_pod, delete_pod, write_status};
 use super::{count, min_ready_seconds, queue_when_available, replicas};
@@ -51,6 +51,10 @@ impl Controller {
         let Some(set) = self.sets.get(&key) else { return Ok(()) };
         let mut pods =
             self.pods.claim(&set, |pod| pods::is_active(pod) || controller_of(pod).is_set()).await?;
+        let terminating = pods
+            .iter()
+            .filter(|pod| pod.is_being_deleted() && !matches!(pods::phase(pod), "Succeeded" | "Failed"))
+            .count();
         pods.retain(pods::is_active);
         queue_when_available(&self.queue, &set, &pods);
 
@@ -69,7 +73,7 @@ impl Controller {
             }
         };
         let error = outcome.err().and_then(|errors| errors.into_iter().next());
-        let status = status(&set, &pods, error.as_ref().map(|error| (reason, error)));
+        let status = status(&set, &pods, terminating, error.as_ref().map(|error| (reason, error)));
         let written = write_status(&self.api, self.resource, &set, status).await;
         error.map_or(written, Err)
     }
@@ -98,7 +102,7 @@ fn least_valuable(pods: &[Value], how_many: usize) -> Vec<&Value> {
     ranked
 }
 
-fn status(set: &Value, pods: &[Value], failure: Option<(&str, &RequestError)>) -> Value {
+fn status(set: &Value, pods: &[Value], terminating: usize, failure: Option<(&str, &RequestError)>) -> Value {
     let all_labels = LabelSelector::from_labels(set.at("spec.template").labels());
     let those = |test: &dyn Fn(&Value) -> bool| pods.iter().filter(|pod| test(pod)).count();
     let others = set.at("status.conditions").items().iter().filter(|condition| condition["type"] != FAILURE);
@@ -108,6 +112,7 @@ fn status(set: &Value, pods: &[Value], failure: Option<(&str, &RequestError)>) -
         "fullyLabeledReplicas" => those(&|pod| all_labels.matches(pod.labels())),
         "readyReplicas" => those(&pods::is_ready),
         "availableReplicas" => those(&|pod| pods::is_available(pod, min_ready_seconds(set))),
+        "terminatingReplicas" => (set.kind() == "ReplicaSet" && Feature::DeploymentReplicaSetTerminatingReplicas.is_on()).then_some(terminating),
         "conditions" => others.cloned().collect::<Value>(),
     };
     let mut updated = object! { "status" => status };

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::future::{join, join_all};
 use parking_lot::Mutex;
-use shakedown_objects::{Str, Value, object};
+use shakedown_objects::{Feature, Str, Value, object};
 
 use self::failures::Backoff;
 use self::plan::Plan;
@@ -208,6 +208,9 @@ fn report_outcome(job: &mut Value, outcome: &Outcome, all_counted: bool) {
 fn report_suspension(job: &mut Value) {
     if job.at("spec.suspend").is_true() {
         set_condition(job, "Suspended", "True", "JobSuspended", "Job suspended");
+        if Feature::MutableSchedulingDirectivesForSuspendedJobs.is_on() {
+            job["status"].remove("startTime");
+        }
     } else if job.condition("Suspended")["status"] == "True" {
         set_condition(job, "Suspended", "False", "JobResumed", "Job resumed");
         job["status"].set("startTime", shakedown_objects::now());

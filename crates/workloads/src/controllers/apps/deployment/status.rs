@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use shakedown_objects::{Value, object};
+use shakedown_objects::{Feature, Value, object};
 
 use super::Rollout;
 use crate::controllers::apps::replica_set::FAILURE;
@@ -103,7 +103,15 @@ impl Rollout {
     pub(super) fn counted(&self) -> Value {
         let sum = |part: &str| self.sets().map(|set| set["status"][part].int()).sum::<i64>();
         let available = sum("availableReplicas");
+        // A set that its controller has not yet seen has no pods.
+        let terminating = |set: &Value| {
+            set.at("status.terminatingReplicas")
+                .as_int()
+                .or(set.at("status.observedGeneration").is_null().then_some(0))
+        };
+        let terminating: Option<i64> = self.sets().map(terminating).sum();
         let status = object! {
+            "terminatingReplicas" => terminating.filter(|_| Feature::DeploymentReplicaSetTerminatingReplicas.is_on()),
             "observedGeneration" => self.deployment.at("metadata.generation"),
             "replicas" => sum("replicas"),
             "updatedReplicas" => self.new.as_ref().map(|set| set.at("status.replicas")),

@@ -238,9 +238,13 @@ impl<'a> Survey<'a> {
         let available = self.pods.range(self.slots.clone()).filter(|(_, pod)| self.is_available(pod)).count();
         let unavailable = count(replicas(self.set)) - available;
         let budget = count(resolve(&rolling["maxUnavailable"], replicas(self.set), Round::Down)).max(1);
-        pods.flatten()
-            .filter(is_outdated)
-            .take(budget.saturating_sub(unavailable))
+        let outdated = pods.flatten().filter(is_outdated);
+        // In parallel, a pod that is down anyway is replaced at no cost.
+        let is_parallel = self.set.at("spec.podManagementPolicy") == "Parallel";
+        let (free, costly): (Vec<_>, Vec<_>) =
+            outdated.partition(|pod| is_parallel && !self.is_available(pod));
+        free.into_iter()
+            .chain(costly.into_iter().take(budget.saturating_sub(unavailable)))
             .flat_map(deletion)
             .collect()
     }
