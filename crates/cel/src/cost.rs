@@ -130,9 +130,8 @@ impl Cost {
             Cost::Compare | Cost::Equals => scan(size(0).min(size(1))),
             Cost::Concatenate => scan(size(0) + size(1)),
             Cost::InList => size(1),
-            Cost::Affix | Cost::ToBytes | Cost::FromBytes | Cost::Quote | Cost::Format | Cost::Copy => {
-                scan(size(0))
-            }
+            Cost::Affix => scan(size(Feature::CelRevisions.choose(1, 0))),
+            Cost::ToBytes | Cost::FromBytes | Cost::Quote | Cost::Format | Cost::Copy => scan(size(0)),
             Cost::Contains => scan(size(0)) * scan(size(1)),
             Cost::Matches | Cost::Find => search(size(0), size(1)),
             Cost::Pairs(times) => 1 + size(0) * size(1) * times,

@@ -2,7 +2,7 @@
 //!
 //! Errors are values: `false && x` and `x && false` are both false, whatever goes wrong in `x`.
 
-use shakedown_objects::{Str, Value, quoted};
+use shakedown_objects::{Feature, Str, Value, quoted};
 
 use crate::cost::{LIST_LITERAL, MAP_LITERAL};
 use crate::library::{self, authorizer};
@@ -141,7 +141,8 @@ impl<'a> Machine<'a> {
         let absent = || Ok(if is_test { Val::Bool(false) } else { Val::Optional(None) });
         let (mut value, mut is_optional) = match root {
             Val::Optional(None) => return absent(),
-            // The real server forgets the schema here, and so do we.
+            Val::Optional(Some(value)) if Feature::CelRevisions.is_on() => ((*value).clone(), true),
+            // An older server forgets the schema here, and so do we.
             Val::Optional(Some(value)) => (value.without_schema(), true),
             other => (other, false),
         };

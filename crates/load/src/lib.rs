@@ -33,6 +33,8 @@ pub struct Options {
     pub workers: usize,
     /// The nodes beyond a worker's first stay idle.
     pub nodes_per_worker: usize,
+    /// Whether a worker lists all nodes now and then, beside its own.
+    pub workers_list_all: bool,
     pub listers: usize,
     pub watchers: usize,
     pub iterations: usize,
@@ -48,6 +50,7 @@ impl Default for Options {
         Options {
             workers: 400,
             nodes_per_worker: 6,
+            workers_list_all: true,
             listers: 5,
             watchers: 50,
             iterations: 10_000,

@@ -51,7 +51,8 @@ fn expect(what: &str, found: usize, expected: usize) -> io::Result<()> {
 
 impl Worker<'_> {
     async fn check_in(&mut self, iteration: usize) -> io::Result<()> {
-        if iteration.is_multiple_of(ITERATIONS_PER_FULL_LIST) {
+        if self.session.shared.options.workers_list_all && iteration.is_multiple_of(ITERATIONS_PER_FULL_LIST)
+        {
             self.session.accepted(Sort::List, Method::GET, nodes::PATH, None).await?;
         }
         let own = format!(

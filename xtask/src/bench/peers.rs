@@ -13,6 +13,7 @@ use tempfile::TempDir;
 use super::{meter, released};
 use crate::real_server::{RealServer, link, wait_until_served};
 use crate::tools::Daemon;
+use crate::upstream;
 
 /// It runs until it is dropped.
 pub struct Peer {
@@ -34,7 +35,8 @@ impl Peer {
     pub fn ours(flags: &[&str]) -> Result<Peer> {
         let folder = TempDir::with_prefix("bench-")?;
         let (mut serve, kubeconfig) = (Command::new(released("shakedown")), folder.path().join("kubeconfig"));
-        serve.arg("serve").args(flags).arg("--kubeconfig").arg(&kubeconfig);
+        serve.args(["serve", "--kubernetes", &upstream::version().to_string()]);
+        serve.args(flags).arg("--kubeconfig").arg(&kubeconfig);
         let mut daemon = Daemon::start(&mut serve, folder.path().join("log"))?;
         wait_until_served(&mut daemon, &kubeconfig, "/readyz")?;
         let (processes, startup) = (vec![daemon.id()], daemon.age());

@@ -52,26 +52,37 @@ async fn writes_and_lists(peer: &Peer) -> Result<[(&'static str, Cost); 4]> {
 
 pub fn compare_node_load() -> Result<()> {
     table::comparisons();
-    for (encoding, in_protobuf) in [("JSON", false), ("protobuf", true)] {
-        let both = Peer::on_each(|peer| clients()?.block_on(node_load(peer, in_protobuf)))?;
+    let steady = |in_protobuf| {
+        let mut options = Options::default();
+        (options.iterations, options.in_protobuf, options.keeps_nodes) = (LOAD_ITERATIONS, in_protobuf, true);
+        options
+    };
+    // So short a load is mostly connections and events.
+    let mut brief = steady(false);
+    (brief.iterations, brief.nodes_per_worker, brief.workers_list_all, brief.listers) = (3, 1, false, 0);
+    let loads = [
+        ("Node load in JSON", steady(false)),
+        ("Node load in protobuf", steady(true)),
+        ("Three check-ins", brief),
+    ];
+    for (name, options) in loads {
+        let both = Peer::on_each(|peer| clients()?.block_on(node_load(peer, options.clone())))?;
         let compare = |what: &str, of: fn(&(Cost, Report)) -> f64, unit, goal| {
-            table::compare(&format!("Node load in {encoding}: {what}"), both.each_ref().map(of), unit, goal);
+            table::compare(&format!("{name}: {what}"), both.each_ref().map(of), unit, goal);
         };
         compare("CPU", |(cost, _)| cost.cpu, "s", Some(10.0));
         compare("wall time", |(cost, _)| cost.wall, "s", None);
         compare("99th percentile", |(_, report)| report.all.p99_ms, "ms", Some(1.0));
         let [ours, real] =
             both.map(|(_, report)| report.watchers.iter().filter(|it| it.closed_early).count());
-        let work = format!("Node load in {encoding}: watchers cut short");
+        let work = format!("{name}: watchers cut short");
         table::row(&[&work, &ours.to_string(), &real.to_string(), "", &table::judged("none", ours == 0)]);
     }
     Ok(())
 }
 
 /// A lost event is an error of the test.
-async fn node_load(peer: &Peer, in_protobuf: bool) -> Result<(Cost, Report)> {
-    let mut options = Options::default();
-    (options.iterations, options.in_protobuf, options.keeps_nodes) = (LOAD_ITERATIONS, in_protobuf, true);
+async fn node_load(peer: &Peer, options: Options) -> Result<(Cost, Report)> {
     let run =
         async { shakedown_load::run(peer.link()?, options, pending()).await?.context("it was stopped") };
     let (cost, report) = peer.cost(run).await?;

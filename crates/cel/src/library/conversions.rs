@@ -1,5 +1,6 @@
 //! `int()`, `string()` and the other conversions.
 
+use shakedown_objects::Feature;
 use std::mem::take;
 
 use super::{Table, time};
@@ -32,9 +33,9 @@ pub(super) fn declare(table: &mut Table) {
         text,
     );
     table.add("string", "(bytes) -> string", Cost::FromBytes, text);
-    table.add("duration", &from(&["duration", "int", "string"], "duration"), Cost::Unit, |value| {
-        time::to_duration(&value[0])
-    });
+    let lengths =
+        Feature::CelRevisions.choose::<&[_]>(&["duration", "string"], &["duration", "int", "string"]);
+    table.add("duration", &from(lengths, "duration"), Cost::Unit, |value| time::to_duration(&value[0]));
     table.add("timestamp", &from(&["timestamp", "int", "string"], "timestamp"), Cost::Unit, |value| {
         time::to_timestamp(&value[0])
     });

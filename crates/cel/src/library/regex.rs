@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use regex::{Regex, RegexBuilder};
+use shakedown_objects::Feature;
 use shakedown_objects::nesting::with_stack;
 
 use super::{Table, operators, strings};
@@ -18,7 +19,8 @@ const STACK_BYTES_PER_LEVEL: usize = 24 << 10;
 const LEVELS_PER_BRACKET: usize = 4;
 
 pub(super) fn declare(table: &mut Table) {
-    table.add_unguarded("matches", "(string, string) -> bool", Cost::Unit, matches);
+    let as_a_function = Feature::CelRevisions.choose(Cost::Matches, Cost::Unit);
+    table.add_unguarded("matches", "(string, string) -> bool", as_a_function, matches);
     table.add_unguarded("matches", "string.(string) -> bool", Cost::Matches, matches);
     table.add("find", "string.(string) -> string", Cost::Find, |arguments| {
         let found = pattern(&arguments[1], "Illegal regex: ")?.find(arguments[0].text());

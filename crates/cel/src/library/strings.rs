@@ -4,6 +4,7 @@ use super::lists::position;
 use super::{Table, interpolation};
 use crate::cost::Cost;
 use crate::value::{NO_OVERLOAD, Outcome, Val, check_weight};
+use shakedown_objects::Feature;
 
 pub(super) fn declare(table: &mut Table) {
     let test = "string.(string) -> bool";
@@ -70,8 +71,9 @@ fn byte_offset(text: &str, index: i64) -> Result<usize, String> {
 fn index_of(arguments: &[Val], is_backwards: bool) -> Outcome {
     let (text, wanted) = (arguments[0].text(), arguments[1].text());
     let start = match arguments.get(2).map(Val::int) {
-        Some(index) if wanted.is_empty() => return Ok(index.into()),
+        Some(index) if wanted.is_empty() && !Feature::CelRevisions.is_on() => return Ok(index.into()),
         Some(index @ ..0) => return Err(out_of_range(index)),
+        Some(index) if wanted.is_empty() => return Ok(index.min(text.chars().count() as i64).into()),
         Some(index) => byte_offset(text, index).ok().filter(|offset| *offset < text.len()),
         None => Some(if is_backwards { text.len() } else { 0 }),
     };

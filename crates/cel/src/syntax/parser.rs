@@ -8,6 +8,7 @@ use super::{Access, Entry, Expression, Form, MAX_HEIGHT, Tree, macros};
 use crate::errors::Faults;
 use crate::schema::is_reserved;
 use crate::value::Val;
+use shakedown_objects::Feature;
 
 const MAX_CHARACTERS: usize = 100_000;
 const MAX_NESTING: usize = 250;
@@ -265,6 +266,7 @@ impl<'a> Parser<'a> {
         let field = self.peek(0);
         match field.class {
             Class::Identifier => {}
+            Class::Quoted if Feature::CelRevisions.is_on() => {}
             Class::Quoted => self.faults.add(field.offset, "unsupported syntax: '`'"),
             _ if access == Access::Optional => {
                 self.repair("{IDENTIFIER, ESC_IDENTIFIER}", false);
@@ -284,7 +286,10 @@ impl<'a> Parser<'a> {
             }
         }
         self.next += 1;
-        self.bounded(Expression::tree(offset, Form::Select(operand, field.text.into(), access)))
+        self.bounded(Expression::tree(
+            offset,
+            Form::Select(operand, field.text.trim_matches('`').into(), access),
+        ))
     }
 
     /// `arguments` starts with the receiver, if there is one.

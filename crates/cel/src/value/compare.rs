@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use shakedown_objects::Feature;
 use shakedown_objects::nesting::deeper;
 use shakedown_objects::schema::ListType;
 
@@ -64,12 +65,18 @@ fn equal_lists(left: &List, right: &List) -> Result<bool, String> {
     match left {
         _ if left.len() != right.len() => Ok(false),
         List::Data(items, Some(schema)) if schema.list_type != ListType::Atomic => {
-            let positions: HashMap<_, _> =
+            let mut positions: HashMap<_, _> =
                 items.iter().map(|item| identity(item, &schema.list_type)).zip(0..).collect();
             all(right.iter().map(|item| {
                 let item = item?;
-                let position = positions.get(&identity(&item.to_data()?, &schema.list_type));
-                position.map_or(Ok(false), |position| left.get(*position)?.equals(&item))
+                let key = identity(&item.to_data()?, &schema.list_type);
+                // An older server lets one item stand for several.
+                let position = if Feature::CelRevisions.is_on() {
+                    positions.remove(&key)
+                } else {
+                    positions.get(&key).copied()
+                };
+                position.map_or(Ok(false), |position| left.get(position)?.equals(&item))
             }))
         }
         _ => all(left.iter().zip(right.iter()).map(|(left, right)| left?.equals(&right?))),

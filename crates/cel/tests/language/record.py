@@ -3,6 +3,8 @@
 
 Usage: record.py KUBECONFIG FILE...
 
+The other versions' answers stay. A line that not all versions give begins with those that do, as in `@35..36`.
+
 Each expression becomes a rule of a CRD. Its value shows in the error of a lookup that fails, its estimated
 cost in the factor by which a padded rule exceeds the budget, and its actual cost in how much padding it
 takes to reach the limit of one call.
@@ -16,6 +18,7 @@ import ssl
 import sys
 import tempfile
 import time
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,11 +26,12 @@ from urllib.parse import urlsplit
 import yaml
 
 FIXTURE = yaml.safe_load(Path(__file__).with_name("fixture.yaml").read_text())
+MINORS = [34, 35, 36, 37]
 GROUP = "language.cel.example.com"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-# The estimate takes a map's keys for empty, so that neither part of this counts towards it.
-BURN = "self.burn.all(k, k.contains(k)) && self.fine.startsWith('')"
-BURNT = 1_000_000 - 998 * 998 - 10
+# The estimate takes a map's keys for empty, so that the costly part of this does not count towards it.
+BURN = "self.burn.all(k, k.contains(k)) && self.fine.startsWith(self.fine)"
+BURNT = 1_000_000 - 998 * 998 - 12
 PADDING = {
     "burn": {"type": "object", "maxProperties": 1, "additionalProperties": {"type": "integer"}},
     "fine": {"type": "string"},
@@ -162,15 +166,42 @@ def answers(server: Server, expressions: list[str]) -> dict[str, str]:
         server.send("DELETE", f"{CRDS}/{plural}.{GROUP}")
 
 
+def recorded(file: Path) -> list[tuple[str, dict[int, list[str]]]]:
+    """Each expression or heading, with the lines of its answer by minor version."""
+    entries: list[tuple[str, dict[int, list[str]]]] = []
+    for line in file.read_text().splitlines():
+        answer = re.fullmatch(r"(?:@(\d*)\.\.(\d*) )?    (.*)", line)
+        if not answer:
+            entries.append((line, {minor: [] for minor in MINORS}))
+            continue
+        for minor in range(int(answer[1] or MINORS[0]), int(answer[2] or MINORS[-1]) + 1):
+            entries[-1][1][minor].append(answer[3])
+    return entries
+
+
+def marked(answer: dict[int, list[str]]) -> str:
+    text = ""
+    for number in range(max(map(len, answer.values()))):
+        for lines, run in groupby(MINORS, lambda minor: answer[minor][number : number + 1]):
+            minors = list(run)
+            first = "" if minors[0] == MINORS[0] else minors[0]
+            last = "" if minors[-1] == MINORS[-1] else minors[-1]
+            mark = "" if minors == MINORS else f"@{first}..{last} "
+            text += "".join(f"{mark}    {line}\n" for line in lines)
+    return text
+
+
 def main(kubeconfig: str, *files: str) -> None:
     server = Server(kubeconfig)
+    minor = int(server.send("GET", "/version")["minor"])
     for file in map(Path, files):
-        lines = [line for line in file.read_text().splitlines() if not line.startswith("    ")]
-        found = answers(server, [line for line in lines if line and not line.startswith("# ")])
-        indented = {
-            line: "".join(f"    {part}\n" for part in text.split("\n")) for line, text in found.items()
-        }
-        file.write_text("".join(f"{line}\n{indented.get(line, '')}" for line in lines))
+        entries = recorded(file)
+        found = answers(server, [line for line, _ in entries if line and not line.startswith("# ")])
+        for line, answer in entries:
+            if line in found:
+                # The real server names the type of `self` after the nanosecond.
+                answer[minor] = re.sub(r"selfType\d+", "selfType0", found[line]).split("\n")
+        file.write_text("".join(f"{line}\n{marked(answer)}" for line, answer in entries))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-//! Expressions, and what a real 1.34 server made of them. `record.py` writes the answers.
+//! Expressions, and what the real server of each version made of them. `record.py` writes the answers.
 
 use std::sync::Arc;
 
 use shakedown_cel::{Environment, Inputs};
-use shakedown_objects::{Schema, Value, yaml};
+use shakedown_objects::{Features, Kubernetes, Schema, Value, lines_of, yaml};
 
 /// The recorder cannot read larger figures off the real server's errors.
 const MAX_ESTIMATE: u64 = 499_999;
@@ -28,26 +28,29 @@ fn answer(expression: &str, environment: &Environment, value: &Value) -> String 
     format!("{outcome}\nestimate {}, cost {cost}", program.max_cost())
 }
 
-/// The real server names the type of `self` after the nanosecond.
-fn without_clock(line: &str) -> String {
-    regex::Regex::new(r"selfType\d+").unwrap().replace_all(line, "selfType0").into()
-}
-
-fn check(cases: &str) {
+fn differences(cases: &str) -> String {
     let fixture = yaml::parse(include_str!("fixture.yaml")).unwrap();
     let schema = Arc::new(Schema::from_openapi(&fixture["schema"]));
     let environment = Environment::for_rule(&schema, false).unwrap();
-    let cases = without_clock(cases);
-    let mut lines = cases.lines().filter(|line| !line.starts_with("# ")).peekable();
+    let mut lines = lines_of(cases).peekable();
     let mut differences = String::new();
     while let Some(expression) = lines.next() {
         let real = std::iter::from_fn(|| lines.next_if(|line| line.starts_with("    ")));
         let real = real.map(|line| &line[4..]).collect::<Vec<_>>().join("\n");
         let ours = answer(expression, &environment, &fixture["self"]);
         if ours != real {
-            differences += &format!("{expression}\n  real: {real}\n  ours: {ours}\n");
+            differences += &format!(
+                "{}: {expression}\n  real: {real}\n  ours: {ours}\n",
+                Features::current().kubernetes
+            );
         }
     }
+    differences
+}
+
+fn check(cases: &str) {
+    let of_version = |version: &Kubernetes| Features::of(*version).enter(|| differences(cases));
+    let differences: String = Kubernetes::ALL.iter().map(of_version).collect();
     assert!(differences.is_empty(), "\n{differences}");
 }
 

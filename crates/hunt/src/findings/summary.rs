@@ -159,7 +159,7 @@ mod tests {
         assert_eq!(undecided([4, 1, 9, 2]), "");
         assert_eq!(undecided([4, 2, 9, 2]), "no fault was triggered in a conclusive run");
         assert_eq!(undecided([4, 0, 9, 3]), "3 of its 5 runs were inconclusive");
-        assert_eq!(undecided([4, 4, 0, 0]), "no fault met its request");
+        assert_eq!(undecided([4, 4, 0, 0]), "no fault was triggered");
         assert!(undecided([0, 0, 9, 0]).starts_with("the budget ran out before any plan was tried"));
         assert_eq!(undecided([0, 0, 0, 0]), "there is no plan to try");
     }

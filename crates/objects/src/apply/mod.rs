@@ -30,7 +30,7 @@ pub use scale::{lend_to_scale, return_from_scale};
 pub use version::{Version, Versions};
 
 use crate::patch::{ANY_MAP, PatchError, cannot_unmarshal};
-use crate::{Str, Value};
+use crate::{Feature, Str, Value};
 use check::{Duplicates, check};
 use compare::Changes;
 use field_set::FieldSet;
@@ -72,7 +72,7 @@ impl FieldManager<'_> {
     /// Credits the manager with what `object` changes in `live`, and takes that from everyone else.
     ///
     /// A client may rewrite the record, except through a subresource. An object that has none stays without
-    /// one until it is applied to, and so does one that does not fit its schema.
+    /// one until it is applied to. One that does not fit its schema lost its record before 1.37.
     pub fn update(&self, live: Option<&Value>, object: &mut Value) {
         let stored = live.unwrap_or(self.blank);
         let sent = &object["metadata"]["managedFields"];
@@ -85,10 +85,15 @@ impl FieldManager<'_> {
         };
         let owners = rewritten.unwrap_or_else(|| self.owners_of(stored));
         object["metadata"].set("managedFields", &stored["metadata"]["managedFields"]);
-        let is_tracked = (live.is_none() || !owners.0.is_empty())
-            && [stored, &*object].into_iter().all(|object| self.is_convertible(object, &owners));
-        let updated = is_tracked.then(|| self.updated(owners, self.manager, stored, object)).flatten();
-        updated.unwrap_or_default().write_to(object);
+        if live.is_some() && owners.0.is_empty() {
+            return owners.write_to(object);
+        }
+        let is_convertible =
+            [stored, &*object].into_iter().all(|object| self.is_convertible(object, &owners));
+        match is_convertible.then(|| self.updated(owners, self.manager, stored, object)).flatten() {
+            None if Feature::MisfitsKeepTheirOwners.is_on() => {}
+            updated => updated.unwrap_or_default().write_to(object),
+        }
     }
 
     /// Merges a configuration into `live`, removes what the manager has stopped asking for, and records

@@ -48,6 +48,9 @@ pub fn json_with_cause(target: &Value, patch: &Value) -> Result<Value, String> {
             "replace" | "move" | "copy" => {
                 format!("{verb} operation does not apply: doc is missing path: {path}: missing value")
             }
+            "test" if !path.is_empty() && document.get(path).is_none() => {
+                format!("test operation does not apply: is missing path: {path}: missing value")
+            }
             "test" => format!("testing value {path} failed: {TEST_FAILED}"),
             _ => format!("Unexpected kind: {verb}"),
         })?;

@@ -68,6 +68,8 @@ features! {
         DeclarativeValidation: 37,
         /// The status of a Job that is resumed may have a new `startTime`.
         JobsStartAgain: 35,
+        /// A write that does not fit the schema leaves the record of who owns what as it was.
+        MisfitsKeepTheirOwners: 37,
         /// A CRD's `format: int32` and `format: float` are ranges.
         NumericFormats: 36,
         /// A write to a pod's status that leaves out its claims keeps them.

@@ -18,7 +18,7 @@ controllers:
   - {name: clerk, command: ['${SELF}'], env: {PLANTED: clerk}}
   - {name: shredder, command: ['${SELF}'], env: {PLANTED: shredder}}
 steps:
-  - wait: condition(get('APIService', 'v1.archive.example.com'), 'Available').status == 'True'
+  - wait: condition(get('APIService', 'v1.archive.example.com'), 'Available') == 'True'
   - apply: widget.yaml
   - wait: get('Widget', 'a').status.ready && requests('clerk', 'create', 'Memo') > 0
 ";
