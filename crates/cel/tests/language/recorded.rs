@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use shakedown_cel::{Environment, Inputs};
-use shakedown_objects::{Features, Kubernetes, Schema, Value, lines_of, yaml};
+use shakedown_objects::version::lines_of;
+use shakedown_objects::{Features, Kubernetes, Schema, Value, yaml};
 
 /// The recorder cannot read larger figures off the real server's errors.
 const MAX_ESTIMATE: u64 = 499_999;
