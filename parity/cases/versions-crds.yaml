@@ -72,3 +72,33 @@
         - <<: *v1
           schema: {openAPIV3Schema: {type: object, x-kubernetes-validations: [{rule: self.metadata.name.contains(self.metadata.generateName)}]}}
     pick: *causes
+
+- name: A write to the status meets those who own fields at another version
+  steps:
+  - POST: *definitions
+    body:
+      metadata: *named
+      spec:
+        <<: *spec
+        versions:
+        - &open {<<: *v1, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+        - {<<: *open, name: v2, storage: false}
+    quiet: true
+  - {GET: "/apis/${id}.example.com/v2/widgets", until: {code: 200}, quiet: true}
+  - PATCH: /apis/${id}.example.com/v1/widgets/w?fieldManager=m
+    type: apply
+    body: {<<: *widget, metadata: {name: w, labels: {a: b}}, spec: {a: b, c: d}}
+    quiet: true
+  - PATCH: /apis/${id}.example.com/v2/widgets/w/status?fieldManager=n
+    type: apply
+    body: {<<: *widget, apiVersion: "${id}.example.com/v2", spec: {a: x}, status: {a: b}}
+    pick: &owners [message, metadata.managedFields]
+  - PATCH: /apis/${id}.example.com/v2/widgets/w/status?fieldManager=o
+    type: merge
+    body: {metadata: {labels: null}, spec: {c: null}, status: {a: c}}
+    pick: *owners
+  - PATCH: /apis/${id}.example.com/v1/widgets/w?fieldManager=p
+    type: merge
+    body: {spec: {e: f}, status: {a: d}}
+    pick: *owners
+  - {DELETE: *definition, quiet: true}

@@ -116,7 +116,12 @@ impl Cost {
     /// The price when the checker left several overloads: Kubernetes goes by the name, and CEL charges 1.
     pub fn when_ambiguous(self) -> Cost {
         match self {
-            Cost::Compare | Cost::Concatenate | Cost::InList | Cost::ToBytes | Cost::FromBytes => Cost::Unit,
+            Cost::Compare
+            | Cost::Concatenate
+            | Cost::InList
+            | Cost::ToBytes
+            | Cost::FromBytes
+            | Cost::Sort => Cost::Unit,
             _ => self,
         }
     }
@@ -141,10 +146,10 @@ impl Cost {
                 }
                 _ => new_list(1),
             },
-            Cost::Flatten => {
-                let depth = arguments.get(1).and_then(|depth| u64::try_from(depth.int()).ok());
-                new_list(size(0).saturating_mul(depth.unwrap_or(1)))
-            }
+            Cost::Flatten => match arguments.get(1).map_or(1, Val::int) {
+                ..0 if Feature::CelRevisions.is_on() => new_list(size(0)),
+                depth => new_list(0).saturating_add_signed(depth.saturating_mul(size(0) as i64)),
+            },
             Cost::Reverse => new_list(size(0)),
             Cost::Range => {
                 new_list(arguments[0].int().try_into().unwrap_or(Feature::CelRevisions.choose(1, 0)))

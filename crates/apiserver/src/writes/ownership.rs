@@ -49,13 +49,14 @@ impl Operation<'_> {
 
 impl Versions for Operation<'_> {
     fn convert(&self, object: &Value, api_version: &str) -> Option<(Value, Version)> {
-        let mut object = object.clone();
+        let (mut object, untracked) = (object.clone(), untracked(self.resource, self.subresource));
         if let Some(kind) = self.resource.custom_kind() {
-            // The real server leaves nothing out at another version of a custom resource.
+            // Otherwise the real server leaves nothing out at another version of a custom resource.
+            let is_alike = self.subresource == "status" && Feature::StatusSparesOtherVersions.is_on();
             let version = Version {
                 api_version: api_version.into(),
                 schema: kind.schema_at(api_version)?,
-                untracked: &[],
+                untracked: if is_alike { untracked } else { &[] },
             };
             if conversion::needs_webhook(self.resource) && object["metadata"].is_set() {
                 object = self.conversions.recall(&object, api_version).unwrap_or(object);
@@ -71,7 +72,6 @@ impl Versions for Operation<'_> {
         object = normalized(source, object);
         shakedown_kinds::builtin(object.api_version(), kind).to_storage(&mut object);
         shakedown_kinds::builtin(api_version, kind).to_served(&mut object);
-        let untracked = untracked(self.resource, self.subresource);
         Some((
             normalized(target, object),
             Version { api_version: api_version.into(), schema: target.schema(), untracked },

@@ -76,6 +76,8 @@ features! {
         PodsKeepTheirClaimStatuses: 37,
         /// A custom object's status endpoint owns nothing in `metadata`.
         StatusOwnsNoMetadata: 36,
+        /// A write to a custom object's status takes nothing in `spec` from those who wrote at another version.
+        StatusSparesOtherVersions: 35,
         /// An image volume needs its `reference` in a template too.
         TemplatesNameTheirImageVolumes: 37,
         /// A Scale's own metadata is not checked.
