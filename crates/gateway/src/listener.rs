@@ -33,6 +33,8 @@ const MAX_STREAMS: u32 = 1000;
 const MAX_KEPT_BODY_BYTES: usize = 4 << 20;
 /// Accepting fails when the process is out of descriptors, which passes.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(50);
+/// A long list goes out in fewer system calls than with rustls' default.
+const LARGEST_WRITE_BYTES: usize = 256 << 10;
 const PIPE_BYTES: usize = 64 << 10;
 
 /// How a 101 answer asks for its connection.
@@ -65,7 +67,9 @@ pub(crate) async fn accept(listener: TcpListener, tls: Arc<ServerConfig>, relay:
 async fn serve(socket: TcpStream, tls: TlsAcceptor, relay: Arc<Relay>) {
     let _ = socket.set_nodelay(true);
     let _listed = relay.sockets.enter(socket.as_raw_fd());
-    let Ok(stream) = tls.accept(socket).await else { return };
+    let accepted =
+        tls.accept_with(socket, |connection| connection.set_buffer_limit(Some(LARGEST_WRITE_BYTES)));
+    let Ok(stream) = accepted.await else { return };
     // Nothing answers the handshake's last message, and a client with Nagle's algorithm on, as kube-rs is, would
     // keep its first request back until the delayed acknowledgement, 40 ms later.
     shakedown_system::acknowledge_now(stream.get_ref().0);
@@ -111,6 +115,8 @@ async fn answer(
     body: Bytes,
 ) -> Result<(Response<Body>, Option<Sequel>), ConnectionCut> {
     let (handshake, proof) = (Handshake::take_from(&mut head), websocket::proof(&head.headers));
+    // A trace says when each event was delivered, and a virtual clock must not leap over one that waits.
+    let turns = relay.tracer.read().is_none().then(|| relay.turns.clone());
     let mut response = relay.relay(Request::from_parts(head, body)).await?;
     Ok(match (response.status(), handshake) {
         (StatusCode::OK, Some(handshake)) => (handshake.response(), Some(Sequel::Events(response))),
@@ -119,7 +125,7 @@ async fn answer(
             response.headers_mut().extend(proof.map(|proof| (SEC_WEBSOCKET_ACCEPT, proof)));
             (response, Some(Sequel::Server(taker)))
         }
-        _ => (response.map(batched), None),
+        _ => (response.map(|body| batched(body, turns)), None),
     })
 }
 

@@ -12,6 +12,7 @@ use parking_lot::RwLock;
 use shakedown_objects::route::{RequestId, Route, Verb};
 
 use crate::actor::Actors;
+use crate::batch::Turns;
 use crate::rule::CurrentRule;
 use crate::trace::{Exchange, Tracer, Traffic};
 use crate::watch::{OpenWatches, Watch};
@@ -34,6 +35,7 @@ pub(crate) struct Relay {
     pub actors: Actors,
     pub tracker: Tracker,
     pub watches: Arc<OpenWatches>,
+    pub turns: Arc<Turns>,
     pub outages: Roster<Outage>,
     pub sockets: Roster<RawFd>,
     /// The requests whose bodies are still coming.
@@ -53,6 +55,7 @@ impl Relay {
             actors: Actors::default(),
             tracker: Tracker::default(),
             watches: Arc::default(),
+            turns: Arc::default(),
             outages: Roster::default(),
             sockets: Roster::default(),
             arriving: Roster::default(),

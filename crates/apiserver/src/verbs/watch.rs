@@ -87,7 +87,8 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
         Encoding::Protobuf => "application/vnd.kubernetes.protobuf;stream=watch",
         encoding => encoding.name(),
     };
-    let frames = futures::stream::unfold(watch, |mut watch| {
+    // It is moved for each event.
+    let frames = futures::stream::unfold(Box::new(watch), |mut watch| {
         watch.server.config.features.scope(async { Some((Ok(Frame::data(watch.next().await?)), watch)) })
     });
     Ok(reply::stream(200, content_type, StreamBody::new(frames).boxed_unsync()))
