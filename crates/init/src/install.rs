@@ -77,7 +77,7 @@ impl Install {
         let mut failures = Vec::new();
         let mut sources = kustomized(tree, &mut failures).await.or_else(|| plain(tree));
         if !sources.iter().flatten().any(|source| source.has(is_workload)) {
-            sources = charted(tree, &mut failures).await.or(sources);
+            sources = charted(tree, &announce, &mut failures).await.or(sources);
         }
         doubts.extend(failures.into_iter().filter(|_| sources.is_none()));
         let mut install = Install { sources: sources.unwrap_or_default(), ..Install::default() };
@@ -236,11 +236,16 @@ fn plain(tree: &Tree) -> Option<Vec<Source>> {
 }
 
 /// The first Helm chart that deploys something with rights, with its default values.
-async fn charted(tree: &Tree, doubts: &mut Vec<String>) -> Option<Vec<Source>> {
+async fn charted(tree: &Tree, announce: impl Fn(&str), doubts: &mut Vec<String>) -> Option<Vec<Source>> {
     for chart in tree.named(&["Chart.yaml"]).filter(|path| is_shipped(path)).map(folder_of) {
         let command =
             words(["helm", "template", "operator", &format!("./{chart}"), "--include-crds", "--skip-tests"]);
-        match Source::printed(tree, command).await {
+        let mut rendered = Source::printed(tree, command.clone()).await;
+        if rendered.as_ref().is_err_and(|error| error.0.contains("missing in charts/ directory")) {
+            announce(&format!("Fetching the dependencies of the chart {chart}"));
+            rendered = Source::printed(tree, [command, words(["--dependency-update"])].concat()).await;
+        }
+        match rendered {
             Ok(source) if source.deploys_something_with_rights() => return Some(vec![source]),
             Ok(_) => {}
             Err(error) => doubts.push(format!(

@@ -1,7 +1,8 @@
 //! Drafts first scenarios for an operator's project, and proves them.
 //!
 //! The project's files only suggest a program, a setup and samples. The operator is then built and run, and each
-//! scenario is mended until its baseline is healthy. Only the project's own build writes to the project.
+//! scenario is mended until its baseline is healthy. Only the project's own build, and Helm as it fetches a chart's
+//! dependencies, write to the project.
 
 mod install;
 mod kind;

@@ -68,6 +68,12 @@ impl Call {
         self.route.as_ref().is_some_and(|route| route.is_streaming_list(&self.query))
     }
 
+    /// A list of at most one item, by which a controller asks whether an optional kind is installed.
+    pub fn is_a_probe(&self) -> bool {
+        self.verb() == Some(Verb::List)
+            && query_pairs(&self.query).any(|(key, it)| key == "limit" && it == "1")
+    }
+
     pub fn is_discovery(&self) -> bool {
         self.route.is_none() && self.line.starts_with("GET /api")
     }

@@ -152,13 +152,17 @@ impl Record {
             let Some((actor, route)) = call.actor.as_ref().zip(call.route.as_ref()) else { continue };
             // To look for an object, to lose a race, or to create what exists is part of a controller's work.
             let is_routine = match code {
-                404 => !matches!(route.verb, Verb::List | Verb::Watch | Verb::Create),
+                404 => call.is_a_probe() || !matches!(route.verb, Verb::List | Verb::Watch | Verb::Create),
                 409 | 410 | 429 => true,
                 _ => false,
             };
             if !is_routine {
                 let pattern = format!("{} {} {} {code}", route.verb, route.resource, route.subresource);
-                let text = || format!("{} → {code}: {}", call.in_words(), wire::body(body)["message"].text());
+                let text = || {
+                    let status = wire::body(body);
+                    let message = status.as_str().unwrap_or(status["message"].text());
+                    format!("{} → {code}: {message}", call.in_words())
+                };
                 note(actor, true, pattern, &text, self.history.time(position));
             }
         }

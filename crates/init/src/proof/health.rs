@@ -104,7 +104,7 @@ impl Health {
     /// Why it is not good.
     pub fn in_a_line(&self) -> String {
         let first = self.troubles.first().and_then(|trouble| trouble.lines().next());
-        first.unwrap_or("The operator does nothing with it.").to_owned()
+        first.unwrap_or("The operator does nothing with the sample.").to_owned()
     }
 
     pub fn is_good(&self) -> bool {

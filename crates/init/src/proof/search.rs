@@ -1,6 +1,6 @@
 //! Finding, for one kind, a sample that the operator works on and a change that it follows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shakedown_hunt::{Rehearsed, RunOptions, run_baseline};
 use shakedown_objects::Value;
@@ -38,7 +38,7 @@ impl Take {
 impl Stage<'_> {
     /// A kind that the operator does nothing with gets no scenario, unless no kind does better.
     pub async fn prove_all(&self, kinds: &[Kind], choices: &Choices) -> Result<Vec<Draft>> {
-        let (mut takes, mut left_out) = (Vec::new(), Vec::new());
+        let (mut takes, mut left_out) = (Vec::new(), BTreeMap::<_, BTreeSet<_>>::new());
         for kind in kinds {
             takes.extend(self.best_take(kind, choices, None).await?);
         }
@@ -52,12 +52,14 @@ impl Stage<'_> {
             if drafts.is_empty() || take.health.is_good() || *needs_a_program {
                 drafts.push(self.finish(take).await);
             } else if take.story.kind.definition.is_set() && !children.contains(&take.story.title) {
-                let (kind, why) = (&take.story.title, take.health.in_a_line());
-                left_out.push(format!("{kind} has no scenario. Try --kind {kind} with --sample. {why}"));
+                left_out.entry(take.health.in_a_line()).or_default().insert(take.story.title);
             }
         }
         let first = drafts.first_mut().ok_or(Error("found no object that the server accepts".to_owned()))?;
-        first.doubts.extend(left_out);
+        first.doubts.extend(left_out.into_iter().map(|(why, kinds)| {
+            let kinds = Vec::from_iter(kinds).join(", ");
+            format!("There is no scenario for {kinds}. {why} Try --kind with --sample.")
+        }));
         Ok(drafts)
     }
 

@@ -27,12 +27,20 @@ static UNKNOWN_FLAG: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?i)(?:not defined|unknown flag|unknown option|unrecognized \w+|unexpected argument):? ['"]?-+([\w.-]+)"#,
     )
 });
+/// As clap, argparse and cobra say it. The lines are joined, since clap names the flag on the next.
+static REQUIRED_FLAG: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?:arguments (?:were not provided|are required):[\s|]+(?:-\w/)?--|required flag\(s\) ")([\w.-]+)"#,
+    )
+});
 static UNKNOWN_KIND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"no matches for kind \\?"(\w+)\\?" in version \\?"([\w.-]+/\w+)"#));
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+|NAMESPACE)\b"));
 static IS_MISSING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("(?i)must be|not set|unset|not defined|not found|not present|required|missing|empty|KeyError")
+    pattern(
+        "(?i)must be|please (set|export)|not set|unset|not defined|not found|not present|required|missing|empty|KeyError",
+    )
 });
 
 /// All that may tell why a run with no steps is not well.
@@ -86,6 +94,7 @@ impl Stage<'_> {
         }
         let mut remedy = self
             .drop_a_flag(said)
+            .or_else(|| self.add_a_flag(said))
             .or_else(|| self.replace_a_file(said))
             .or_else(|| self.set_a_variable(said))
             .or_else(|| self.make_a_namespace(said));
@@ -107,6 +116,14 @@ impl Stage<'_> {
             !args[position].contains('=') && args.get(position + 1).is_some_and(|it| !it.starts_with('-'));
         let dropped = Vec::from_iter(args.drain(position..=position + usize::from(has_a_value))).join(" ");
         Some(format!("The operator does not know its Deployment's `{dropped}`, so that is left out."))
+    }
+
+    fn add_a_flag(&mut self, said: &[String]) -> Option<String> {
+        let name = REQUIRED_FLAG.captures(&said.join(" "))?[1].to_owned();
+        let flag = format!("--{name}={}", self.guess(&name.to_uppercase().replace('-', "_")));
+        let args = Some(&mut self.operator.manager.args).filter(|args| !args.contains(&flag))?;
+        args.push(flag.clone());
+        Some(format!("The operator asks for --{name}, so it gets `{flag}`. Check it."))
     }
 
     /// One that the image or an init container would bring.
@@ -145,16 +162,21 @@ impl Stage<'_> {
             |name: &&str| !name.starts_with("KUBERNETES_") && env.iter().all(|(known, _)| known != name);
         let name =
             names.map(|it| it.as_str()).find(is_new).filter(|_| self.idle.failure.is_some())?.to_owned();
-        let value = match () {
+        let value = self.guess(&name);
+        let told = format!("The operator asks for {name}, so that is set to `{value}`. Check it.");
+        self.operator.manager.env.push((name, value.to_owned()));
+        Some(told)
+    }
+
+    /// A value for a setting, by its name in upper case.
+    fn guess(&self, name: &str) -> &str {
+        match () {
             () if name.contains("NAMESPACE") => self.operator.namespace(),
             () if name.contains("IMAGE") => "example.com/sample:1",
             () if name.ends_with("POD_NAME") => "operator-${REPLICA}",
             () if name.ends_with("PORT") => "8090",
             () => "sample",
-        };
-        let told = format!("The operator asks for {name}, so that is set to `{value}`. Check it.");
-        self.operator.manager.env.push((name, value.to_owned()));
-        Some(told)
+        }
     }
 
     fn make_a_namespace(&mut self, said: &[String]) -> Option<String> {

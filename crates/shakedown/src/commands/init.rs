@@ -93,6 +93,13 @@ fn account(Draft { chosen, doubts, verdict, .. }: &Draft, name: &str, first: Opt
     let (fate, seen, missing) = match verdict {
         Verdict::NotRun => ("It has not been run", Vec::new(), &[][..]),
         Verdict::Healthy(account) => ("Its baseline run is healthy", account.lines(), &[][..]),
+        Verdict::Unhealthy(missing)
+            if first.is_some_and(
+                |first| matches!(&first.verdict, Verdict::Unhealthy(same) if same == missing),
+            ) =>
+        {
+            ("Its baseline run is not healthy yet, for the same reason", Vec::new(), &[][..])
+        }
         Verdict::Unhealthy(missing) => ("Its baseline run is not healthy yet", Vec::new(), &missing[..]),
     };
     let chosen = chosen.iter().filter(|it| first.is_none_or(|first| !first.chosen.contains(it)));

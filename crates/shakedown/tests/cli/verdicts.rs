@@ -137,6 +137,18 @@ tests! {
         assert!(said.contains("groaner is refused forever\n    create configmaps → 422"), "{said}");
     }
 
+    fn to_ask_whether_a_kind_is_installed_is_no_error_but_to_keep_listing_it_is() {
+        let project = Project::with(&["groaner"], "horizon: 10m\nsteps: [apply: widget.yaml]");
+        let listing = |limit| {
+            let mut run = project.command("run scenario.yaml");
+            run.env("REFUSED", format!("/apis/mesh.example.com/v1/routes?limit={limit}"));
+            project.finish(run)
+        };
+        listing(1).expect(0);
+        let said = listing(500).expect(1).stdout;
+        assert!(said.contains("list routes → 404: 404 page not found"), "{said}");
+    }
+
     fn a_controller_that_dies_an_hour_after_the_last_step_is_a_finding_also_with_one_job() {
         let script = r#""$SELF" & until [ -e "$RUN_DIR/done" ]; do sleep 0.1; done; sleep 3600; exit 1"#;
         let project = behind(script, "steady", "steps: [apply: widget.yaml, run: [sh, -c, 'touch \"$RUN_DIR/done\"']]");

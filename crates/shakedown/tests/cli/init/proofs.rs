@@ -89,6 +89,33 @@ controllers:
     serviceAccount: default/operator");
     }
 
+    fn init_gives_the_operator_the_flags_and_variables_that_it_requires() {
+        let script = r#"case "$*" in *--own-namespace=*) ;; *)
+  printf 'error: the following required arguments were not provided:\n  --own-namespace <NAME>\n'; exit 2;; esac
+case "$*" in *--image=*) ;; *) echo 'Error: required flag(s) "image" not set'; exit 1;; esac
+test -n "$NAMESPACE" || { echo "Please export NAMESPACE"; exit 1; }"#;
+        let project = unpack(&starting_with(script));
+        assert_says(&shakedown(&project, "init").expect(0).stdout, &[HEALTHY, "asks for --own-namespace"]);
+        assert_says(&written(&project), &["--own-namespace=default", "--image=example.com/sample:1", " NAMESPACE: default"]);
+    }
+
+    fn init_has_helm_fetch_what_a_chart_depends_on() {
+        let chart = r#"=== chart/Chart.yaml
+name: operator
+=== .tools/helm
+#!/bin/sh
+case "$*" in *--dependency-update) ;; *) echo "Error: found in Chart.yaml, but missing in charts/ directory: crds" >&2; exit 1;; esac
+echo '{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: operator},
+  roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: operator, namespace: default}]}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, spec: {selector: {matchLabels: {app: operator}},
+  template: {metadata: {labels: {app: operator}}, spec: {serviceAccountName: operator, containers: [{name: operator, image: operator}]}}}}'
+"#;
+        let project = unpack(&format!("{OUTSIDE}{chart}"));
+        let said = shakedown(&project, "init --no-run -- ./operator choosy").expect(0).stdout;
+        assert_says(&said, &["--skip-tests --dependency-update`", "the ServiceAccount default/operator"]);
+    }
+
     fn init_leaves_out_webhooks_that_the_operator_does_not_listen_for() {
         let project = unpack(&KUBEBUILDER.replace("value: admitter", "value: steady"));
         assert_says(&shakedown(&project, "init").expect(0).stdout, &[HEALTHY, "does not listen for its webhooks"]);

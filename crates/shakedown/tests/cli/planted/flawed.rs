@@ -224,6 +224,7 @@ pub fn fail_for_ever(kit: &mut Kit, widget: &Value) -> Option<()> {
         return Some(());
     }
     match std::env::var("REFUSED") {
+        Ok(path) if path.starts_with('/') => _ = kit.list(&path),
         Ok(_) => _ = kit.make("Not a name"),
         Err(_) => {
             kit.failures += 1;
