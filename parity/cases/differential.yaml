@@ -334,3 +334,16 @@
   - <<: *null-status
     body: {apiVersion: "${id}.example.com/v1", kind: Widget, status: {size: 1}}
   - *null-status
+
+- name: An immutable object cannot be given an empty map where it has none
+  steps:
+  - POST: /api/v1/namespaces/${ns}/configmaps
+    body: &sealed-map {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, immutable: true}
+    quiet: true
+  - {PATCH: &sealed "/api/v1/namespaces/${ns}/configmaps/a?fieldManager=alice", type: merge, body: {binaryData: {}}}
+  - {PATCH: *sealed, type: merge, body: {data: {}}}
+  - {PATCH: *sealed, type: apply, body: {<<: *sealed-map, binaryData: {}}}
+  - {PUT: *sealed, body: {<<: *sealed-map, binaryData: {}}}
+  - {PATCH: *sealed, type: strategic, body: {binaryData: {a: [b]}}}
+  - {POST: "/api/v1/namespaces/${ns}/secrets", body: {metadata: {name: a}, immutable: true}, quiet: true}
+  - {PATCH: "/api/v1/namespaces/${ns}/secrets/a", type: merge, body: {data: {}}}

@@ -111,6 +111,7 @@ impl<'a> Patch<'a> {
         self.call.validate_fields(self.complaints(&decoded.unknown), refuse)?;
         self.call.check_identity(&mut decoded.value)?;
         operation.record_update(codec, old, &mut decoded.value);
+        operation.keep_empty_contents(&mut decoded.value, old, || patched);
         Ok(decoded.value)
     }
 
@@ -141,6 +142,7 @@ impl<'a> Patch<'a> {
         let mut object = codec
             .decode_applied(merged?)
             .map_err(|cause| apply::undecodable(&self.body.value, cause.in_conversion()))?;
+        operation.keep_empty_contents(&mut object, old, || self.body.value.clone());
         let repeats = self.body.complaints(&[]);
         let refuse = |_| {
             ApiError::bad_request(format_args!(

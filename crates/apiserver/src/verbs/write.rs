@@ -1,6 +1,6 @@
 //! `POST` and `PUT`.
 
-use shakedown_objects::Problems;
+use shakedown_objects::{Problems, wire};
 
 use super::Call;
 use crate::error::{ApiError, Result};
@@ -21,7 +21,9 @@ pub(super) async fn update(call: &Call<'_>) -> Result<Response> {
             return Err(ApiError::not_found(call.subject()));
         }
         operation.check_uid(object.uid(), old)?;
-        Ok(object.clone())
+        let mut object = object.clone();
+        operation.keep_empty_contents(&mut object, old, || wire::body(call.request.body()));
+        Ok(object)
     };
     call.reply(&operation.update(replace).await?)
 }

@@ -1,6 +1,6 @@
 //! Replacing an object, which is also what every patch comes down to.
 
-use shakedown_objects::{Path, Problems, Value, apply};
+use shakedown_objects::{Path, Problems, Value, apply, object};
 
 use super::Written;
 use super::references::Stage;
@@ -85,6 +85,25 @@ impl Operation<'_> {
             .require(self.server, self.user)
     }
 
+    /// Go tells an empty map from none, so it refuses to give one to an immutable object. Decoding would hide that.
+    pub fn keep_empty_contents(
+        &self,
+        decoded: &mut Value,
+        old: Option<&Value>,
+        sent: impl FnOnce() -> Value,
+    ) {
+        let key = match self.resource.facts.kind.as_str() {
+            _ if self.resource.go_type().is_none() || !old.is_some_and(|old| old["immutable"].is_true()) => {
+                return;
+            }
+            "ConfigMap" => "binaryData",
+            _ => "data",
+        };
+        if decoded[key].is_null() && sent()[key].as_map().is_some() {
+            decoded[key] = object! {};
+        }
+    }
+
     /// A UID in the body of an update is a precondition.
     pub fn check_uid(&self, uid: &str, old: Option<&Value>) -> Result<()> {
         let found = old.map_or("", Value::uid);
@@ -156,7 +175,8 @@ impl Operation<'_> {
                 strategy.prepare_subresource(subresource, &mut object, old);
             }
         }
-        let mut object = self.resource.normalized(object)?;
+        let (mut object, sent) = (self.resource.normalized(object.clone())?, object);
+        self.keep_empty_contents(&mut object, Some(old), || sent);
         if strategy.traits().has_generation
             && self.subresource != "status"
             && strategy.changes_generation(&object, old)

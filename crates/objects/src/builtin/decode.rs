@@ -58,7 +58,7 @@ impl DecodeError {
         };
         match expected.as_str() {
             "string" if matches!(found, "int64" | "bool") => format!("cannot convert {found} to string"),
-            "string" | "bool" | "int32" | "int64" => format!("unrecognized type: {expected}"),
+            "string" | "bool" | "uint8" | "int32" | "int64" => format!("unrecognized type: {expected}"),
             list if list.starts_with("[]") => format!("cannot restore slice from {found}"),
             map if map.starts_with("map[") => format!("cannot restore map from {found}"),
             _ => format!("cannot restore struct from: {found}"),
