@@ -347,3 +347,27 @@
   - {PATCH: *sealed, type: strategic, body: {binaryData: {a: [b]}}}
   - {POST: "/api/v1/namespaces/${ns}/secrets", body: {metadata: {name: a}, immutable: true}, quiet: true}
   - {PATCH: "/api/v1/namespaces/${ns}/secrets/a", type: merge, body: {data: {}}}
+
+- name: An update cannot repeat a node port
+  steps:
+  - POST: /api/v1/namespaces/${ns}/services
+    body: {metadata: {name: a}, spec: {type: NodePort, ports: [{name: a, port: 80, nodePort: 30067}]}}
+    quiet: true
+  - {PATCH: "/api/v1/namespaces/${ns}/services/a", type: json, body: [{op: copy, from: /spec/ports/0, path: /spec/ports/0}]}
+  - {DELETE: "/api/v1/namespaces/${ns}/services/a", quiet: true}
+
+- name: Nothing can be applied to an object whose items share a key, if an owner wrote at another version
+  steps:
+  - PATCH: /apis/autoscaling/v1/namespaces/${ns}/horizontalpodautoscalers/a?fieldManager=alice
+    type: apply
+    body:
+      apiVersion: autoscaling/v1
+      kind: HorizontalPodAutoscaler
+      metadata: {ownerReferences: [{apiVersion: v1, kind: Secret, name: x, uid: one}, {apiVersion: v1, kind: Secret, name: z, uid: two}], name: a}
+      spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: x}}
+    quiet: true
+  - PATCH: &autoscaler /apis/autoscaling/v2/namespaces/${ns}/horizontalpodautoscalers/a?fieldManager=bob
+    type: json
+    body: [{op: replace, path: /metadata/ownerReferences/1/uid, value: one}]
+    quiet: true
+  - {PATCH: *autoscaler, type: apply, body: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}, pick: [message]}

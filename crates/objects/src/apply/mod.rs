@@ -89,7 +89,7 @@ impl FieldManager<'_> {
             return owners.write_to(object);
         }
         let is_convertible =
-            [stored, &*object].into_iter().all(|object| self.is_convertible(object, &owners));
+            [stored, &*object].into_iter().all(|object| self.check_convertible(object, &owners).is_ok());
         match is_convertible.then(|| self.updated(owners, self.manager, stored, object)).flatten() {
             None if Feature::MisfitsKeepTheirOwners.is_on() => {}
             updated => updated.unwrap_or_default().write_to(object),
@@ -113,6 +113,7 @@ impl FieldManager<'_> {
                 .updated(owners, "before-first-apply", self.blank, live)
                 .ok_or_else(|| self.misfit(live))?;
         }
+        self.check_convertible(live, &owners).map_err(PatchError::unclassified)?;
         let claimed = self.version.tracked(fields::claimed(configuration, root));
         let mut applier = self.owner(self.manager, Operation::Apply, claimed);
         let previous = owners.take(&applier);
@@ -145,13 +146,16 @@ impl FieldManager<'_> {
     }
 
     /// The real server cannot compare an object at another owner's version if two items of a list share a key.
-    fn is_convertible(&self, object: &Value, owners: &Owners) -> bool {
+    fn check_convertible(&self, object: &Value, owners: &Owners) -> Result<(), String> {
         let mut others: BTreeSet<_> = owners.0.iter().map(|owner| &owner.api_version).collect();
         others.remove(&self.version.api_version);
-        others.into_iter().filter_map(|api_version| self.at(object, api_version)).all(|(object, version)| {
-            let fits = |duplicates| check(&object, version.root(), duplicates).is_ok();
-            fits(Duplicates::Refused) || !fits(Duplicates::Allowed)
-        })
+        others.into_iter().filter_map(|api_version| self.at(object, api_version)).try_for_each(
+            |(object, version)| {
+                let checked = |duplicates| check(&object, version.root(), duplicates);
+                checked(Duplicates::Refused)
+                    .or_else(|cause| checked(Duplicates::Allowed).map_or(Ok(()), |()| Err(cause)))
+            },
+        )
     }
 
     fn updated(&self, mut owners: Owners, manager: &str, old: &Value, new: &Value) -> Option<Owners> {

@@ -50,7 +50,7 @@ impl Reservation<'_> {
             .rev()
             .filter_map(|port| Some((port["port"].int(), port["nodePort"].as_int()?)));
         let mut by_number: HashMap<i64, i64> = chosen.filter(|_| is_create).collect();
-        let mut taken_for = BTreeSet::new();
+        let (mut taken_for, mut listed) = (BTreeSet::new(), BTreeSet::new());
         for (position, port) in spec.each_mut("ports").iter_mut().enumerate() {
             if port["nodePort"].is_null() && !wants_all {
                 continue;
@@ -74,6 +74,12 @@ impl Reservation<'_> {
                 taken_for.insert((number, node_port));
             } else {
                 own.insert(node_port);
+                let protocol = port["protocol"].text();
+                if !listed.insert((protocol.to_owned(), node_port)) {
+                    return Err(ApiError::unexplained(format!(
+                        "duplicate nodePort: {{{protocol} {node_port}}}"
+                    )));
+                }
             }
         }
         Ok(())
