@@ -14,10 +14,10 @@ use tokio::time::{Instant, sleep_until};
 use crate::Body;
 
 const FULL_BYTES: usize = 48 << 10;
-const TIME_OF_A_TURN: Duration = Duration::from_micros(300);
+const TIME_OF_A_TURN: Duration = Duration::from_micros(500);
 /// A timer could not keep a shorter one.
 const SHORTEST_WAIT: Duration = Duration::from_millis(1);
-const LONGEST_WAIT: Duration = Duration::from_millis(20);
+const LONGEST_WAIT: Duration = Duration::from_millis(25);
 
 /// Watches that are flooded with events take turns to write, so that each write carries more of them.
 #[derive(Default)]

@@ -101,6 +101,7 @@ pub(crate) fn server_config(
         .with_client_cert_verifier(verifier)
         .with_single_cert(chain, key)
         .map_err(|cause| unusable("certificate", &cause))?;
+    config.ignore_client_order = true;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     // A ticket that arrives after the handshake makes an idle connection look readable to simple clients.
     config.send_tls13_tickets = 0;
@@ -121,5 +122,10 @@ fn client_verifier(pem: &[u8]) -> Result<Arc<dyn ClientCertVerifier>, Box<dyn st
 fn provider() -> Arc<CryptoProvider> {
     // P-384 would be preferred otherwise, and costs more than all else in a short run.
     let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
-    Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() })
+    let mut provider = CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() };
+    // Go prefers it too. Processors have instructions for SHA-256, and seldom for SHA-384.
+    provider
+        .cipher_suites
+        .sort_by_key(|suite| suite.suite() != rustls::CipherSuite::TLS13_AES_128_GCM_SHA256);
+    Arc::new(provider)
 }
