@@ -182,7 +182,8 @@ def recorded(file: Path) -> list[tuple[str, dict[int, list[str]]]]:
 def marked(answer: dict[int, list[str]]) -> str:
     text = ""
     for number in range(max(map(len, answer.values()))):
-        for lines, run in groupby(MINORS, lambda minor: answer[minor][number : number + 1]):
+        line_of = {minor: answer[minor][number : number + 1] for minor in MINORS}
+        for lines, run in groupby(MINORS, line_of.__getitem__):
             minors = list(run)
             first = "" if minors[0] == MINORS[0] else minors[0]
             last = "" if minors[-1] == MINORS[-1] else minors[-1]
