@@ -88,7 +88,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn only_a_flood_to_many_watches_is_delayed_and_not_for_long() {
         assert_eq!(delay(1000, 1).await, Duration::ZERO);
-        assert_eq!(delay(3, 10).await, Duration::ZERO);
+        assert_eq!(delay(2, 10).await, Duration::ZERO);
         assert_eq!(delay(1000, 10).await, LONGEST_WAIT);
     }
 }

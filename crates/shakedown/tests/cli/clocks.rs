@@ -76,10 +76,10 @@ steps:
     }
 
     fn a_shakedown_that_is_traced_itself_uses_the_real_clock() {
-        let project = Project::with(&["steady"], READY);
-        let inner = format!("'{}' run scenario.yaml 2> said", env!("CARGO_BIN_EXE_shakedown"));
+        let project = Project::with(&["steady"], &format!("timeout: 1m\n{READY}"));
+        let inner = format!("'{}' run scenario.yaml 2> said || ! cat said", env!("CARGO_BIN_EXE_shakedown"));
         project.write("inner.sh", inner);
-        project.write("outer.yaml", project.read("scenario.yaml").replace(READY, "timeout: 1m\nsteps: [run: [sh, inner.sh]]"));
+        project.write("outer.yaml", project.read("scenario.yaml").replace(READY, "steps: [run: [sh, inner.sh]]"));
         project.shakedown("run outer.yaml").expect(0);
         assert!(project.read("said").starts_with("warning: runs use the real clock, since ptrace is refused"), "{}", project.read("said"));
     }
