@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::future::poll_immediate;
 use futures::{StreamExt, stream};
-use http_body::{Body as _, Frame};
+use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
@@ -37,11 +37,8 @@ impl Turns {
     }
 }
 
-/// With no `turns`, no event is delayed. A body of known length stays as it is.
+/// With no `turns`, no event is delayed.
 pub(crate) fn batched(body: Body, turns: Option<Arc<Turns>>) -> Body {
-    if body.size_hint().exact().is_some() {
-        return body;
-    }
     let start = (body.into_data_stream().fuse(), turns, false);
     let batches = stream::unfold(start, |(mut events, turns, was_flooded)| async move {
         if let Some(turns) = turns.as_ref().filter(|_| was_flooded) {

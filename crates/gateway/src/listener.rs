@@ -115,9 +115,7 @@ async fn answer(
     body: Bytes,
 ) -> Result<(Response<Body>, Option<Sequel>), ConnectionCut> {
     let (handshake, proof) = (Handshake::take_from(&mut head), websocket::proof(&head.headers));
-    // A trace says when each event was delivered, and a virtual clock must not leap over one that waits.
-    let turns = relay.tracer.read().is_none().then(|| relay.turns.clone());
-    let mut response = relay.relay(Request::from_parts(head, body)).await?;
+    let mut response = relay.clone().relay(Request::from_parts(head, body)).await?;
     Ok(match (response.status(), handshake) {
         (StatusCode::OK, Some(handshake)) => (handshake.response(), Some(Sequel::Events(response))),
         (StatusCode::SWITCHING_PROTOCOLS, _) => {
@@ -125,7 +123,12 @@ async fn answer(
             response.headers_mut().extend(proof.map(|proof| (SEC_WEBSOCKET_ACCEPT, proof)));
             (response, Some(Sequel::Server(taker)))
         }
-        _ => (response.map(|body| batched(body, turns)), None),
+        _ if response.body().size_hint().exact().is_some() => (response, None),
+        _ => {
+            // A trace says when each event was delivered, and a virtual clock must not leap over one that waits.
+            let turns = relay.tracer.read().is_none().then(|| relay.turns.clone());
+            (response.map(|body| batched(body, turns)), None)
+        }
     })
 }
 

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
+use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
+use futures::FutureExt;
+use futures::stream::poll_fn;
 use http::Response;
 use http::header::CONTENT_TYPE;
 use http_body::Frame;
@@ -52,32 +55,51 @@ impl Watch {
     pub fn under_rule(self, response: Response<Body>) -> Response<Body> {
         let in_protobuf = is_in_protobuf(&response);
         response.map(|events| {
-            let frames = futures::stream::unfold(Some((self, events)), move |open| async move {
-                let (mut watch, mut events) = open?;
-                let frame = match watch.next(&mut events).await {
-                    Ok(frame) => return Some((Ok(frame), Some((watch, events)))),
-                    Err(verdict) => Frame::data(verdict.failure(&watch.call)?.event(in_protobuf)),
-                };
-                Some((Ok(frame), None))
+            let mut open = Some(Ruled { watch: self, events, judged: None });
+            let frames = poll_fn(move |context| {
+                let Some(ruled) = &mut open else { return Poll::Ready(None) };
+                let frame = ready!(ruled.poll_next(context)).map(Some).unwrap_or_else(|verdict| {
+                    let failure = verdict.failure(&open.take()?.watch.call)?;
+                    Some(Frame::data(failure.event(in_protobuf)))
+                });
+                Poll::Ready(frame.map(Ok))
             });
             StreamBody::new(frames).boxed_unsync()
         })
     }
+}
 
+/// Is polled by hand, since building a future for each event would cost more than the event.
+struct Ruled {
+    watch: Watch,
+    events: Body,
+    /// The event that has been shown to the rule, and has yet to leave.
+    judged: Option<(Frame<Bytes>, Verdict)>,
+}
+
+impl Ruled {
     /// The next event that the rule lets pass, or the verdict that ends the watch.
-    async fn next(&mut self, events: &mut Body) -> Result<Frame<Bytes>, Verdict> {
-        let passed = async {
-            let Ok(frame) = events.frame().await.ok_or(Verdict::Cut)?;
-            let rule = self.rule.upgrade().and_then(|rule| rule.read().clone());
-            match rule.map_or(Verdict::Pass, |rule| rule.event(&self.call)).settled().await {
-                verdict @ (Verdict::Cut | Verdict::Fail(_) | Verdict::Refuse(_)) => Err(verdict),
-                _ => Ok(frame),
-            }
-        };
-        tokio::select! {
-            biased;
-            verdict = &mut self.ended => Err(verdict.unwrap_or(Verdict::Cut)),
-            passed = passed => passed,
+    fn poll_next(&mut self, context: &mut Context) -> Poll<Result<Frame<Bytes>, Verdict>> {
+        if let Poll::Ready(verdict) = self.watch.ended.poll_unpin(context) {
+            return Poll::Ready(Err(verdict.unwrap_or(Verdict::Cut)));
+        }
+        loop {
+            self.judged = Some(match self.judged.take() {
+                None => {
+                    let Ok(frame) = ready!(self.events.frame().poll_unpin(context)).ok_or(Verdict::Cut)?;
+                    let rule = self.watch.rule.upgrade().and_then(|rule| rule.read().clone());
+                    (frame, rule.map_or(Verdict::Pass, |rule| rule.event(&self.watch.call)))
+                }
+                Some((frame, Verdict::Wait(mut released))) => match released.poll_unpin(context) {
+                    Poll::Ready(verdict) => (frame, verdict.unwrap_or(Verdict::Pass)),
+                    Poll::Pending => {
+                        self.judged = Some((frame, Verdict::Wait(released)));
+                        return Poll::Pending;
+                    }
+                },
+                Some((frame, Verdict::Pass | Verdict::AsOf(_))) => return Poll::Ready(Ok(frame)),
+                Some((_, verdict)) => return Poll::Ready(Err(verdict)),
+            });
         }
     }
 }

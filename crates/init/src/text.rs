@@ -69,7 +69,7 @@ fn chosen(
         manager
             .workload
             .iter()
-            .map(|workload| ("settings", format!("the arguments and variables of {workload}"))),
+            .map(|it| ("settings", format!("the arguments and variables of {}/{}", it.kind(), it.name()))),
     );
     chosen.extend(
         manager
@@ -146,6 +146,12 @@ fn controller(Operator { program, manager, .. }: &Operator, story: Option<&Story
     {
         let account = word(&format!("{space}/{name}"));
         lines.push(format!("    serviceAccount: {account}   # without this it is an administrator"));
+    }
+    if let Some((space, name)) = &manager.deployment {
+        lines.push(format!(
+            "    deployment: {}   # it gets that pod's files",
+            word(&format!("{space}/{name}"))
+        ));
     }
     lines.extend(manager.ready.iter().map(|url| format!("    ready: {}", word(url))));
     if !manager.serves.is_empty() {

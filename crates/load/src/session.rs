@@ -31,7 +31,7 @@ impl Shared {
 
 /// It has a connection of its own, as each node would.
 pub(crate) struct Session<'a> {
-    pub shared: &'a Shared,
+    shared: &'a Shared,
     line: Line<'a>,
 }
 

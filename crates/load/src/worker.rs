@@ -15,6 +15,7 @@ const ITERATIONS_PER_FULL_LIST: usize = 20;
 struct Worker<'a> {
     session: Session<'a>,
     node: usize,
+    lists_all: bool,
     /// How many conditions it last wrote.
     conditions: usize,
     work: Work,
@@ -22,7 +23,9 @@ struct Worker<'a> {
 
 /// Stops at the first error or wrong answer.
 pub(crate) async fn work(shared: Arc<Shared>, node: usize) -> Work {
-    let mut worker = Worker { session: Session::new(&shared), node, conditions: 0, work: Work::default() };
+    let lists_all = shared.options.workers_list_all;
+    let mut worker =
+        Worker { session: Session::new(&shared), node, lists_all, conditions: 0, work: Work::default() };
     for iteration in 0..shared.options.iterations {
         if let Err(cause) = worker.check_in(iteration).await {
             shared.tally.lock().fail(format!("worker {node}, iteration {iteration}: {cause}"));
@@ -51,8 +54,7 @@ fn expect(what: &str, found: usize, expected: usize) -> io::Result<()> {
 
 impl Worker<'_> {
     async fn check_in(&mut self, iteration: usize) -> io::Result<()> {
-        if self.session.shared.options.workers_list_all && iteration.is_multiple_of(ITERATIONS_PER_FULL_LIST)
-        {
+        if self.lists_all && iteration.is_multiple_of(ITERATIONS_PER_FULL_LIST) {
             self.session.accepted(Sort::List, Method::GET, nodes::PATH, None).await?;
         }
         let own = format!(

@@ -17,9 +17,9 @@ fn changed_web() -> String {
 
 pub fn basics(shell: &Shell) -> Result<()> {
     // conda-forge's kubectl warns that it is older than the server.
-    let versions = String::from_utf8(crate::tools::output(&mut shell.parse("kubectl version")?)?)?;
-    let expected = format!("Server Version: v{}.", shakedown_objects::Kubernetes::NEWEST);
-    anyhow::ensure!(versions.contains(&expected), "`kubectl version` printed:\n{versions}");
+    shell
+        .run_with_warning("kubectl version", "exceeds the supported minor version skew")?
+        .has(&format!("Server Version: v{}.", shakedown_objects::Kubernetes::NEWEST))?;
     shell.run("kubectl api-resources")?.has("deployments deploy apps/v1 true Deployment")?;
     shell
         .run("kubectl create configmap dry --dry-run=server")?

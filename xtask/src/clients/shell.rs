@@ -56,20 +56,28 @@ impl Shell {
 
     /// The command must succeed, without a warning.
     pub fn run(&self, line: &str) -> Result<Printed> {
-        self.finish(line, 0)
+        self.finish(line, 0, |_| false)
+    }
+
+    /// The command must succeed, and may print a warning with those words.
+    pub fn run_with_warning(&self, line: &str, words: &str) -> Result<Printed> {
+        self.finish(line, 0, |complaint| complaint.contains(words))
     }
 
     /// The command must exit with status 1.
     pub fn fail(&self, line: &str) -> Result<Printed> {
-        self.finish(line, 1)
+        self.finish(line, 1, |_| true)
     }
 
-    fn finish(&self, line: &str, expected: i32) -> Result<Printed> {
+    fn finish(&self, line: &str, expected: i32, is_allowed: impl Fn(&str) -> bool) -> Result<Printed> {
         let output = self.parse(line)?.output()?;
         let text =
             String::from_utf8_lossy(&[output.stdout.as_slice(), &output.stderr].concat()).trim().to_owned();
         ensure!(output.status.code() == Some(expected), "`{line}` ended with {}:\n{text}", output.status);
-        ensure!(expected != 0 || output.stderr.is_empty(), "`{line}` complained:\n{text}");
+        ensure!(
+            String::from_utf8_lossy(&output.stderr).lines().all(is_allowed),
+            "`{line}` complained:\n{text}"
+        );
         Ok(Printed { line: line.into(), text })
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures::{StreamExt, stream};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use shakedown_clock::Timing;
@@ -27,6 +28,7 @@ const LONGEST_TIMEOUT_SECONDS: u64 = 365 * 24 * 3600;
 const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 /// A last bookmark goes out this long before a watch times out.
 const LAST_BOOKMARK_LEAD: Duration = Duration::from_secs(2);
+const MOST_RENDERED_AHEAD: usize = 64;
 
 enum Pending {
     Object(&'static str, Arc<Stored>),
@@ -87,10 +89,11 @@ pub(super) async fn answer(call: &Call<'_>) -> Result<Response> {
         Encoding::Protobuf => "application/vnd.kubernetes.protobuf;stream=watch",
         encoding => encoding.name(),
     };
-    // It is moved for each event.
-    let frames = futures::stream::unfold(Box::new(watch), |mut watch| {
-        watch.server.config.features.scope(async { Some((Ok(Frame::data(watch.next().await?)), watch)) })
+    // It is moved for each batch.
+    let batches = stream::unfold(Box::new(watch), |mut watch| {
+        watch.server.config.features.scope(async { Some((watch.next_batch().await?, watch)) })
     });
+    let frames = batches.flat_map(stream::iter).map(|event| Ok(Frame::data(event)));
     Ok(reply::stream(200, content_type, StreamBody::new(frames).boxed_unsync()))
 }
 
@@ -121,6 +124,17 @@ impl Watch {
     fn schedule_bookmark(&mut self) {
         let (now, last) = (self.now(), self.deadline.checked_sub(LAST_BOOKMARK_LEAD));
         self.next_bookmark = last.filter(|last| *last > now).map(|last| last.min(now + BOOKMARK_INTERVAL));
+    }
+
+    /// The next event, and some that are ready with it.
+    async fn next_batch(&mut self) -> Option<Vec<Bytes>> {
+        let mut batch = vec![self.next().await?];
+        while batch.len() < MOST_RENDERED_AHEAD
+            && let Some(pending) = self.pending.pop_front()
+        {
+            batch.push(self.render(pending));
+        }
+        Some(batch)
     }
 
     async fn next(&mut self) -> Option<Bytes> {

@@ -107,6 +107,26 @@ impl<'a> Container<'a> {
         self.spec["ports"].items().iter().find(|port| name.is_set() && port["name"] == *name)?["containerPort"].as_int()
     }
 
+    /// Where it mounts a ConfigMap or a Secret of the setup.
+    pub fn filled_paths(&self) -> Vec<String> {
+        let mounts = self.spec["volumeMounts"].items().iter().filter(|mount| self.is_filled(mount));
+        mounts.map(|mount| mount["mountPath"].text().trim_end_matches('/').to_owned()).collect()
+    }
+
+    fn is_filled(&self, mount: &Value) -> bool {
+        let is_in_the_setup =
+            |(kind, field)| self.install.named(kind, self.volume_of(mount).at(field).text()).is_some();
+        self.workload.kind() == "Deployment"
+            && [("ConfigMap", "configMap.name"), ("Secret", "secret.secretName")]
+                .into_iter()
+                .any(is_in_the_setup)
+    }
+
+    fn volume_of(&self, mount: &Value) -> &Value {
+        let mut volumes = self.workload.at("spec.template.spec.volumes").items().iter();
+        volumes.find(|volume| volume["name"] == mount["name"]).unwrap_or(&Value::Null)
+    }
+
     /// An argument or a variable as a scenario writes it. A path into a volume leads to what stands in for that.
     pub fn on_this_machine(&self, word: &str, tree: &Tree, serves: bool, doubts: &mut Vec<String>) -> String {
         let word = word.replace("${", "$${").replace(REPLICA, "${REPLICA}");
@@ -116,8 +136,7 @@ impl<'a> Container<'a> {
             (!path.is_empty() && (rest.is_empty() || rest.starts_with('/'))).then_some((mount, rest))
         });
         let Some((mount, rest)) = mounts.min_by_key(|(_, rest)| rest.len()) else { return word };
-        let mut volumes = self.workload.at("spec.template.spec.volumes").items().iter();
-        let volume = volumes.find(|volume| volume["name"] == mount["name"]).unwrap_or(&Value::Null);
+        let volume = self.volume_of(mount);
         let local = if volume["configMap"].is_set() {
             let key = mount["subPath"].as_str().unwrap_or(file_name(rest));
             let map = self.install.named("ConfigMap", volume.at("configMap.name").text());
@@ -133,10 +152,9 @@ impl<'a> Container<'a> {
             is_storage.then(|| format!("${{RUN_DIR}}{rest}"))
         };
         local.map(|local| format!("{flag}{local}")).unwrap_or_else(|| {
-            doubts.push(format!(
-                "{path} is in the pod's volume `{}`. Name a file of yours in its place.",
-                mount["name"].text()
-            ));
+            let name = mount["name"].text();
+            let doubt = format!("{path} is in the pod's volume `{name}`. Name a file of yours in its place.");
+            doubts.extend((!self.is_filled(mount)).then_some(doubt));
             word.clone()
         })
     }

@@ -20,8 +20,12 @@ type Name = (String, String);
 
 #[derive(Default)]
 pub(crate) struct Manager {
-    /// `Deployment/name`, if there is one.
-    pub workload: Option<String>,
+    /// The Deployment or the like that runs it, if there is one.
+    pub workload: Option<Value>,
+    /// Where that mounts a ConfigMap or a Secret of the setup.
+    pub filled_paths: Vec<String>,
+    /// Its Deployment, if that stays in the setup to give it those.
+    pub deployment: Option<Name>,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
     pub account: Option<Name>,
@@ -87,8 +91,20 @@ impl Manager {
         manager
     }
 
+    /// False if it has been kept already, or is not of the setup.
+    pub fn keep_the_deployment(&mut self, install: &mut Install) -> bool {
+        let Some(workload) = &self.workload else { return false };
+        let mut sources = install.sources.iter_mut().filter(|source| source.objects.contains(workload));
+        let is_kept = sources.any(|source| source.skip.remove("Deployment"));
+        if is_kept {
+            self.deployment = Some(name(workload.namespace(), workload.name()));
+        }
+        is_kept
+    }
+
     fn take_over(&mut self, container: &Container, tree: &Tree, program: &Program, doubts: &mut Vec<String>) {
-        self.workload = Some(format!("{}/{}", container.workload.kind(), container.workload.name()));
+        self.workload = Some(container.workload.clone());
+        self.filled_paths = container.filled_paths();
         let env = container.env(doubts);
         let mut local = |word: &str| container.on_this_machine(word, tree, !self.serves.is_empty(), doubts);
         if !program.is_complete {

@@ -95,6 +95,7 @@ impl Stage<'_> {
         let mut remedy = self
             .drop_a_flag(said)
             .or_else(|| self.add_a_flag(said))
+            .or_else(|| self.mount_its_volumes(said))
             .or_else(|| self.replace_a_file(said))
             .or_else(|| self.set_a_variable(said))
             .or_else(|| self.make_a_namespace(said));
@@ -124,6 +125,16 @@ impl Stage<'_> {
         let args = Some(&mut self.operator.manager.args).filter(|args| !args.contains(&flag))?;
         args.push(flag.clone());
         Some(format!("The operator asks for --{name}, so it gets `{flag}`. Check it."))
+    }
+
+    fn mount_its_volumes(&mut self, said: &[String]) -> Option<String> {
+        let Operator { manager, install, .. } = &mut self.operator;
+        let is_missed =
+            |path: &&String| said.iter().any(|line| line.contains(*path) && is_about_a_file(line));
+        let path = manager.filled_paths.iter().find(is_missed)?;
+        let told =
+            format!("The operator reads {path}, so its Deployment stays in the setup and mounts that.");
+        manager.keep_the_deployment(install).then_some(told)
     }
 
     /// One that the image or an init container would bring.

@@ -99,6 +99,23 @@ test -n "$NAMESPACE" || { echo "Please export NAMESPACE"; exit 1; }"#;
         assert_says(&written(&project), &["--own-namespace=default", "--image=example.com/sample:1", " NAMESPACE: default"]);
     }
 
+    fn init_gives_the_operator_the_config_map_that_its_deployment_mounts() {
+        let deploy = "=== deploy/all.yaml
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: operator},
+  roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: default, namespace: default}]}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {mode: choosy}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, spec: {selector: {matchLabels: {app: operator}},
+  template: {metadata: {labels: {app: operator}}, spec: {volumes: [{name: settings, configMap: {name: settings}}],
+    containers: [{name: operator, image: operator, volumeMounts: [{name: settings, mountPath: /etc/widgets}]}]}}}}
+";
+        let reading = OUTSIDE.replace("PLANTED=$1", "mode=$(cat /etc/widgets/mode) || exit 1\nPLANTED=$mode");
+        let project = unpack(&format!("{reading}{deploy}"));
+        assert_says(&shakedown(&project, "init -- ./operator").expect(0).stdout, &[HEALTHY, "reads /etc/widgets"]);
+        assert_says(&written(&project), &["deployment: default/operator"]);
+    }
+
     fn init_has_helm_fetch_what_a_chart_depends_on() {
         let chart = r#"=== chart/Chart.yaml
 name: operator
