@@ -243,7 +243,12 @@ async fn charted(tree: &Tree, announce: impl Fn(&str), doubts: &mut Vec<String>)
         let mut rendered = Source::printed(tree, command.clone()).await;
         if rendered.as_ref().is_err_and(|error| error.0.contains("missing in charts/ directory")) {
             announce(&format!("Fetching the dependencies of the chart {chart}"));
-            rendered = Source::printed(tree, [command, words(["--dependency-update"])].concat()).await;
+            // `helm template --dependency-update` would print its progress among the manifests.
+            let update = words(["helm", "dependency", "update", &format!("./{chart}")]);
+            rendered = match objects::build(&update, &tree.folder).await {
+                Ok(()) => Source::printed(tree, command).await,
+                Err(error) => Err(error.into()),
+            };
         }
         match rendered {
             Ok(source) if source.deploys_something_with_rights() => return Some(vec![source]),

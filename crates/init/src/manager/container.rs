@@ -74,7 +74,11 @@ impl<'a> Container<'a> {
             "metadata.namespace" => Some(namespace),
             "metadata.name" => Some(format!("{}-{REPLICA}", self.workload.name())),
             "spec.serviceAccountName" => Some(account),
+            "spec.nodeName" => Some("node-1".to_owned()),
             "status.podIP" | "status.hostIP" => Some("127.0.0.1".to_owned()),
+            path if let Some((map, key)) = path.strip_suffix("']").and_then(|it| it.split_once("['")) => {
+                Some(self.workload.at("spec.template").at(map)[key].text().to_owned())
+            }
             _ => {
                 let reference = &source["configMapKeyRef"];
                 let map = self.install.named("ConfigMap", reference["name"].text())?;

@@ -1,9 +1,10 @@
 //! Go projects, as kubebuilder and operator-sdk lay them out or otherwise.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Program, is_named_like_an_operator, ranked, words};
-use crate::tree::{Tree, folder_of, is_shipped};
+use crate::tree::{Tree, file_name, folder_of, is_shipped};
 
 const BINARY: &str = "bin/manager";
 /// Where the scaffolds have put the manager over the years.
@@ -14,17 +15,27 @@ pub(super) fn find(tree: &Tree) -> Vec<Program> {
     if !module.contains("controller-runtime") && !module.contains("client-go") {
         return Vec::new();
     }
+    let path = module.lines().find_map(|line| line.strip_prefix("module ")).unwrap_or_default();
+    let images = tree.dockerfiles();
     let candidates = main_packages(tree).into_iter().map(|(package, source)| {
-        let is_named_so = is_named_like_an_operator(&package);
-        ((!source.contains(".NewManager("), !USUAL.contains(&&*package), !is_named_so), package)
+        let name = file_name(&package);
+        let signs = [
+            source.contains(".NewManager("),
+            USUAL.contains(&&*package),
+            is_named_like_an_operator(name),
+            path.trim().split('/').any(|part| part == name),
+            images.contains(package.trim_start_matches("./")),
+        ];
+        let program = Program {
+            origin: format!("Go, the main package {package}"),
+            build: words(["go", "build", "-o", BINARY, &package]),
+            command: words([BINARY]),
+            may_be_a_tool: !signs.contains(&true),
+            ..Program::default()
+        };
+        (Reverse(signs), program)
     });
-    let program = |package: String| Program {
-        origin: format!("Go, the main package {package}"),
-        build: words(["go", "build", "-o", BINARY, &package]),
-        command: words([BINARY]),
-        ..Program::default()
-    };
-    ranked(candidates.collect()).into_iter().map(program).collect()
+    ranked(candidates.collect())
 }
 
 /// The source of each main package of the module.

@@ -56,10 +56,9 @@ pub(super) fn find(tree: &Tree) -> Vec<Program> {
                 generated: generated.chain([format!("{output}/kubernetes")]).collect(),
                 ..Program::default()
             };
-            programs.push((
-                (!is_an_operator, !is_named_like_an_operator(&program.origin.to_lowercase())),
-                program,
-            ));
+            let is_named_so = is_named_like_an_operator(&program.origin.to_lowercase());
+            let may_be_a_tool = !is_an_operator && !is_named_so;
+            programs.push(((!is_an_operator, !is_named_so), Program { may_be_a_tool, ..program }));
         }
     }
     super::ranked(programs)

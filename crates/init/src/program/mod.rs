@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub generators: Vec<Vec<String>>,
     /// Folders into which its build may write CRDs.
     pub generated: Vec<String>,
+    /// Nothing says that it is an operator. It could be a tool that rewrites or deletes the project's files.
+    pub may_be_a_tool: bool,
     /// Other programs of the project, in case this is not the operator. The likeliest is last.
     pub rivals: Vec<Program>,
 }
@@ -56,6 +58,8 @@ impl Program {
         for find in finders {
             all = if all.is_empty() { find(tree)? } else { all };
         }
+        let is_alone = all.len() == 1;
+        all.retain(|program| is_alone || !program.may_be_a_tool);
         all.truncate(1 + MOST_RIVALS);
         all.reverse();
         let program = all.pop().ok_or_else(|| {
@@ -91,7 +95,9 @@ fn stock_operator(tree: &Tree) -> Option<Program> {
 }
 
 pub(crate) fn is_named_like_an_operator(name: &str) -> bool {
+    let is_a_generator = |word: &str| word.ends_with("gen") || word == "generate" || word == "docs";
     ["manager", "operator", "controller"].iter().any(|word| name.contains(word))
+        && !name.split(['-', '_']).any(is_a_generator)
 }
 
 /// The least rank is first.

@@ -1,5 +1,6 @@
 //! kube-rs projects, as cargo describes them.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -35,13 +36,16 @@ pub(super) fn find(tree: &Tree) -> Result<Vec<Program>> {
     let binaries: Vec<Binary> = packages.into_iter().flat_map(binaries).collect();
     let generators = binaries.iter().filter(|binary| binary.prints_crds());
     let generators = Vec::from_iter(generators.map(|binary| binary.cargo("run", &target)));
-    let candidates =
-        binaries.iter().filter(|binary| !binary.prints_crds()).map(|binary| (binary.rank(), binary));
+    let candidates = binaries
+        .iter()
+        .filter(|binary| !binary.prints_crds())
+        .map(|binary| (Reverse(binary.signs()), binary));
     let program = |binary: &Binary| Program {
         origin: format!("kube-rs, the binary {}", binary.name),
         build: binary.cargo("build", &target),
         command: vec![format!("{target}/debug/{}", binary.name)],
         generators: generators.clone(),
+        may_be_a_tool: !binary.signs().contains(&true),
         ..Program::default()
     };
     Ok(ranked(candidates.collect()).into_iter().map(program).collect())
@@ -83,15 +87,14 @@ impl Binary<'_> {
         has("crd()") && !has(".await") && (has("print") || has("stdout"))
     }
 
-    fn rank(&self) -> impl Ord + use<> {
-        let is_named_so = is_named_like_an_operator(self.name);
-        (
-            !self.source.contains("Controller::"),
-            self.package["default_run"] != self.name,
-            !is_named_so,
-            !uses_kube(self.package),
-            self.package["name"] != self.name,
-        )
+    /// That it is the operator, the surest first.
+    fn signs(&self) -> [bool; 4] {
+        [
+            self.source.contains("Controller::"),
+            self.package["default_run"] == self.name,
+            is_named_like_an_operator(self.name),
+            uses_kube(self.package) && self.package["name"] == self.name,
+        ]
     }
 
     /// The target folder is named, so that the binary is where the scenario says whatever cargo's settings are.

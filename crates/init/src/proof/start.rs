@@ -27,10 +27,10 @@ static UNKNOWN_FLAG: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?i)(?:not defined|unknown flag|unknown option|unrecognized \w+|unexpected argument):? ['"]?-+([\w.-]+)"#,
     )
 });
-/// As clap, argparse and cobra say it. The lines are joined, since clap names the flag on the next.
+/// As clap, argparse, cobra and urfave/cli say it. The lines are joined, since clap names the flag on the next.
 static REQUIRED_FLAG: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(?:arguments (?:were not provided|are required):[\s|]+(?:-\w/)?--|required flag\(s\) ")([\w.-]+)"#,
+        r#"(?:arguments (?:were not provided|are required):[\s|]+(?:-\w/)?--|[Rr]equired flag(?:\(s\)|s)? \\?")([\w.-]+)"#,
     )
 });
 static UNKNOWN_KIND: LazyLock<Regex> =

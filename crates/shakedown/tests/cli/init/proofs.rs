@@ -93,10 +93,11 @@ controllers:
         let script = r#"case "$*" in *--own-namespace=*) ;; *)
   printf 'error: the following required arguments were not provided:\n  --own-namespace <NAME>\n'; exit 2;; esac
 case "$*" in *--image=*) ;; *) echo 'Error: required flag(s) "image" not set'; exit 1;; esac
+case "$*" in *--name=*) ;; *) echo 'level=fatal msg="Required flag \"name\" not set"'; exit 1;; esac
 test -n "$NAMESPACE" || { echo "Please export NAMESPACE"; exit 1; }"#;
         let project = unpack(&starting_with(script));
         assert_says(&shakedown(&project, "init").expect(0).stdout, &[HEALTHY, "asks for --own-namespace"]);
-        assert_says(&written(&project), &["--own-namespace=default", "--image=example.com/sample:1", " NAMESPACE: default"]);
+        assert_says(&written(&project), &["--own-namespace=default", "--image=example.com/sample:1", "--name=sample", " NAMESPACE: default"]);
     }
 
     fn init_gives_the_operator_the_config_map_that_its_deployment_mounts() {
@@ -108,12 +109,13 @@ test -n "$NAMESPACE" || { echo "Please export NAMESPACE"; exit 1; }"#;
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, spec: {selector: {matchLabels: {app: operator}},
   template: {metadata: {labels: {app: operator}}, spec: {volumes: [{name: settings, configMap: {name: settings}}],
-    containers: [{name: operator, image: operator, volumeMounts: [{name: settings, mountPath: /etc/widgets}]}]}}}}
+    containers: [{name: operator, image: operator, env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}},
+      {name: APP, valueFrom: {fieldRef: {fieldPath: \"metadata.labels['app']\"}}}], volumeMounts: [{name: settings, mountPath: /etc/widgets}]}]}}}}
 ";
         let reading = OUTSIDE.replace("PLANTED=$1", "mode=$(cat /etc/widgets/mode) || exit 1\nPLANTED=$mode");
         let project = unpack(&format!("{reading}{deploy}"));
         assert_says(&shakedown(&project, "init -- ./operator").expect(0).stdout, &[HEALTHY, "reads /etc/widgets"]);
-        assert_says(&written(&project), &["deployment: default/operator"]);
+        assert_says(&written(&project), &["deployment: default/operator", "NODE: node-1", "APP: operator"]);
     }
 
     fn init_has_helm_fetch_what_a_chart_depends_on() {
@@ -121,7 +123,8 @@ test -n "$NAMESPACE" || { echo "Please export NAMESPACE"; exit 1; }"#;
 name: operator
 === .tools/helm
 #!/bin/sh
-case "$*" in *--dependency-update) ;; *) echo "Error: found in Chart.yaml, but missing in charts/ directory: crds" >&2; exit 1;; esac
+test "$1 $2" = "dependency update" && echo Saving 1 charts && exec mkdir "$3/charts"
+test -d chart/charts || { echo "Error: found in Chart.yaml, but missing in charts/ directory: crds" >&2; exit 1; }
 echo '{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: operator},
   roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: operator, namespace: default}]}
 ---
@@ -130,7 +133,15 @@ echo '{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metad
 "#;
         let project = unpack(&format!("{OUTSIDE}{chart}"));
         let said = shakedown(&project, "init --no-run -- ./operator choosy").expect(0).stdout;
-        assert_says(&said, &["--skip-tests --dependency-update`", "the ServiceAccount default/operator"]);
+        assert_says(&said, &["--skip-tests`", "the ServiceAccount default/operator"]);
+    }
+
+    fn init_tries_another_operator_of_the_project_and_never_runs_a_tool() {
+        let main = |package| format!("=== {package}/main.go\npackage main\n");
+        let others = ["cleanup", "cmd/controller-gen", "cmd/widget-operator"].map(main).concat();
+        let said = shakedown(&unpack(&(starting_with("exit 3") + &others)), "init").expect(1).stderr;
+        let tried = Vec::from_iter(said.lines().filter_map(|line| Some(line.split_once("so trying ")?.1)));
+        assert_eq!(tried, ["Go, the main package ./cmd/widget-operator"]);
     }
 
     fn init_leaves_out_webhooks_that_the_operator_does_not_listen_for() {
