@@ -32,7 +32,8 @@ struct Work {
 struct Done(BTreeMap<String, Vec<Work>>);
 
 fn has_succeeded(object: &Value) -> bool {
-    is_a_pod(object) && object.at("status.phase") == "Succeeded"
+    // A server also ends with status 0 when its pod is deleted.
+    is_a_pod(object) && object.at("status.phase") == "Succeeded" && !object.is_being_deleted()
         || (object.api_version(), object.kind()) == ("batch/v1", "Job")
             && object.at("status.succeeded").int() > 0
 }

@@ -10,11 +10,21 @@ use crate::scenario::Scenario;
 
 pub(super) const CHECK: Check = Check { name: "forced-reconcile", judge };
 
+const REVISIONS: [&str; 2] = ["ControllerRevision", "ReplicaSet"];
+
 pub(super) fn is_the_same_place(one: &Difference, other: &Difference) -> bool {
     match (one.field(), other.field()) {
         (None, None) => one.object.kind == other.object.kind,
         _ => one.object == other.object && one.nature().split('[').next() == other.nature().split('[').next(),
     }
+}
+
+fn follows_from_a_rollout(difference: &Difference) -> bool {
+    let kind = difference.object.kind.1.as_str();
+    let is_a_workload = ["Deployment", "StatefulSet", "DaemonSet"].contains(&kind);
+    ["Pod", "Endpoints", "EndpointSlice"].contains(&kind)
+        || REVISIONS.contains(&kind)
+        || is_a_workload && (difference.nature().starts_with("status") || difference.is_of_a_mask())
 }
 
 /// What the first of two forced reconciles at a point changed, and the second did not change again.
@@ -30,6 +40,10 @@ pub(super) fn changes(
     // A counter or a time stamp moves with every reconcile.
     let each_time = expected.changes(once.clone(), twice.clone());
     changes.retain(|change| !each_time.iter().any(|again| is_the_same_place(change, again)));
+    // If a pod template holds such a value, as a hash of a Secret's version, each reconcile starts a rollout.
+    if each_time.iter().any(|it| it.nature() == "extra" && REVISIONS.contains(&it.object.kind.1.as_str())) {
+        changes.retain(|change| !follows_from_a_rollout(change));
+    }
     changes
 }
 

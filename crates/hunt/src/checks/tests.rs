@@ -292,6 +292,27 @@ fn a_forced_reconcile_may_move_a_counter_or_do_what_a_timer_would() {
 }
 
 #[test]
+fn pods_may_move_if_every_reconcile_starts_a_rollout() {
+    let (point, on) = (Point::BeforeStep(2), |node| format!("kind: Pod, spec: {{nodeName: {node}}}"));
+    let at_rest = || applied().write("scheduler", "db-0", &on("one")).rest(point, Arrival::Reached);
+    let id = |rollouts: &[&str]| {
+        let forced = (0..2).fold(at_rest().write("scheduler", "db-0", &on("two")), |mut script, round| {
+            if let Some(name) = rollouts.get(round) {
+                script = script.write("statefulset-controller", name, "kind: ControllerRevision");
+            }
+            script.rest(point, Arrival::Forced)
+        });
+        let lingering = Some(at_rest().rest(point, Arrival::Lingered).saved());
+        Court { controls: [(Control::Lingering(point), lingering)].into(), ..Court::with([applied()]) }
+            .id(&forced.saved())
+    };
+    assert_eq!(
+        [id(&["second", "third"]), id(&["second"])],
+        ["", "forced-reconcile ControllerRevision/second extra"]
+    );
+}
+
+#[test]
 fn a_broken_rule_blames_the_last_write() {
     let court = Court {
         scenario: "always: [{name: no twins, rule: \"size(objects('cm')) < 3\"}]",
@@ -434,6 +455,8 @@ fn work_that_runs_to_its_end_once_too_often_is_a_finding() {
     let court = Court::with([ran(&["Succeeded"])]);
     assert_eq!(court.id(&ran(&["Succeeded", "Succeeded"]).end()), "extra-create Pod/*-wipe");
     assert_eq!(court.id(&ran(&["Failed", "Succeeded"]).end()), "");
+    let stopped = "Succeeded}, metadata: {deletionTimestamp: '2027-01-01T00:00:00Z'";
+    assert_eq!(court.id(&ran(&[stopped, "Succeeded"]).end()), "");
     assert_eq!(Court::with([ran(&["Succeeded"]), ran(&[])]).id(&ran(&["Succeeded"; 2]).end()), "");
 }
 

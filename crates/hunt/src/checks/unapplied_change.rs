@@ -17,6 +17,8 @@ use crate::model::world::{self, Change};
 pub(super) const CHECK: Check = Check { name: "unapplied-change", judge };
 
 const DECLINED: &str = "a controller may decline a change if it says so in its status or an Event";
+const UNANSWERED: &str =
+    "a change need not be applied if it makes a controller dial something that does not answer; see `pods`";
 /// One bug shows at any key of these.
 const MAPS: [&str; 6] = ["labels.", "annotations.", "nodeSelector.", "selector.", "data.", "matchLabels."];
 
@@ -102,6 +104,9 @@ impl<'a> Scene<'a> {
             return Ok(None);
         }
         let differences = comparison.unfollowed(Some(usual), changed, &fresh);
+        if !differences.is_empty() && self.waits_for_an_answer() {
+            return Ok(None);
+        }
         if !differences.is_empty() && self.refusal(changed).is_none() && !self.follows_any_change()? {
             let kind = changed.object.kind();
             let why = format!(
@@ -116,6 +121,16 @@ impl<'a> Scene<'a> {
             self.label
         );
         Ok(self.refusal(changed).or(self.difference(changed, &differences, summary, "for a new object")))
+    }
+
+    /// A database is not scaled down before it has moved its data, which takes a program that answers.
+    fn waits_for_an_answer(&self) -> bool {
+        let lacks = |outcome: &Outcome| outcome.record.conduct.unanswered.len();
+        let waits = lacks(&self.changed) > lacks(&self.usual);
+        if waits {
+            self.case.show_nothing(None, UNANSWERED);
+        }
+        waits
     }
 
     /// A kind such as an order or a backup is read once, and users do not expect more of it.
@@ -151,7 +166,7 @@ impl<'a> Scene<'a> {
             return Ok(None);
         }
         let refusal = self.refusal(restored);
-        if traces.is_empty() || refusal.is_some() {
+        if traces.is_empty() || refusal.is_some() || self.waits_for_an_answer() {
             return Ok(refusal);
         }
         let (fresh, comparison) = self.created_afresh()?;

@@ -150,6 +150,14 @@ impl Fault {
         self.behaviour().moment() == Moment::Before && self.phases()[0].levers.iter().any(refuses)
     }
 
+    /// Whether its write is stored, though the controller is told that it has failed.
+    pub(crate) fn hides_a_write(&self) -> bool {
+        let is_of = |family: &Family| family.name == self.family().name;
+        is_of(&lost_reply::FAMILY)
+            || is_of(&late_write::FAMILY)
+            || is_of(&refusal::FAMILY) && !self.calls_for_a_retry()
+    }
+
     /// The actor that it happens to.
     pub(crate) fn victim(&self) -> Str {
         self.behaviour().watcher().unwrap_or(self.at.actor()).clone()

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::finding::Finding;
+use super::kinship;
 use crate::plan::Plan;
 
 #[derive(Default)]
@@ -48,16 +49,13 @@ impl Ledger {
         self.best.retain(|known, best| known != id || best.plan != *plan);
     }
 
-    /// The simplest first. A plan that holds all of another finding's shows the same bug.
+    /// One for each bug, the simplest first.
     pub fn distinct(&self) -> Vec<&Finding> {
         let mut all = Vec::from_iter(self.best.values());
         all.sort_by_key(|finding| (!finding.is_proven(), finding.plan.rarity()));
         let mut distinct: Vec<&Finding> = Vec::new();
         for finding in all {
-            let explains = |known: &&Finding| {
-                !known.plan.0.is_empty() && known.plan.0.iter().all(|it| finding.plan.0.contains(it))
-            };
-            if !distinct.iter().any(explains) {
+            if !distinct.iter().any(|known| kinship::repeats(finding, known)) {
                 distinct.push(finding);
             }
         }

@@ -1,6 +1,7 @@
 //! Findings, the files that keep them, and what a hunt comes to.
 
 mod finding;
+mod kinship;
 mod ledger;
 mod merge;
 pub(crate) mod stored;

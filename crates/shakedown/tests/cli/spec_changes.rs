@@ -70,6 +70,12 @@ tests! {
         assert_mentions(&assert_clean(&project, "spec change")["advice"], "write-once-spec");
     }
 
+    fn a_change_may_wait_for_a_program_that_the_scenario_lacks() {
+        let project = project("drainer", &["spec-change"], "size");
+        project.write("scenario.yaml", project.read("scenario.yaml") + "\nnetwork: private\n");
+        assert_mentions(&assert_clean(&project, "spec change")["tolerated"], "does not answer");
+    }
+
     fn a_default_of_the_servers_need_not_follow_a_change() {
         assert_clean(&project("deployer", &["spec-change"], "size"), "spec change");
     }

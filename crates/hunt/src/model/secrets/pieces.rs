@@ -45,6 +45,10 @@ fn is_ordinary(piece: &[u8]) -> bool {
     piece.len() <= STRETCH && (is_word || piece.iter().all(u8::is_ascii_digit))
 }
 
+fn is_a_truth(text: &[u8]) -> bool {
+    matches!(text, b"true" | b"false")
+}
+
 fn fit_of(piece: &[u8]) -> Fit {
     match (is_ordinary(piece), piece.len() < SHORTEST_PART) {
         (true, true) => Fit::Value,
@@ -57,7 +61,7 @@ fn fit_of(piece: &[u8]) -> Fit {
 pub(super) fn for_each(secret: &[u8], visitor: &mut impl FnMut(&[u8], Fit)) {
     let secret = secret.trim_ascii();
     let is_a_time = TIME.find(secret).is_some_and(|time| time.len() == secret.len());
-    if secret.len() < 2 || is_a_time || matches!(secret, b"true" | b"false") {
+    if secret.len() < 2 || is_a_time || is_a_truth(secret) {
         return;
     }
     let is_prose = readings::is_text(secret) && secret.iter().any(|byte| b" \n\"".contains(byte));
@@ -89,7 +93,7 @@ fn fields(text: &[u8], visitor: &mut impl FnMut(&[u8], Fit)) {
         rest = after.get(1..).unwrap_or_default();
         let is_commented = is_in_a_comment;
         is_in_a_comment = (is_commented || field == b"#") && after.starts_with(b" ");
-        if field.len() < SHORTEST_PART {
+        if field.len() < SHORTEST_PART || is_a_truth(field) {
             continue;
         }
         // Keys, and the words of a sentence, have more after them.

@@ -138,3 +138,12 @@ fn a_variable_is_shown_by_its_name_and_earlier_secrets_stay_hidden() {
     let secrets = learned.beside(Some(&knowing("hunter2!")));
     assert_eq!(shown(&secrets, "EnvToken6634 and hunter2!"), "<secret $API_TOKEN> and #");
 }
+
+#[test]
+fn a_made_file_does_not_hide_its_booleans_or_the_address_of_a_service() {
+    let mut learned = Learned::default();
+    learned.note(&parse("{kind: Service, metadata: {name: db, namespace: default}}"), &Source::Made);
+    learned.add("tls: true\nhost: db.default.svc.cluster.local\npassword: s3cr3t-w0rd\n", &Source::Made);
+    let text = "sets ready to true at db.default.svc.cluster.local with s3cr3t-w0rd";
+    assert_eq!(shown(&learned.beside(None), text), text.replace("s3cr3t-w0rd", "#"));
+}

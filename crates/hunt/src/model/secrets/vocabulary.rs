@@ -22,6 +22,9 @@ impl Vocabulary {
                 .iter()
                 .for_each(|name| vocabulary.add(name));
             vocabulary.add_keys(object);
+            if object.kind() == "Service" {
+                vocabulary.add("svc.cluster.local");
+            }
         }
         vocabulary
     }

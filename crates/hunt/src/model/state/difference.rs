@@ -39,6 +39,10 @@ pub(super) fn compare(expected: &Grouped, found: &Grouped) -> Vec<Difference> {
         let is_scenery = listed.iter().flatten().any(|versions| versions[0].contains_key(IS_SCENERY));
         let [expected, found] =
             listed.map(|versions| versions.unwrap_or(if is_scenery { &untouched } else { &[] }));
+        // A rollout more is a restart more. How the earlier ones went, or that one was saved, does no harm.
+        if found.len() <= expected.len() && expected.iter().all(|fields| is_a_past_rollout(object, fields)) {
+            continue;
+        }
         let mut note = |what| differences.push(Difference { object: object.clone(), what });
         if expected.len() != found.len() {
             let owners = owners(object, expected.iter().chain(found));
@@ -61,11 +65,22 @@ pub(super) fn compare(expected: &Grouped, found: &Grouped) -> Vec<Difference> {
     differences
 }
 
-/// Of a log of conditions only the last counts, and of any other conditions all but their order.
+fn is_a_past_rollout(object: &Identity, fields: &Fields) -> bool {
+    let has_an_owner = |kind: &str| fields.keys().any(|it| it.contains(&format!("ownerReferences[{kind}/")));
+    match object.kind.1.as_str() {
+        "ControllerRevision" => has_an_owner("StatefulSet") || has_an_owner("DaemonSet"),
+        "ReplicaSet" => has_an_owner("Deployment") && fields.get("spec.replicas").is_some_and(|it| it == "0"),
+        _ => false,
+    }
+}
+
+/// Of a log of conditions only the last counts, and of any other conditions all but their order and their prose.
 fn counts(field: &str, versions: [&Fields; 2]) -> bool {
-    let Some((list, _)) = field.split_once("conditions[") else { return true };
+    let Some((list, _)) = field.split_once("conditions[") else {
+        return !field.ends_with("deployment.kubernetes.io/revision");
+    };
     let is_a_log = versions.iter().any(|fields| fields.contains_key(&format!("{list}conditions{IS_A_LOG}")));
-    is_a_log == field.ends_with(LAST)
+    is_a_log == field.ends_with(LAST) && !field.ends_with("].message")
 }
 
 fn owners<'a>(object: &Identity, versions: impl Iterator<Item = &'a Fields>) -> Vec<String> {

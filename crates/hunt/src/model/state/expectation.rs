@@ -305,6 +305,34 @@ mod tests {
     }
 
     #[test]
+    fn the_message_of_a_condition_is_not_compared_and_its_reason_is() {
+        let with = |rest: &str| format!("{{a: {{conditions: [{{type: Ready, {rest}}}]}}}}");
+        let count =
+            |found| differences([&with("reason: A, message: a"); 2].map(String::as_str), &with(found)).len();
+        assert_eq!([count("reason: A, message: b"), count("reason: B, message: a")], [0, 1]);
+    }
+
+    #[test]
+    fn of_past_rollouts_only_an_extra_one_is_a_difference() {
+        for (kind, owner) in [("ControllerRevision", "StatefulSet"), ("ReplicaSet", "Deployment")] {
+            let state = |names: &[&str]| {
+                let past = names.iter().enumerate().map(|(revision, name)| {
+                    let metadata =
+                        format!("{{name: {name}, ownerReferences: [{{kind: {owner}, name: db}}]}}");
+                    format!(
+                        "{{kind: {kind}, metadata: {metadata}, revision: {revision}, spec: {{replicas: 0}}}}"
+                    )
+                });
+                let world = World::new(Vec::from_iter(past.map(|text| yaml::parse(&text).unwrap())));
+                Snapshot::take(&world, &Default::default(), &Ignored::default())
+            };
+            let expected = Expectation::learn(&[&state(&["a", "b"])]);
+            let count = |names| expected.differences(state(names)).len();
+            assert_eq!([count(&["b"]), count(&["b", "a"]), count(&["a", "b", "c"])], [0, 0, 1], "{kind}");
+        }
+    }
+
+    #[test]
     fn made_up_names_and_keys_are_counted() {
         let baseline = ["{a: {k1: v}, x1: {}}", "{a: {k2: v}, x2: {}}"];
         assert_eq!(differences(baseline, "{a: {k3: v}, x3: {}}"), [""; 0]);

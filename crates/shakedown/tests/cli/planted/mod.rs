@@ -129,6 +129,7 @@ fn reconcile(name: &str, kit: &mut Kit, widget: &Value) -> Option<()> {
         "deployer" => tailors::deploy(kit, widget),
         "choosy" => tailors::be_choosy(kit, widget),
         "dialler" => tailors::dial_a_pod(kit, widget),
+        "drainer" => tailors::drain_first(kit, widget),
         "founder" => tailors::define_and_serve(kit, widget),
         "sizes" => correct::remember_sizes(kit, widget),
         "steady" | "mourner" | "leader" | "veteran" | "poller" | "admitter" | "settler" | "resident" => {

@@ -78,6 +78,15 @@ pub fn dial_a_pod(kit: &mut Kit, widget: &Value) -> Option<()> {
     say(kit, widget, "Waiting").and(None)
 }
 
+/// It shrinks a widget only once the database has let go of the data.
+pub fn drain_first(kit: &mut Kit, widget: &Value) -> Option<()> {
+    let size = kit.get(MAPS, "child-a")?.at("data.size").text().parse().unwrap_or(0);
+    if widget.at("spec.size").int() < size && std::net::TcpStream::connect("db.example.com:6379").is_err() {
+        return Some(());
+    }
+    tailor(kit, widget, "drainer")
+}
+
 /// A controller of a built-in kind: it copies each ConfigMap that asks for that into a Secret.
 pub fn echo_maps(kit: &mut Kit) -> Option<()> {
     for map in kit.list(MAPS)?.iter().filter(|it| it["metadata"]["annotations"]["example.com/echo"] == "yes")
