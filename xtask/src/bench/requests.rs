@@ -14,6 +14,8 @@ const LISTS: usize = 500;
 const WRITES: usize = 6000;
 const WIDGETS: usize = 500;
 const APPLIES: usize = 4000;
+/// It takes some forty ticks of CPU, so one round is too coarse. The median round is shown.
+const ROUNDS_OF_THE_SHORT_LOAD: usize = 9;
 const LOAD_ITERATIONS: usize = 20;
 
 /// One thread, so that the load leaves the server a core.
@@ -61,12 +63,20 @@ pub fn compare_node_load() -> Result<()> {
     let mut brief = steady(false);
     (brief.iterations, brief.nodes_per_worker, brief.workers_list_all, brief.listers) = (3, 1, false, 0);
     let loads = [
-        ("Node load in JSON", steady(false)),
-        ("Node load in protobuf", steady(true)),
-        ("Three check-ins", brief),
+        ("Node load in JSON", steady(false), 1),
+        ("Node load in protobuf", steady(true), 1),
+        ("Three check-ins", brief, ROUNDS_OF_THE_SHORT_LOAD),
     ];
-    for (name, options) in loads {
-        let both = Peer::on_each(|peer| clients()?.block_on(node_load(peer, options.clone())))?;
+    for (name, options, rounds) in loads {
+        let round = |_| Peer::on_each(|peer| clients()?.block_on(node_load(peer, options.clone())));
+        let mut all = (0..rounds).map(round).collect::<Result<Vec<_>>>()?;
+        let ratio = |[(ours, _), (real, _)]: &[(Cost, Report); 2]| real.cpu / ours.cpu;
+        all.sort_by(|one, other| ratio(one).total_cmp(&ratio(other)));
+        if rounds > 1 {
+            let ratios = Vec::from_iter(all.iter().map(|both| table::rounded(ratio(both)))).join(", ");
+            table::row(&[&format!("{name}: CPU in each round"), "", "", &ratios, ""]);
+        }
+        let both = all.swap_remove(rounds / 2);
         let compare = |what: &str, of: fn(&(Cost, Report)) -> f64, unit, goal| {
             table::compare(&format!("{name}: {what}"), both.each_ref().map(of), unit, goal);
         };
